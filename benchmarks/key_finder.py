@@ -1,0 +1,111 @@
+"""Measure the key finder and the pickup finder; with --fit, fit the key finder's weights first.
+
+The weights see the even half of the Irish tunes (by a hash of the name) and of the Lieder; figures are
+for the odd half. The Lieder have no labels, so the last bass note stands in where the signature agrees.
+"""
+
+import argparse
+import csv
+import io
+import json
+import tarfile
+import zlib
+from pathlib import PurePath
+
+import numpy as np
+from common import IRISH, LIEDER, print_table
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from rltuner.formats import key_finder
+from rltuner.formats.bar_finder import pickup_from_lengths
+from rltuner.formats.reader import pieces, to_tune
+from rltuner.music.key import Key
+
+
+def labelled(archive_path, suffix):
+    """(is held out, tune, signature, tonic, bytes) for each piece."""
+    with tarfile.open(archive_path) as archive:
+        files = {member.name: archive.extractfile(member).read() for member in archive if member.isfile()}
+    tables = [data.decode() for name, data in files.items() if name.endswith("roots.csv")]
+    roots = {row[0]: int(row[1]) for table in tables for row in list(csv.reader(io.StringIO(table)))[1:]}
+    for name, data in sorted(files.items()):
+        stem = PurePath(name).stem
+        if not name.endswith(suffix) or (roots and stem not in roots):
+            continue
+        arrangement = pieces(data, name)[0]()
+        signature, arrangement.key = arrangement.signature, Key()
+        if roots:
+            tonic = roots[stem]
+        else:
+            notes = [note for part in arrangement.parts for note in part.notes]
+            end = max(note.start for note in notes)
+            tonic = min(note.pitch for note in notes if note.end > end - 4) % 12
+            if signature is None or (tonic - 7 * signature) % 12 not in (0, 9):
+                continue
+        yield zlib.crc32(stem.encode()) % 2 == 1, to_tune(arrangement), signature, tonic, data
+
+
+def fit(examples):
+    features, tonics = [], []
+    for _, tune, signature, tonic, _ in examples:
+        opening = [note for note in tune.notes if note.start_step < tune.pickup_steps + 8 * tune.meter.bar_steps]
+        for notes in (tune.notes, opening):
+            for known in (key_finder.believable(signature, notes), None):
+                features.append(key_finder.tonic_features(notes, tune.meter, tune.pickup_steps, known))
+                tonics.append(tonic)
+    features, truth = np.array(features), np.eye(12)[tonics]
+
+    def loss(weights):
+        log_p = log_softmax(features @ weights, axis=1)
+        gradient = np.einsum("nk,nkf->f", np.exp(log_p) - truth, features)
+        return -(truth * log_p).sum() + weights @ weights, gradient + 2 * weights
+
+    weights = minimize(loss, np.zeros(features.shape[2]), jac=True, method="L-BFGS-B").x
+    rows = ",\n".join(json.dumps(row) for row in weights.round(3).reshape(-1, 12).tolist())
+    key_finder.WEIGHTS_FILE.write_text(f"[\n{rows}\n]\n")
+
+
+def accuracy(examples, use_signature):
+    found = [
+        key_finder.find_key(tune.notes, tune.meter, tune.pickup_steps, signature if use_signature else None).tonic
+        == tonic
+        for _, tune, signature, tonic, _ in examples
+    ]
+    return f"{np.mean(found):.1%}"
+
+
+def music21_accuracy(examples):
+    import music21
+
+    found = []
+    for _, tune, _, tonic, _ in examples:
+        notes = [music21.note.Note(note.pitch, quarterLength=note.length_steps / 4) for note in tune.notes]
+        found.append(music21.stream.Stream(notes).analyze("key").tonic.pitchClass == tonic)
+    return f"{np.mean(found):.1%}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fit", action="store_true")
+    corpora = {"Irish": list(labelled(IRISH, ".mid")), "Lieder": list(labelled(LIEDER, ".mxl"))}
+    if parser.parse_args().fit:
+        fit([example for examples in corpora.values() for example in examples if not example[0]])
+    held_out = {name: [example for example in examples if example[0]] for name, examples in corpora.items()}
+    print_table(
+        ["Held-out tunes", "rltuner", "rltuner, notes alone", "music21"],
+        [
+            [f"{name} ({len(tunes)})", accuracy(tunes, True), accuracy(tunes, False), music21_accuracy(tunes)]
+            for name, tunes in held_out.items()
+        ],
+    )
+    pairs = np.array(
+        [(tune.pickup_steps, pickup_from_lengths(tune.notes, tune.meter)) for _, tune, *_ in held_out["Irish"]]
+    )
+    right, has_pickup = pairs[:, 0] == pairs[:, 1], pairs[:, 0] > 0
+    print(f"\nWithout accents: {right[has_pickup].mean():.1%} of {has_pickup.sum()} pickups found;", end=" ")
+    print(f"{right[~has_pickup].mean():.1%} of {(~has_pickup).sum()} tunes with none left alone.")
+
+
+if __name__ == "__main__":
+    main()

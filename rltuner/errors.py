@@ -1,0 +1,52 @@
+"""What a user can mend, and the helpers that word it."""
+
+import difflib
+import importlib
+import warnings
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class RLTunerError(Exception):
+    """A fault in the input. The message is one line that names the cause and the mend."""
+
+
+class InputError(RLTunerError, ValueError):
+    """A value or a file that cannot be used."""
+
+
+class MissingError(RLTunerError, FileNotFoundError):
+    """Something that was named is not there."""
+
+
+class DamagedError(InputError):
+    """A stored file of ours that no longer holds what was written."""
+
+
+class TrainingError(RLTunerError, RuntimeError):
+    """Training had to stop. The last good checkpoint is untouched."""
+
+
+class RLTunerWarning(UserWarning):
+    """Legal, but probably not what was wanted."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RLTunerWarning, stacklevel=3)
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not one of `known`, with the nearest one if any is near."""
+    names = list(known)
+    near = difflib.get_close_matches(str(name).lower(), names, n=1)
+    mend = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(names)}"
+    return InputError(f"unknown {what} {name!r}: {mend}")
+
+
+def optional_import(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise RLTunerError(
+            f'this needs {module}: run pip install ".[{extra}]" in the rltuner checkout ({error})'
+        ) from None

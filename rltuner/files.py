@@ -1,0 +1,88 @@
+"""Reading what people typed, and writing files that are either whole or absent."""
+
+import codecs
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from rltuner.errors import InputError, MissingError
+
+PathLike = str | os.PathLike[str]
+PARTIAL_SUFFIX = ".rltuner-partial"
+MEGABYTE = 1_000_000
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))
+
+
+def read_limited(path: PathLike, limit_bytes: int) -> bytes:
+    file = as_path(path)
+    if not file.exists():
+        raise MissingError(f"{file}: no such file; check the path")
+    if file.is_dir():
+        raise InputError(f"{file} is a folder; name a file in it")
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}; check its permissions") from None
+    if len(data) > limit_bytes:
+        raise InputError(f"{file}: too large, over {limit_bytes // MEGABYTE} MB; use a smaller file")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    """Text as editors save it: any byte-order mark, UTF-8 or Windows-1252, any line ending."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def publish(path: Path, data: bytes) -> None:
+    """Write aside, sync, then rename: a crash leaves the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(partial, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+    if os.name == "posix":  # the rename is durable only once its directory is synced
+        directory = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(directory)
+        finally:
+            os.close(directory)
+
+
+def refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists and is never overwritten; choose another name or remove it")
+
+
+def write_new(path: PathLike, data: bytes) -> Path:
+    file = as_path(path)
+    refuse_existing(file)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    publish(file, data)
+    return file
+
+
+def free_stems(directory: Path, prefix: str) -> Iterator[Path]:
+    """`prefix-001`, `prefix-002`, ...: the names that nothing in `directory` has, under any extension."""
+    taken = {name.split(".")[0] for name in os.listdir(directory)} if directory.is_dir() else set()
+    for number in itertools.count(1):
+        if (name := f"{prefix}-{number:03d}") not in taken:
+            yield directory / name

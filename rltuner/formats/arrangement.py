@@ -1,0 +1,54 @@
+"""What every parser gives: all parts of a piece, timed in steps but not yet on the grid."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rltuner.errors import InputError
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+
+# Far above real music: a long symphony has some 25,000 steps and 100,000 notes.
+MAX_FILE_BYTES = 50_000_000  # packed or unpacked
+MAX_MIDI_BYTES = 8_000_000
+MAX_ABC_TUNE_CHARACTERS = 500_000
+MAX_STEPS = 160_000
+MAX_NOTES = 300_000
+
+
+class Played(NamedTuple):
+    start: float
+    end: float
+    pitch: int
+    velocity: int = 0
+
+
+@dataclass
+class Part:
+    name: str
+    notes: list[Played] = field(default_factory=list)
+    place: str = ""  # where it is in the file, such as "track 2, channel 1"
+    sung: float = 0.0  # the share of its notes with a syllable
+    grace_notes: int = 0
+    program: int = 0
+
+
+@dataclass
+class Arrangement:
+    parts: list[Part] = field(default_factory=list)
+    meters: list[tuple[float, Meter]] = field(default_factory=list)  # each starts a bar
+    key: Key | None = None  # stated outright, tonic and mode
+    signature: int | None = None  # sharps or flats, where the tonic is not stated
+    tempo_qpm: float | None = None
+    title: str = ""
+    has_drums: bool = False
+    bars_are_written: bool = False  # notation; a MIDI file may start in mid-bar without saying so
+    length_steps: float = 0.0
+
+
+def check_size(steps: float, notes: int) -> None:
+    if not steps <= MAX_STEPS:
+        raise InputError(
+            f"too long, over {MAX_STEPS // 16:,} bars of 4/4; cut it, or delete a stray note far past the end"
+        )
+    if notes > MAX_NOTES:
+        raise InputError(f"too many notes, over {MAX_NOTES:,}; export the melody's part alone")

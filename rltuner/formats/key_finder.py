@@ -1,0 +1,92 @@
+"""A melody's tonic and mode.
+
+The tonic is chosen by a linear model of where each pitch class occurs, the same for every transposition.
+`benchmarks/key_finder.py` fits its weights and measures it.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from rltuner.music.events import Array, Note
+from rltuner.music.key import MODES, Key
+from rltuner.music.meter import STRONG_BEAT, Meter
+
+WEIGHTS_FILE = Path(__file__).with_name("key_weights.json")
+_ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
+# A signature is taken for a program's default when another holds this much more of the melody.
+_SIGNATURE_SLACK = 0.04
+
+
+@cache
+def _weights() -> Array:
+    return np.array(json.loads(WEIGHTS_FILE.read_text())).ravel()
+
+
+def _profile(classes: Array, weights: Array) -> Array:
+    totals = np.bincount(classes, weights, minlength=12)
+    return totals / max(totals.sum(), 1e-9)
+
+
+def _time_profile(notes: list[Note]) -> Array:
+    pitches, _, lengths = np.array(notes).T
+    return _profile(pitches % 12, np.minimum(lengths, 8))
+
+
+def believable(signature: int | None, notes: list[Note]) -> int | None:
+    if signature is None:
+        return None
+    held = _time_profile(notes)[_ROTATIONS][:, MODES["major"]].sum(axis=1)
+    return signature if held[7 * signature % 12] >= held.max() - _SIGNATURE_SLACK else None
+
+
+def tonic_features(notes: list[Note], meter: Meter, pickup_steps: int, signature: int | None) -> Array:
+    """[12 tonics, features]."""
+    pitches, starts, lengths = np.array(notes).T
+    classes, bar = pitches % 12, meter.bar_steps
+    bars, places = np.divmod(starts - pickup_steps, bar)
+    lengths = np.minimum(lengths, 8)
+    strong = meter.strength(bar)[places] >= STRONG_BEAT
+    order = np.arange(len(notes))
+    leaps = np.diff(pitches, prepend=pitches[0])
+    signed = np.zeros(12)
+    if signature is not None:
+        signed[7 * signature % 12] = 1
+    profiles = [
+        _profile(classes, lengths),
+        np.sqrt(_profile(classes, lengths)),
+        _profile(classes, strong * 1.0),
+        _profile(classes, lengths * (lengths > np.median(lengths))),
+        _profile(classes, lengths * (bars == bars[bars >= 0].min(initial=bars.max()))),
+        _profile(classes, lengths * (bars >= 0) * (bars < 8)),
+        _profile(classes, lengths**2.0 * (bars % 8 == 7)),
+        _profile(classes, lengths * (bars % 4 == 0)),
+        _profile(classes, lengths**2.0 * (bars == bars[-1])),
+        _profile(classes, (order == order[-1]) * 1.0),
+        _profile(classes, (order == np.argmax(bars >= 0)) * 1.0),
+        _profile(classes, np.isin(leaps, (5, -7)) * 1.0),
+        signed,
+    ]
+    return np.concatenate([profile[_ROTATIONS] for profile in profiles], axis=1)
+
+
+def find_key(notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None) -> Key:
+    signature = believable(signature, notes)
+    tonic = int(np.argmax(tonic_features(notes, meter, pickup_steps, signature) @ _weights()))
+    return Key.of(tonic, _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature), signature or 0)
+
+
+def _mode(profile: Array, tonic: int, signature: int | None) -> str:
+    """The mode that holds most of the melody. Major, minor and the signature's mode get the benefit of the doubt."""
+
+    def fit(mode: str) -> float:
+        held = float(profile[list(MODES[mode])].sum()) + 0.005 * (mode in ("major", "minor"))
+        if mode == "minor" and profile[11] > profile[10] and profile[3] > profile[4]:
+            held += profile[11] + profile[9]  # its raised seventh and sixth
+        if signature is not None and Key(signature, mode).tonic == tonic:
+            held += 0.01
+        return held
+
+    return max(MODES, key=fit)

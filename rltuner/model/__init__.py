@@ -1,0 +1,1 @@
+"""The model file, its input features and the NumPy forward pass."""

@@ -1,0 +1,93 @@
+"""The model file. docs/runs.md describes the format."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rltuner.errors import DamagedError, InputError
+from rltuner.model import inputs
+from rltuner.model.model import VALUE_KINDS, Model
+from rltuner.model.network import Layout, Network
+from rltuner.model.tensors import read_tensors, tensor_bytes
+from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER, Array
+from rltuner.music.frame import Frame
+
+MODEL_FORMAT = 1
+MODEL_SUFFIX = ".safetensors"
+SHIPPED_DIRECTORY = Path(__file__).parents[1] / "models"
+_VOCABULARY = {
+    "events": EVENT_COUNT,
+    "hold": HOLD,
+    "rest": REST,
+    "lowest_midi": LOWEST_MIDI,
+    "steps_per_quarter": STEPS_PER_QUARTER,
+}
+_POLICIES = ("softmax", "prior_times_exp")
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED_DIRECTORY.glob(f"*{MODEL_SUFFIX}"))}
+
+
+def model_bytes(model: Model) -> bytes:
+    networks = {"policy": model._network} | ({"prior": model._prior} if model._prior else {})
+    header = {
+        "vocabulary": _VOCABULARY,
+        "policy": _POLICIES[model._adds_prior],
+        "values": model._values,
+        "primed": model._primed,
+        "frame": model._frame.to_json(),
+        "networks": {
+            role: {name: getattr(network.layout, name) for name in ("features", "pointers", "width", "layers")}
+            for role, network in networks.items()
+        },
+        "info": model._info,
+    }
+    tensors = {f"{role}/{name}": array for role, network in networks.items() for name, array in network.weights.items()}
+    return tensor_bytes("model", MODEL_FORMAT, header, tensors)
+
+
+def read_info(path: Path) -> dict[str, Any]:
+    return dict(read_tensors(path, "model", MODEL_FORMAT, header_only=True)[0].get("info", {}))
+
+
+def read_model(path: Path, name: str | None = None) -> Model:
+    header, tensors = read_tensors(path, "model", MODEL_FORMAT)
+    try:
+        networks = {role: _network(path, role, layout, tensors) for role, layout in header["networks"].items()}
+        if header["vocabulary"] != _VOCABULARY or header["values"] not in VALUE_KINDS:
+            raise ValueError("an unknown vocabulary or kind of values")
+        adds_prior = bool(_POLICIES.index(header["policy"]))
+        return Model(
+            name or path.stem,
+            networks["policy"],
+            Frame.from_json(header["frame"]),
+            networks["prior"] if adds_prior else networks.get("prior"),
+            adds_prior,
+            header["values"],
+            bool(header["primed"]),
+            dict(header["info"]),
+        )
+    except _UnknownFeature:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise DamagedError(f"{path} is damaged: its header does not fit ({error}); restore it from a copy") from None
+
+
+class _UnknownFeature(InputError):
+    pass
+
+
+def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array]) -> Network:
+    layout = Layout(tuple(stored["features"]), tuple(stored["pointers"]), stored["width"], tuple(stored["layers"]))
+    for feature in layout.features:
+        if feature not in inputs.SIZES:
+            raise _UnknownFeature(
+                f"{path} needs the input {feature!r}, from a newer format; upgrade rltuner to open it"
+            )
+    weights = {name: tensors[f"{role}/{name}"].astype(np.float32) for name in layout.shapes}
+    for name, shape in layout.shapes.items():
+        if weights[name].shape != shape or not np.isfinite(weights[name]).all():
+            raise ValueError(f"{role}/{name} is not {shape} finite numbers")
+    return Network(layout, weights)

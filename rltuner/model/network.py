@@ -1,0 +1,173 @@
+"""A stacked LSTM over embedded features, as weights and as a NumPy forward pass.
+
+Weights:
+    embedding      [rows, width]; the input is the sum of one row for each feature
+    lstm.N.kernel  [inputs + units, 4 * units]; gates in the order input, candidate, forget, output
+    lstm.N.bias    [4 * units]; nothing further is added to the forget gate
+    head.kernel    [units, 38 + pointers + 1]: logits, each pointer's bonus, and the state's value
+    head.bias      [38 + pointers + 1]
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rltuner.model import inputs
+from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.music.frame import Frame
+
+# Values are larger than logits; scaling their output lets one learning rate suit both.
+VALUE_SCALE = 4.0
+_ADDED_WIDTH = 48
+
+
+@dataclass(frozen=True)
+class Layout:
+    features: tuple[str, ...]
+    pointers: tuple[str, ...]
+    width: int
+    layers: tuple[int, ...]
+
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {
+            "embedding": (sum(inputs.SIZES[name] for name in self.features), self.width)
+        }
+        for index, (below, units) in enumerate(zip((self.width, *self.layers), self.layers)):
+            shapes[f"lstm.{index}.kernel"] = (below + units, 4 * units)
+            shapes[f"lstm.{index}.bias"] = (4 * units,)
+        outputs = EVENT_COUNT + len(self.pointers) + 1
+        return shapes | {"head.kernel": (self.layers[-1], outputs), "head.bias": (outputs,)}
+
+    @property
+    def sizes(self) -> list[int]:
+        return [math.prod(shape) for shape in self.shapes.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    layout: Layout
+    weights: dict[str, Array]
+
+    @classmethod
+    def random(cls, layout: Layout, rng: np.random.Generator) -> "Network":
+        weights = {}
+        for name, shape in layout.shapes.items():
+            scale = 1 / math.sqrt(len(layout.features) if name == "embedding" else 2 * shape[0])
+            weights[name] = rng.normal(0, scale * (len(shape) == 2), shape).astype(np.float32)
+            if name.startswith("lstm") and len(shape) == 1:
+                weights[name].reshape(4, -1)[2] = 1  # remember by default
+        weights["head.kernel"][:, -1] = 0
+        return cls(layout, weights)
+
+    @classmethod
+    def from_flat(cls, layout: Layout, flat: Array) -> "Network":
+        pieces = np.split(flat, np.cumsum(layout.sizes)[:-1])
+        return cls(layout, {name: piece.reshape(shape) for (name, shape), piece in zip(layout.shapes.items(), pieces)})
+
+    def flat(self) -> Array:
+        return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
+
+    def silenced(self, columns: slice = slice(None)) -> "Network":
+        """A copy whose head gives zero in `columns`."""
+        copy = Network.from_flat(self.layout, self.flat())
+        copy.weights["head.kernel"][:, columns] = 0
+        copy.weights["head.bias"][columns] = 0
+        return copy
+
+    def with_features(self, wanted: tuple[str, ...], rng: np.random.Generator) -> "Network":
+        """The same function, with the missing features added at zero weight."""
+        old = self.layout
+        added = tuple(name for name in wanted if name not in old.features)
+        pointers = tuple(name for name in added if name in inputs.POINTING)
+        width = max(old.width, _ADDED_WIDTH) if added else old.width
+        layout = Layout(old.features + added, old.pointers + pointers, width, old.layers)
+        weights = dict(self.weights)
+        rows = layout.shapes["embedding"][0] - old.shapes["embedding"][0]
+        weights["embedding"] = np.pad(weights["embedding"], ((0, rows), (0, width - old.width)))
+        # New columns of the embedding are zero, so these may be random; were both zero, neither would learn.
+        spare = rng.normal(0, 0.2, (width - old.width, 4 * old.layers[0]))
+        weights["lstm.0.kernel"] = np.insert(weights["lstm.0.kernel"], old.width, spare, axis=0)
+        for name in ("head.kernel", "head.bias"):
+            weights[name] = np.insert(weights[name], [-1] * len(pointers), 0, axis=-1) if pointers else weights[name]
+        return Network(layout, weights)
+
+    @cached_property
+    def _matrices(self) -> list[Array]:
+        """Each layer and the head as [outputs, inputs + 1], the bias last.
+
+        Gates are scaled so that one exp gives them all: sigmoid(z) = 1 / (1 + exp(-z)), tanh(z) = 2 sigmoid(2z) - 1.
+        NumPy's exp is twice as fast as its tanh.
+        """
+        matrices = []
+        for name in [*(f"lstm.{index}" for index in range(len(self.layout.layers))), "head"]:
+            matrix = np.vstack([self.weights[f"{name}.kernel"], self.weights[f"{name}.bias"]]).T
+            if name != "head":
+                matrix = matrix * np.repeat(np.float32([-1, -2, -1, -1]), len(matrix) // 4)[:, None]
+            matrices.append(np.ascontiguousarray(matrix, dtype=np.float32))
+        return matrices
+
+
+class Stepper:
+    """One network's state over a batch. Arrays are [features, batch], which keeps each gate contiguous."""
+
+    def __init__(self, network: Network, frame: Frame, batch: int, steps: int) -> None:
+        layout = network.layout
+        self._layout, self._matrices = layout, network._matrices
+        embedding, offsets = network.weights["embedding"], inputs.offsets(layout.features)
+        tables = {name: embedding[start : start + inputs.SIZES[name]] for name, start in offsets.items()}
+        self._heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
+        self._planned = np.zeros((steps, layout.width), dtype=np.float32)
+        for name in layout.features:
+            if name in inputs.PLANNED:
+                self._planned += tables[name][inputs.planned(name, frame, steps)]
+        # Each buffer stacks a matrix's inputs: the layer below, the layer's own output, and a 1 for the bias.
+        self._buffers = [np.zeros((matrix.shape[1], batch), dtype=np.float32) for matrix in self._matrices]
+        for buffer in self._buffers:
+            buffer[-1] = 1
+        self._cells = [np.zeros((units, batch), dtype=np.float32) for units in layout.layers]
+
+    def outputs(self, listener: inputs.Listener) -> tuple[Array, Array]:
+        """Logits [38, batch] and values [batch] for the coming step. Call once a step, with overflow ignored."""
+        embedded = self._planned[listener.step]
+        for name, table in self._heard.items():
+            embedded = embedded + table.take(listener.now[name], axis=0)
+        self._buffers[0][: self._layout.width] = embedded.T
+        for matrix, buffer, above, cell in zip(self._matrices, self._buffers, self._buffers[1:], self._cells):
+            units = len(cell)
+            gates = matrix @ buffer
+            np.exp(gates, out=gates)
+            gates += 1
+            admit, candidate, forget, emit = gates.reshape(4, units, -1)  # each is 1 / sigmoid
+            np.divide(2, candidate, out=candidate)
+            candidate -= 1
+            candidate /= admit
+            cell /= forget
+            cell += candidate
+            hidden = np.multiply(cell, -2, out=above[:units])
+            np.exp(hidden, out=hidden)
+            hidden += 1
+            np.divide(2, hidden, out=hidden)
+            hidden -= 1
+            hidden /= emit
+            buffer[-1 - units : -1] = hidden
+        head = self._matrices[-1] @ self._buffers[-1]
+        if self._layout.pointers:
+            # Category 0 is "no such event"; it lands on row -1, which is why the value is taken first.
+            value, columns = head[-1] * VALUE_SCALE, np.arange(head.shape[1])
+            for row, name in enumerate(self._layout.pointers, EVENT_COUNT):
+                head[listener.now[name] - 1, columns] += head[row]
+            return head[:EVENT_COUNT], value
+        return head[:EVENT_COUNT], head[-1] * VALUE_SCALE
+
+    def select(self, rows: Array) -> None:
+        self._buffers = [buffer.take(rows, axis=1) for buffer in self._buffers]
+        self._cells = [cell.take(rows, axis=1) for cell in self._cells]
+
+
+def log_softmax(logits: Array, axis: int = 0) -> Array:
+    shifted = logits - logits.max(axis=axis, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
+    return shifted

@@ -1,0 +1,53 @@
+"""Safetensors files with one versioned JSON header and a checksum. Nothing in them can run."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from rltuner.errors import DamagedError, InputError, MissingError
+from rltuner.music.events import Array
+
+
+def check_version(path: Path, found: object, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise DamagedError(f"{path} is damaged: its format version is {found!r}; restore it from a copy")
+    if found > newest:
+        raise InputError(f"{path} is in format {found}, newer than this rltuner's {newest}; upgrade rltuner to open it")
+
+
+def _checksum(tensors: dict[str, Array]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def tensor_bytes(kind: str, version: int, header: dict[str, Any], tensors: dict[str, Array]) -> bytes:
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    header = {"kind": kind, "format_version": version, **header, "sha256": _checksum(tensors)}
+    return save(tensors, {"rltuner": json.dumps(header)})
+
+
+def read_tensors(
+    path: Path, kind: str, newest: int, header_only: bool = False
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    try:
+        with safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get("rltuner")
+            header = json.loads(text) if text else None
+            if not isinstance(header, dict) or header.get("kind") != kind:
+                raise InputError(f"{path} is a safetensors file but not an rltuner {kind}; name one that rltuner wrote")
+            check_version(path, header.get("format_version"), newest)
+            tensors = {} if header_only else {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except FileNotFoundError:
+        raise MissingError(f"{path}: no such file; check the path") from None
+    except (SafetensorError, json.JSONDecodeError, TypeError) as error:
+        raise DamagedError(f"{path} is damaged or cut short ({error}); restore it from a copy") from None
+    if not header_only and header.get("sha256") != _checksum(tensors):
+        raise DamagedError(f"{path} is damaged: its contents fail their checksum; restore it from a copy")
+    return header, tensors

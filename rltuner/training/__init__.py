@@ -1,0 +1,1 @@
+"""Everything that learns. The modules that need TensorFlow get it from `backend`."""

@@ -1,0 +1,111 @@
+"""TensorFlow, imported quietly, and the network and optimizer in it.
+
+All of a network's weights live in one flat variable. Clipping, Adam, target updates and checkpoints are then
+a few operations on one vector, which is what makes small batches fast.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rltuner.model import inputs
+from rltuner.model.network import VALUE_SCALE, Layout
+from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.quiet_tensorflow import tensorflow
+
+tf = tensorflow()
+Tensor = Any
+
+
+class Dropout(NamedTuple):
+    rate: float
+    seed: Tensor  # [2] int64
+
+
+def forward(layout: Layout, flat: Tensor, categories: Tensor, dropout: Dropout | None = None) -> tuple[Tensor, Tensor]:
+    """Logits [steps, batch, 38] and values [steps, batch], from `categories` [steps, batch, features]."""
+    pieces = tf.split(flat, layout.sizes)
+    weights = {name: tf.reshape(piece, shape) for (name, shape), piece in zip(layout.shapes.items(), pieces)}
+    categories = tf.cast(categories[:, :, : len(layout.features)], tf.int32)
+    steps, batch = tf.shape(categories)[0], tf.shape(categories)[1]
+
+    def dropped(values: Tensor, shape: list[Any], salt: int) -> Tensor:
+        if dropout is None or dropout.rate == 0:
+            return values
+        keep = tf.random.stateless_uniform(shape, dropout.seed + np.array([0, salt])) >= dropout.rate
+        return values * (tf.cast(keep, tf.float32) / (1 - dropout.rate))
+
+    rows = categories + np.array(list(inputs.offsets(layout.features).values()), dtype=np.int32)
+    hidden = tf.reshape(
+        _sum_rows(weights["embedding"], tf.reshape(rows, [-1]), len(layout.features)), [steps, batch, layout.width]
+    )
+    for index, (below, units) in enumerate(zip((layout.width, *layout.layers), layout.layers)):
+        kernel = weights[f"lstm.{index}.kernel"]
+        if dropout is not None:  # the fused kernel has no recurrent dropout, so recurrent weights are dropped instead
+            kernel = tf.concat([kernel[:below], dropped(kernel[below:], [units, 4 * units], 2 * index)], axis=0)
+            hidden = dropped(hidden, [1, batch, below], 2 * index + 1) if index else hidden
+        state, no_peephole = tf.zeros([batch, units]), tf.zeros([units])
+        hidden = tf.raw_ops.BlockLSTM(
+            seq_len_max=tf.cast(steps, tf.int64),
+            x=hidden,
+            cs_prev=state,
+            h_prev=state,
+            w=kernel,
+            b=weights[f"lstm.{index}.bias"],
+            wci=no_peephole,
+            wcf=no_peephole,
+            wco=no_peephole,
+            forget_bias=0.0,
+            cell_clip=-1.0,
+        ).h
+    hidden = tf.reshape(dropped(hidden, [1, batch, layout.layers[-1]], 99), [-1, layout.layers[-1]])
+    head = tf.nn.bias_add(hidden @ weights["head.kernel"], weights["head.bias"])
+    logits, bonuses, value = tf.split(head, [EVENT_COUNT, len(layout.pointers), 1], axis=1)
+    if layout.pointers:
+        columns = [layout.features.index(name) for name in layout.pointers]
+        pointed = tf.reshape(tf.gather(categories, columns, axis=2), [-1, len(columns)]) - 1
+        cells = tf.where(pointed >= 0, pointed + EVENT_COUNT * tf.range(steps * batch)[:, None], -1)
+        logits += tf.reshape(
+            tf.math.unsorted_segment_sum(bonuses, cells, steps * batch * EVENT_COUNT), [-1, EVENT_COUNT]
+        )
+    return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(value, [steps, batch]) * VALUE_SCALE
+
+
+def _sum_rows(table: Tensor, rows: Tensor, group: int) -> Tensor:
+    """The sum of each `group` consecutive rows of `table`, without building the gathered rows."""
+    return tf.sparse.segment_sum(table, rows, tf.range(tf.size(rows)) // group)
+
+
+def taken(per_event: Tensor, events: Tensor) -> Tensor:
+    """[steps, batch]: each step's entry for the event that was played."""
+    return tf.reduce_sum(per_event * tf.one_hot(tf.cast(events, tf.int32), EVENT_COUNT), axis=-1)
+
+
+class Adam:
+    """Flat weights, with Adam and gradient clipping by norm. Keras's optimizers take seconds to import and trace."""
+
+    def __init__(self, flat: Array) -> None:
+        self.weights = tf.Variable(flat)
+        self.mean = tf.Variable(np.zeros_like(flat))
+        self.variance = tf.Variable(np.zeros_like(flat))
+        self.updates = tf.Variable(0.0, dtype=tf.float64)
+
+    def apply(self, gradient: Tensor, learning_rate: Tensor, clip_norm: float, weight_decay: float = 0.0) -> None:
+        count = tf.cast(self.updates.assign_add(1.0), tf.float32)
+        if weight_decay:
+            self.weights.assign(self.weights * (1 - learning_rate * weight_decay))
+        tf.raw_ops.ResourceApplyAdam(
+            var=self.weights.handle,
+            m=self.mean.handle,
+            v=self.variance.handle,
+            beta1_power=0.9**count,
+            beta2_power=0.999**count,
+            lr=learning_rate,
+            beta1=0.9,
+            beta2=0.999,
+            epsilon=1e-8,
+            grad=gradient * (clip_norm / tf.maximum(tf.norm(gradient), clip_norm)),
+        )
+
+    def variables(self) -> dict[str, Tensor]:
+        return {"weights": self.weights, "mean": self.mean, "variance": self.variance, "updates": self.updates}
