@@ -1,0 +1,1 @@
+"""Rewards as pure functions of a whole batch."""

@@ -1,0 +1,146 @@
+"""What a rule is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rltuner.music.chords import Chord, chord_tones
+from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, Array, delayed, latest
+from rltuner.music.frame import Frame
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+
+Result = TypeVar("Result")
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Melodies as events with the tonic on C: 0 holds, 1 rests, and 2-37 strike a pitch, 14 being middle C.
+
+    Arrays are read-only and [batch, steps] unless they say otherwise. Each depends only on the steps up to its
+    own, so a rule built from them is causal. `steps` is less than `length` while melodies are unfinished.
+    """
+
+    events: Array
+    _frame: Frame
+    primer: Array | None = None  # [batch]: the event that a Magenta network saw before step 0
+    _as_magenta: bool = False
+    _memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "events", _read_only(self.events))
+
+    @property
+    def key(self) -> Key:
+        return self._frame.key
+
+    @property
+    def meter(self) -> Meter:
+        return self._frame.meter
+
+    @property
+    def length(self) -> int:
+        """The planned number of steps."""
+        return self._frame.steps
+
+    @property
+    def chords(self) -> tuple[Chord, ...]:
+        return self._frame.chords
+
+    @cached_property
+    def step(self) -> Array:
+        """[steps]: 0, 1, 2, ..."""
+        return _read_only(np.arange(self.events.shape[1]))
+
+    @cached_property
+    def bar(self) -> Array:
+        """[steps]: each step's bar, from 0."""
+        return _read_only(self.step // self.meter.bar_steps)
+
+    @cached_property
+    def strength(self) -> Array:
+        """[steps]: 4 on a downbeat, 3 on another strong beat, 2 on a beat, 1 on an eighth, else 0."""
+        return _read_only(self.meter.strength(len(self.step)))
+
+    @cached_property
+    def is_note(self) -> Array:
+        """Whether a note is struck."""
+        return _read_only(self.events >= FIRST_PITCH)
+
+    @cached_property
+    def last_pitch(self) -> Array:
+        """The latest note's event, this step's included; -1 before the first."""
+        return _read_only(latest(self.events, self.is_note))
+
+    @cached_property
+    def previous_pitch(self) -> Array:
+        """The latest note's event before this step; -1 before the first."""
+        return _read_only(delayed(self.last_pitch))
+
+    @cached_property
+    def is_sounding(self) -> Array:
+        """Whether a note is struck or held."""
+        return _read_only(latest(self.events, self.events != HOLD) > REST)
+
+    @cached_property
+    def degree(self) -> Array:
+        """Semitones (0-11) from the tonic up to the latest note; -1 before the first."""
+        return _read_only(np.where(self.last_pitch >= 0, (self.last_pitch - FIRST_PITCH) % 12, NO_EVENT))
+
+    @cached_property
+    def interval(self) -> Array:
+        """Semitones up from the previous note where one is struck; 0 elsewhere and at the first."""
+        return _read_only((self.events - self.previous_pitch) * (self.is_note & (self.previous_pitch >= 0)))
+
+    @cached_property
+    def in_chord(self) -> Array:
+        """Whether the latest note is in its bar's chord, or with no chords in the tonic's."""
+        if not self.chords:
+            return _read_only(np.isin(self.degree, self.key.triad))
+        tones = chord_tones(self.chords, self.key.tonic, self.meter.bar_steps, len(self.step))
+        return _read_only(tones[self.step, self.degree] & (self.degree >= 0))
+
+
+def once_a_batch(function: Callable[[Batch], Result]) -> Callable[[Batch], Result]:
+    """For work that several rules and statistics share."""
+
+    @wraps(function)
+    def remembered(batch: Batch) -> Result:
+        if function not in batch._memo:
+            batch._memo[function] = function(batch)
+        result: Result = batch._memo[function]
+        return result
+
+    return remembered
+
+
+def count_since(counted: Array, reset: Array) -> Array:
+    """At each step, how many of `counted` hold after the latest `reset`."""
+    total = np.cumsum(counted, axis=1)
+    return total - np.maximum.accumulate(total * reset, axis=1)
+
+
+def increments(running: Array) -> Array:
+    """The per-step changes that add up to `running`."""
+    return np.diff(running, axis=1, prepend=0)
+
+
+@once_a_batch
+def extremes(batch: Batch) -> tuple[Array, Array]:
+    """The lowest and the highest pitch so far; both 0 before the first."""
+    highest = np.maximum.accumulate(batch.events * batch.is_note, axis=1)
+    return np.minimum(np.minimum.accumulate(np.where(batch.is_note, batch.events, 99), axis=1), highest), highest
+
+
+def note_before(batch: Batch, values: Array, fill: int = 0) -> Array:
+    """At each step, what `values` was at the latest note before it."""
+    return np.where(batch.previous_pitch >= 0, delayed(latest(values, batch.is_note)), fill)

@@ -1,0 +1,1 @@
+"""Each setting's type, default, limits and help, declared once for flags, Python and files."""

@@ -1,0 +1,64 @@
+"""Reading a TOML or YAML file that somebody typed."""
+
+import re
+import tomllib
+from typing import Any
+
+from rltuner.errors import InputError
+from rltuner.files import MEGABYTE, PathLike, as_path, decode_text, read_limited
+
+TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
+_MOST_VALUES = 100_000
+_STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", "\"\"\"''")
+
+
+def read_table(path: PathLike) -> dict[str, Any]:
+    file = as_path(path)
+    text = decode_text(read_limited(file, MEGABYTE))
+    # Notepad likes to add ".txt".
+    suffixes = [suffix.lower() for suffix in file.suffixes if suffix.lower() in TABLE_SUFFIXES]
+    if not suffixes:
+        raise InputError(f"{file} is neither TOML nor YAML by its name; end the name in .toml or .yaml")
+    # Word processors curl the quotes around a value.
+    text = re.sub(r"(?<![\w\"'])[“„\u2018][^\n\"]*?[”“\u2019](?!\w)", lambda match: match[0].translate(_STRAIGHT_QUOTES), text)
+    try:
+        table = tomllib.loads(text) if suffixes[-1] == ".toml" else _parse_yaml(text)
+    except (ValueError, RecursionError) as error:
+        hint = "put text in quotes, and a path with backslashes in single quotes" if suffixes[-1] == ".toml" else "mend that line"
+        raise InputError(f"{file} cannot be read: {' '.join(str(error).split())}; {hint}") from None
+    if not isinstance(table, dict):
+        raise InputError(f"{file} must hold names and values, one to a line, such as steps: 200000")
+    return table
+
+
+def _parse_yaml(text: str) -> Any:
+    """Scalars stay text until their declared type is known: YAML's own guesses turn 1e-3 to text and `off` to False."""
+    import yaml
+
+    budget = iter(range(_MOST_VALUES))  # aliases can multiply a small file
+
+    def build(node: Any) -> Any:
+        if next(budget, None) is None:
+            raise ValueError(f"it holds over {_MOST_VALUES:,} values")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.style is None and node.value in ("", "~", "null", "Null", "NULL") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [build(item) for item in node.value]
+        table: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if (name := str(build(key))) in table:
+                raise ValueError(f"{name} is set twice (at line {key.start_mark.line + 1})")
+            built = build(value)
+            if name == "<<" and isinstance(built, dict):
+                merged |= built
+            else:
+                table[name] = built
+        return merged | table
+
+    try:
+        root = yaml.compose(text.expandtabs(4), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError(f"{getattr(error, 'problem', error)} (at line {mark.line + 1 if mark else 1})") from None
+    return {} if root is None else build(root) or {}
