@@ -33,6 +33,7 @@ _CHUNK_FILES, _CHUNK_BYTES = 128, 32 * MEGABYTE
 _SERIAL_BELOW_BYTES = 100_000  # starting worker processes would take longer
 _LEAST_NOTES = 4
 _NOT_MUSIC = "not a MIDI, ABC or MusicXML file, by its name"
+_READER_FILES = ("formats/*reader.py", "formats/*_finder.py", "formats/*.json", "formats/[abc]*.py", "formats/melody_line.py", "music/*.py")
 
 Source = tuple[str, bytes | str]  # a name, and its bytes or the reason that there are none
 
@@ -77,7 +78,7 @@ def read_corpus(
     for path in paths:
         if not as_path(path).exists():
             raise MissingError(f"{path}: no such file or folder; check the path")
-    corpus, first_seen = Corpus(), dict[bytes, str]()
+    corpus, first_seen, files_read = Corpus(), dict[bytes, str](), 0
     sources = itertools.chain.from_iterable(_walk(as_path(path)) for path in paths)
     with contextlib.closing(_Cache(part)) as cache:
         for chunk in _chunks(sources):
@@ -92,7 +93,7 @@ def read_corpus(
                 tunes = results[cache.key(data)] if isinstance(data, bytes) else [{"skipped": data}]
                 for number, tune in enumerate(tunes, 1):
                     _add(corpus, f"{name} (tune {number})" if len(tunes) > 1 else name, tune, first_seen)
-            on_files(len(chunk))
+            on_files(files_read := files_read + len(chunk))
     if not corpus.entries:
         reasons = "; ".join(f"{PurePath(name).name}: {why.split(';')[0]}" for name, why in corpus.skipped[:5])
         more = f"; and {len(corpus.skipped) - 5} more" if len(corpus.skipped) > 5 else ""
@@ -220,7 +221,7 @@ class _Cache:
     def __init__(self, part: int | str | None) -> None:
         # Any change to the reader's own code or weights makes every entry stale.
         package = Path(__file__).parents[1]
-        code = sorted([*package.glob("formats/*.py"), *package.glob("formats/*.json"), *package.glob("music/*.py")])
+        code = sorted(file for pattern in _READER_FILES for file in package.glob(pattern))
         self.salt = hashlib.sha256(b"".join(file.read_bytes() for file in code) + repr(part).encode()).digest()
         self.database: sqlite3.Connection | None = None
         with contextlib.suppress(OSError, sqlite3.Error):

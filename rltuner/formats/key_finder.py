@@ -18,6 +18,7 @@ WEIGHTS_FILE = Path(__file__).with_name("key_weights.json")
 _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 # A signature is taken for a program's default when another holds this much more of the melody.
 _SIGNATURE_SLACK = 0.04
+_LIKELY_MAJOR_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
 
 
 @cache
@@ -72,9 +73,12 @@ def tonic_features(notes: list[Note], meter: Meter, pickup_steps: int, signature
     return np.concatenate([profile[_ROTATIONS] for profile in profiles], axis=1)
 
 
-def find_key(notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None) -> Key:
+def find_key(notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_major: bool = False) -> Key:
     signature = believable(signature, notes)
-    tonic = int(np.argmax(tonic_features(notes, meter, pickup_steps, signature) @ _weights()))
+    scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
+    if likely_major and signature is not None:
+        scores[Key(signature).tonic] += _LIKELY_MAJOR_BONUS
+    tonic = int(np.argmax(scores))
     return Key.of(tonic, _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature), signature or 0)
 
 

@@ -13,7 +13,9 @@ from rltuner.music.frame import Frame
 from rltuner.rules.batch import Batch
 from rltuner.rules.presets import Preset, load_preset, with_rules, with_targets
 from rltuner.rules.rule import RuleFunction, check
-from rltuner.rules.statistics import magenta_statistics
+from rltuner.rules.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS, Parts, differing, magenta_statistics
+
+_CHORD_WEIGHT = 4.0
 
 
 class Rules:
@@ -94,6 +96,17 @@ class Rules:
     def _score(self, batch: Batch) -> dict[str, Array]:
         return {name: rule.weight * rule.measure(batch) + 0.0 for name, rule in self._preset.rules.items()}
 
+    def _rate_parts(self, name: str, batch: Batch, log_prior: Array) -> Parts:
+        """The numerator and denominator of whatever a target may name."""
+        every_step = np.ones(len(batch.step))
+        if name in self._preset.rules:
+            return self._preset.rules[name].measure(batch), every_step
+        if name == PRIOR_LOG_PROB:
+            return log_prior, np.ones(log_prior.shape[1])
+        if name == DIFFERENCE:
+            return differing(batch.events), every_step
+        return STATISTICS[name].parts(batch)
+
     def _for_frame(self, frame: Frame) -> "Rules":
         """These rules ready for `frame`: chords get their rule, and users' rules are checked."""
         for rule in self._preset.rules.values():
@@ -125,9 +138,6 @@ class Rules:
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}={weight:g}" for name, weight in self.weights.items())
         return f"<Rules {self._preset.name}: {weights}>"
-
-
-_CHORD_WEIGHT = 4.0
 
 
 def as_rules(preset: "Rules | PathLike") -> Rules:

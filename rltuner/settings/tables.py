@@ -2,11 +2,14 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from rltuner.errors import InputError
 from rltuner.files import MEGABYTE, PathLike, as_path, decode_text, read_limited
+from rltuner.settings.declare import checked
 
+PATH_SETTINGS = ("prior", "start_from", "preset", "like")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
 _MOST_VALUES = 100_000
 _STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", "\"\"\"''")
@@ -62,3 +65,20 @@ def _parse_yaml(text: str) -> Any:
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"{getattr(error, 'problem', error)} (at line {mark.line + 1 if mark else 1})") from None
     return {} if root is None else build(root) or {}
+
+
+def read_settings(declared: type, path: PathLike) -> dict[str, Any]:
+    """A file of settings, bare or under [settings]. Files that it names are looked for beside it first."""
+    table = read_table(path)
+    if isinstance(table.get("settings"), dict):
+        table = table.pop("settings") | table
+    try:
+        values = checked(declared, table)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return beside(as_path(path).parent, values)
+
+
+def beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    named = {name: folder / as_path(values[name]) for name in PATH_SETTINGS if name in values}
+    return values | {name: str(path) for name, path in named.items() if path.exists() and folder != Path()}

@@ -11,6 +11,17 @@ ALGORITHM_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"discount": 1.0},
     "ddpg": {"exploration": "epsilon", "reward_scale": 0.2, "entropy_bonus": 0.2},
 }
+LIKE_DEFAULTS: dict[str, Any] = {
+    "algorithm": "ppo",
+    "follow_weights": False,
+    "learning_rate": 0.0005,
+    "round_melodies": 64,
+    "update_melodies": 32,
+    "gae_lambda": 0.8,
+    "steps": 2_000_000,
+    "decay_steps": 2_000_000,
+    "eval_every": 200_000,
+}
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,7 @@ import numpy as np
 from rltuner.model import inputs
 from rltuner.model.network import VALUE_SCALE, Layout
 from rltuner.music.events import EVENT_COUNT, Array
-from rltuner.quiet_tensorflow import tensorflow
-
-tf = tensorflow()
-Tensor = Any
+from rltuner.training.lstm import Tensor, lstm, tf
 
 
 class Dropout(NamedTuple):
@@ -44,20 +41,7 @@ def forward(layout: Layout, flat: Tensor, categories: Tensor, dropout: Dropout |
         if dropout is not None:  # the fused kernel has no recurrent dropout, so recurrent weights are dropped instead
             kernel = tf.concat([kernel[:below], dropped(kernel[below:], [units, 4 * units], 2 * index)], axis=0)
             hidden = dropped(hidden, [1, batch, below], 2 * index + 1) if index else hidden
-        state, no_peephole = tf.zeros([batch, units]), tf.zeros([units])
-        hidden = tf.raw_ops.BlockLSTM(
-            seq_len_max=tf.cast(steps, tf.int64),
-            x=hidden,
-            cs_prev=state,
-            h_prev=state,
-            w=kernel,
-            b=weights[f"lstm.{index}.bias"],
-            wci=no_peephole,
-            wcf=no_peephole,
-            wco=no_peephole,
-            forget_bias=0.0,
-            cell_clip=-1.0,
-        ).h
+        hidden = lstm(hidden, kernel, weights[f"lstm.{index}.bias"])
     hidden = tf.reshape(dropped(hidden, [1, batch, layout.layers[-1]], 99), [-1, layout.layers[-1]])
     head = tf.nn.bias_add(hidden @ weights["head.kernel"], weights["head.bias"])
     logits, bonuses, value = tf.split(head, [EVENT_COUNT, len(layout.pointers), 1], axis=1)

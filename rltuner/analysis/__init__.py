@@ -1,0 +1,1 @@
+"""Statistics, distance to real tunes, plots and the report."""

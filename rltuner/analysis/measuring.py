@@ -1,0 +1,143 @@
+"""A model's figures over plain samples, with confidence intervals."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rltuner.composing.objective import Objective
+from rltuner.composing.sampling import in_chunks, sample
+from rltuner.model.model import Model, log_likelihood
+from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.music.frame import Frame
+from rltuner.rules.ruleset import Rules
+from rltuner.rules.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS, magenta_statistics, totals
+
+DISTINCT_OF = 4000  # the share of distinct melodies falls with their number, so it is taken of at most this many
+_Z = 1.96
+RULE_PREFIX = "rule:"
+LABELS = {
+    "objective": "Objective, a melody",
+    "theory": "Theory reward, a melody",
+    PRIOR_LOG_PROB: "Prior log-probability, a step",
+    "entropy": "Entropy, nats a step",
+    "distance": "Distance from the prior, nats a step",
+    "distinct": "Distinct melodies",
+    DIFFERENCE: "Steps at which two melodies differ",
+    **{name: statistic.label for name, statistic in STATISTICS.items()},
+}
+SHARES = {"distinct", DIFFERENCE, *(name for name, statistic in STATISTICS.items() if statistic.is_share)}
+
+
+class Figure(NamedTuple):
+    """An estimate and its 95% interval. NaN where there was nothing to count."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Measured:
+    figures: dict[str, Figure]
+    events: Array  # the first samples, [at most DISTINCT_OF, steps]
+
+    def __getitem__(self, name: str) -> float:
+        return self.figures[name].value
+
+
+def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
+    """Melodies are independent and their steps are not, so the error comes from each melody's own residual."""
+    if not out_of.sum():
+        return Figure(math.nan, math.nan, math.nan)
+    value = float(counted.sum() / out_of.sum())
+    variance = float(((counted - value * out_of) ** 2).sum() / out_of.sum() ** 2)
+    if not is_share:
+        return Figure(value, value - _Z * math.sqrt(variance), value + _Z * math.sqrt(variance))
+    # Wilson's interval, at the effective sample size, stays inside 0-1 and has a width at either end.
+    spread = max(value * (1 - value), 0.0)
+    size = spread / variance if variance > 1e-20 and spread else int(np.count_nonzero(out_of))
+    centre, half = value + _Z**2 / (2 * size), _Z * math.sqrt(spread / size + (_Z / (2 * size)) ** 2)
+    low, high = ((centre + sign * half) / (1 + _Z**2 / size) for sign in (-1, 1))
+    return Figure(value, max(0.0, min(low, value)), min(1.0, max(high, value)))
+
+
+def measure(
+    model: Model, frame: Frame, objective: Objective, count: int, seed: int | list[int], on_melodies: Callable[[int], None] = lambda done: None
+) -> Measured:
+    rules = objective.rules
+
+    def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        samples = sample(model, frame, size, rng, with_prior=True)
+        events, batch = samples.events, rules._batch(samples.events, frame, samples.primer)
+        scores, theory = objective.rule_rewards(batch)
+        entropy, distance = samples.entropy_and_distance()
+        means = {
+            "objective": objective.total(samples.log_prior, theory).sum(axis=1),
+            "theory": theory.sum(axis=1),
+            "log_prior": samples.log_prior.sum(axis=1),
+            "entropy": entropy,
+            "distance": distance,
+            **{RULE_PREFIX + name: values.sum(axis=1) for name, values in scores.items()},
+        }
+        # A random primer is no part of a melody, so the comparable likelihood starts from the melody's first event.
+        log_prior = log_likelihood(model.prior, frame, events[:, 1:], events[:, 0]) if model._primed and frame.steps > 1 else samples.log_prior
+        rates = dict.fromkeys([PRIOR_LOG_PROB, *STATISTICS, *(name for name in rules._preset.targets if name != DIFFERENCE)])
+        parts = {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in rates}
+        return {name: np.stack([values, np.ones(size)]) for name, values in means.items()} | parts, events.astype(np.int8)
+
+    chunks, kept, done = [], [], 0
+    for parts, events in in_chunks(work, count, frame.steps, seed):
+        chunks.append(parts)
+        kept.append(events[: max(0, DISTINCT_OF - done)].copy())
+        on_melodies(done := done + len(events))
+    figures = {}
+    for name in chunks[0]:
+        counted, out_of = np.concatenate([chunk[name] for chunk in chunks], axis=1)
+        figures[name] = ratio(counted, out_of, name in SHARES and name not in rules._preset.rules)
+    first = np.concatenate(kept)
+    return Measured(figures | _variety(first), first)
+
+
+def _variety(events: Array) -> dict[str, Figure]:
+    count, steps = events.shape
+    is_first = np.zeros(count)
+    is_first[list({row.tobytes(): index for index, row in enumerate(events)}.values())] = 1
+    alike = np.zeros(count)
+    for column in events.T:
+        alike += np.bincount(column, minlength=EVENT_COUNT)[column] - 1
+    differs = 1 - alike / (steps * max(count - 1, 1))
+    # Each melody is in two places in the mean over pairs, which doubles its effect on the error.
+    mean, half = float(differs.mean()), 2 * _Z * float(differs.std()) / math.sqrt(count)
+    return {"distinct": ratio(is_first, np.ones(count), True), DIFFERENCE: Figure(mean, max(0.0, mean - half), min(1.0, mean + half))}
+
+
+def collapse_warnings(before: dict[str, float], after: dict[str, float]) -> list[str]:
+    """What tuning has squeezed out of the samples, from the two sets of figures."""
+
+    def change(name: str) -> str:
+        return f"{before[name]:.1%} before, {after[name]:.1%} after" if name in SHARES else f"{before[name]:.2f} before, {after[name]:.2f} after"
+
+    mend = "raise c, or use the musical preset or targets"
+    found = []
+    if after["distinct"] < min(0.9, before["distinct"] - 0.05) or after[DIFFERENCE] < 0.35 * before[DIFFERENCE] or after["entropy"] < 0.2 * before["entropy"]:
+        figures = f"distinct: {change('distinct')}; steps that differ: {change(DIFFERENCE)}; entropy: {change('entropy')}"
+        found.append(f"the melodies have collapsed toward the same few bars ({figures}); {mend}")
+    if after["rests_and_holds"] < 0.15 * before["rests_and_holds"]:
+        found.append(f"tuning has removed nearly all rests and holds ({change('rests_and_holds')}); {mend}")
+    return found
+
+
+def magenta_totals(model: Model, rules: Rules, count: int, key: str | None, seed: int) -> dict[str, Any]:
+    """Magenta's per-melody statistics over plain samples, added up as its evaluation does."""
+    frame = model._frame.changed(key)
+
+    def work(size: int, rng: np.random.Generator) -> dict[str, Array]:
+        return magenta_statistics(rules._batch(sample(model, frame, size, rng).events, frame))
+
+    chunks = list(in_chunks(work, max(count, 1), frame.steps, seed))
+    joined = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+    found = {name: values.tolist() if name.startswith("autocorrelation") else int(values.sum()) for name, values in joined.items()}
+    return found | {"num_compositions": count, "total_notes": count * frame.steps}

@@ -1,0 +1,1 @@
+"""Sampling, and composing to order."""

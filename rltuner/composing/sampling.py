@@ -1,0 +1,98 @@
+"""Drawing whole melodies from a policy, a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from rltuner.model.model import Model, Player, draw_primer
+from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.music.frame import Frame
+from rltuner.parallel import cores, single_threaded_blas
+
+Result = TypeVar("Result")
+# From the policy's log-probabilities [38, batch] to the weights that an event is drawn by.
+Behaviour = Callable[[Array], Array]
+_RUNNING_SUM = np.tri(EVENT_COUNT, dtype=np.float32)  # as a product it is several times faster than cumsum
+_CHUNK_MELODIES, _CHUNK_STEPS = 512, 65_536
+
+
+@dataclass(frozen=True)
+class Samples:
+    frame: Frame
+    events: Array  # [batch, steps]
+    primer: Array | None  # [batch]
+    policy_table: Array  # [steps, 38, batch] log-probabilities
+    prior_table: Array  # the same; the policy's own where the prior was not asked for
+    value: Array  # [batch, steps]
+
+    def _of_events(self, table: Array) -> Array:
+        return np.take_along_axis(table, self.events.T[:, None], axis=1)[:, 0].T
+
+    @cached_property
+    def log_policy(self) -> Array:
+        return self._of_events(self.policy_table)
+
+    @cached_property
+    def log_prior(self) -> Array:
+        return self._of_events(self.prior_table)
+
+    def entropy_and_distance(self) -> tuple[Array, Array]:
+        """[batch] each, in nats a step: the policy's entropy, and its KL divergence from the prior."""
+        policy = np.exp(self.policy_table)
+        entropy, crossed = (-np.einsum("teb,teb->b", policy, table) / len(table) for table in (self.policy_table, self.prior_table))
+        return entropy, crossed - entropy
+
+
+def at_temperature(temperature: float) -> Behaviour:
+    def weights(log_policy: Array) -> Array:
+        if temperature < 1e-30:
+            return (np.arange(EVENT_COUNT)[:, None] == log_policy.argmax(axis=0)).astype(np.float32)
+        return np.exp((log_policy - log_policy.max(axis=0)) / np.float32(temperature))
+
+    return np.exp if temperature == 1 else weights
+
+
+def draw(weights: Array, uniform: Array) -> Array:
+    """One event for each column of `weights` [38, batch]; never one of weight 0."""
+    running = _RUNNING_SUM @ weights
+    return (running[:-1] <= running[-1] * (uniform * np.float32(1 - 1e-6))).sum(axis=0)
+
+
+def sample(
+    model: Model, frame: Frame, count: int, rng: np.random.Generator, behaviour: Behaviour = np.exp, with_prior: bool = False
+) -> Samples:
+    """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
+    primers, draws = rng.spawn(2)
+    primer, uniform = draw_primer(model, count, primers), draws.random((count, frame.steps), dtype=np.float32).T
+    player = Player(model, frame, count, frame.steps, primer, with_prior)
+    events, value = np.empty(uniform.shape, dtype=np.int64), np.empty(uniform.shape, dtype=np.float32)
+    policy = np.empty((frame.steps, EVENT_COUNT, count), dtype=np.float32)
+    prior = np.empty_like(policy) if with_prior else policy
+    for step in range(frame.steps):
+        outputs = player.outputs()
+        if with_prior:
+            prior[step] = outputs.log_prior
+        policy[step], value[step] = outputs.log_policy, outputs.value
+        events[step] = draw(behaviour(outputs.log_policy), uniform[step])
+        player.hear(events[step])
+    return Samples(frame, np.ascontiguousarray(events.T), primer, policy, prior, value.T)
+
+
+def in_chunks(work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int]) -> Iterator[Result]:
+    """`work(size, rng)` over chunks that add up to `count`, on every core. Results do not depend on the cores."""
+    size = max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps))
+    sizes = [min(size, count - start) for start in range(0, count, size)]
+    rngs = np.random.default_rng(seed).spawn(len(sizes))
+    with single_threaded_blas():
+        if len(sizes) == 1:
+            yield work(sizes[0], rngs[0])
+        else:
+            pool = ThreadPoolExecutor(cores())
+            try:
+                yield from pool.map(work, sizes, rngs)
+            finally:
+                pool.shutdown(cancel_futures=True)

@@ -1,0 +1,140 @@
+"""Opening whatever a user names: a shipped model, a model file, a run of ours, or Magenta's files."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from rltuner.errors import DamagedError, InputError, MissingError, unknown, warn
+from rltuner.files import PathLike, as_path
+from rltuner.magenta.networks import read_magenta
+from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
+from rltuner.model.file import MODEL_SUFFIX, read_model, shipped_models
+from rltuner.model.model import Model
+from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
+from rltuner.runs.series import Series, best_step, empty_series, read_series
+
+Opened = TypeVar("Opened")
+_LISTING_TRIES = 5
+
+
+@dataclass(frozen=True)
+class Restored:
+    model: Model
+    series: Series
+    checkpoint: str
+    step: int
+
+
+def load(name_or_path: PathLike | Model) -> Model:
+    """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
+    if isinstance(name_or_path, Model):
+        return name_or_path
+    shipped, path = shipped_models(), as_path(name_or_path)
+    if isinstance(name_or_path, str) and name_or_path in shipped:
+        return read_model(shipped[name_or_path])
+    if path.is_dir():
+        return restore(path, with_history=False).model
+    if prefix := prefix_of(path):
+        return read_magenta(prefix)
+    for file in (path, Path(f"{path}{MODEL_SUFFIX}")):
+        if file.is_file():
+            with file.open("rb") as stream:
+                if file.suffix != MODEL_SUFFIX and stream.read(9)[8:] != b"{":
+                    raise InputError(f"{file} is not a model; name a {MODEL_SUFFIX} file, a run, or Magenta's checkpoint or bundle")
+            return read_model(file)
+    if len(path.parts) == 1 and not path.suffix:
+        raise MissingError(f"{unknown('model', path.name, shipped)} (nor is there a file or run of that name)")
+    raise MissingError(f"{path}: no such model or run; check the path, or choose from {', '.join(shipped)}")
+
+
+def restore(directory: PathLike, checkpoint: str | int | None = None, reward_file: PathLike | None = None, with_history: bool = True) -> Restored:
+    path = as_path(directory)
+    if not path.is_dir() and (prefix := prefix_of(path)):
+        path, checkpoint = prefix.parent, prefix.name
+    elif existing_directory(path).is_file():
+        path, checkpoint = path.parent, path.name
+    run = RunDirectory(path)
+    named_history = None if reward_file is None else read_series(_reward_file(path, reward_file))
+    if not run.is_run and not run.steps():
+        return _restore_magenta(path, checkpoint, named_history, with_history)
+    if run.is_run:
+        try:
+            run.manifest()
+        except DamagedError as error:  # a checkpoint needs nothing from it
+            warn(str(error))
+
+    def open_step(step: int) -> Restored:
+        model = read_model(run.file(step), path.resolve().name)
+        series = named_history or (read_series(_reward_file(path, run.file(step, ".npz").name)) if with_history else {})
+        return Restored(model, series, checkpoint_name(step), step)
+
+    if checkpoint is None or checkpoint == "newest":
+        return newest_usable(run, open_step)
+    step = _named_step(run, str(checkpoint))
+    try:
+        return open_step(step)
+    except DamagedError as error:
+        raise DamagedError(f"{error} (the checkpoints are {_names(run)})") from None
+
+
+def newest_usable(run: RunDirectory, open_step: Callable[[int], Opened]) -> Opened:
+    """What `open_step` makes of the newest checkpoint that is whole. Damaged ones are reported."""
+    for _ in range(_LISTING_TRIES):
+        faults: list[Exception] = []
+        steps = run.steps()
+        for step in reversed(steps):
+            try:
+                opened = open_step(step)
+            except (DamagedError, MissingError) as error:
+                if not run.file(step).exists():
+                    break  # a trainer has just rotated it away
+                faults.append(error)
+                continue
+            for fault in faults:
+                warn(f"{str(fault).rpartition(';')[0]}; using {checkpoint_name(step)} instead")
+            return opened
+        else:
+            break
+    if faults:
+        raise DamagedError(f"no checkpoint in {run.path} is whole (it holds {listing(run.path)}): {faults[0]}")
+    raise MissingError(f"{run.path} has no checkpoint yet (it holds {listing(run.path)}); train it with --resume")
+
+
+def _names(run: RunDirectory) -> str:
+    return ", ".join(map(checkpoint_name, run.steps())) or "none"
+
+
+def _named_step(run: RunDirectory, name: str) -> int:
+    if name == "best":
+        return best_step(newest_usable(run, lambda step: read_series(_reward_file(run.path, run.file(step, ".npz").name))))
+    match = re.fullmatch(r"(?:step-)?(\d+)(?:\.\w+)?", Path(name).name)
+    if not match or int(match[1]) not in run.steps():
+        raise MissingError(f"{run.path} has no checkpoint {name!r}; choose from {_names(run)}, or best")
+    return int(match[1])
+
+
+def _reward_file(directory: Path, name: PathLike) -> Path:
+    for file in (directory / name, directory / f"{name}.npz", as_path(name)):
+        if file.is_file():
+            return file
+    present = ", ".join(sorted(file.name for file in directory.glob("*.npz"))) or "none"
+    raise MissingError(f"{directory} has no reward history {str(name)!r} (it has {present}); name one that is there")
+
+
+def _restore_magenta(path: Path, checkpoint: str | int | None, series: Series | None, with_history: bool) -> Restored:
+    prefixes = prefixes_in(path)
+    if not prefixes:
+        runs = [child.name for child in sorted(path.iterdir()) if child.is_dir() and RunDirectory(child).is_run]
+        mend = f"name one run, such as {path / runs[-1]}" if runs else "name a directory that training wrote"
+        raise MissingError(f"{path} has no checkpoint (it holds {listing(path)}); {mend}")
+    prefix = prefixes[-1] if checkpoint in (None, "newest") else prefix_of(path / Path(str(checkpoint)).name)
+    if prefix is None:
+        raise MissingError(f"{path} has no checkpoint {checkpoint!r}; choose from {', '.join(p.name for p in prefixes)}")
+    if series is None and with_history:
+        if Path(f"{prefix}.npz").is_file():
+            series = read_series(Path(f"{prefix}.npz"))
+        else:
+            warn(f"Magenta saved no reward history with {prefix.name}, so the history is empty")
+    return Restored(read_magenta(prefix), series or empty_series(), prefix.name, step_of(prefix))

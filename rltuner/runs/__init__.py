@@ -1,0 +1,1 @@
+"""Our run directory: passive storage, with no TensorFlow."""

@@ -1,0 +1,64 @@
+"""The reward history's file: named series of numbers in an `.npz`. docs/runs.md gives their units."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rltuner.errors import DamagedError, InputError
+from rltuner.files import MEGABYTE
+from rltuner.model.tensors import check_version
+from rltuner.music.events import Array
+
+HISTORY_FORMAT = 1
+# Magenta's keys, and the attributes that its class restores them to.
+MAGENTA_SERIES = {
+    "train_rewards": "rewards_batched",
+    "train_music_theory_rewards": "music_theory_rewards_batched",
+    "train_note_rnn_rewards": "note_rnn_rewards_batched",
+    "eval_rewards": "eval_avg_reward",
+    "eval_music_theory_rewards": "eval_avg_music_theory_reward",
+    "eval_note_rnn_rewards": "eval_avg_note_rnn_reward",
+    "target_val_list": "target_val_list",
+}
+_MAX_BYTES = 2000 * MEGABYTE
+
+Series = dict[str, Array]
+
+
+def empty_series() -> Series:
+    return {name: np.zeros(0) for name in ("train_steps", "eval_steps", *MAGENTA_SERIES)}
+
+
+def series_bytes(series: Mapping[str, ArrayLike]) -> bytes:
+    arrays = {name: np.asarray(values, np.int64 if name in ("train_steps", "eval_steps") else float) for name, values in series.items()}
+    buffer = io.BytesIO()
+    np.savez(buffer, format_version=np.array(HISTORY_FORMAT), **arrays)  # type: ignore[arg-type]
+    return buffer.getvalue()
+
+
+def read_series(path: Path) -> Series:
+    """Ours or Magenta's; Magenta's has no step axes."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+                raise InputError(f"over {_MAX_BYTES // MEGABYTE} MB unpacked")
+        with np.load(path, allow_pickle=False) as stored:
+            series = {name: np.asarray(stored[name], dtype=float) for name in stored.files}
+        version = int(series.pop("format_version", np.array(HISTORY_FORMAT)).item())
+    except (ValueError, EOFError, MemoryError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        raise DamagedError(f"{path} is damaged, or no reward history ({error}); name another") from None
+    check_version(path, version, HISTORY_FORMAT)
+    if missing := [name for name in MAGENTA_SERIES if name not in series or series[name].ndim != 1]:
+        raise DamagedError(f"{path} lacks the series {', '.join(missing)} (it has {', '.join(series) or 'none'}); name another")
+    return series
+
+
+def best_step(series: Mapping[str, ArrayLike]) -> int:
+    """The evaluation that came nearest to its targets, or with none had the highest reward."""
+    merit = -np.asarray(series["eval_shortfall"]) if "eval_shortfall" in series else np.asarray(series["eval_rewards"])
+    return int(np.asarray(series["eval_steps"])[::-1][np.argmax(merit[::-1])])

@@ -1,0 +1,223 @@
+"""`RLTuner`: one run, from Python."""
+
+import dataclasses
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from rltuner.analysis.evaluation import Evaluation, evaluation_of
+from rltuner.analysis.history import History
+from rltuner.composing.compose import compose
+from rltuner.composing.objective import Objective, objective_of
+from rltuner.errors import InputError, warn
+from rltuner.files import PathLike, as_path, free_stems
+from rltuner.formats import web
+from rltuner.formats.melody import Melodies, Melody
+from rltuner.formats.piano_roll import figure_bytes, new_figure
+from rltuner.loading import Restored, load, restore
+from rltuner.model.file import MODEL_SUFFIX
+from rltuner.model.model import Model
+from rltuner.progress import in_notebook, notice
+from rltuner.rules.ruleset import Rules
+from rltuner.runs.directory import RunDirectory
+from rltuner.runs.series import MAGENTA_SERIES, empty_series
+from rltuner.settings.declare import checked
+from rltuner.settings.tables import read_settings
+from rltuner.settings.tuning import Settings
+from rltuner.training.launch import Launch
+from rltuner.training.live import LiveCurves
+from rltuner.training.loop import Callback
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RUNS_HOME = Path("checkpoints")
+
+
+class RLTuner:
+    """Tunes a prior in a run directory, restores from one, and composes.
+
+    `settings` are those of `rltuner train`, with underscores, over those of a `config` file; `preset` may also be
+    `Rules`. Nothing is written until `train`, which with no `directory` makes a new one under checkpoints/.
+    """
+
+    # Magenta's names for the history's series.
+    rewards_batched: list[float]
+    music_theory_rewards_batched: list[float]
+    note_rnn_rewards_batched: list[float]
+    eval_avg_reward: list[float]
+    eval_avg_music_theory_reward: list[float]
+    eval_avg_note_rnn_reward: list[float]
+    target_val_list: list[float]
+
+    def __init__(self, directory: PathLike | None = None, *, config: PathLike | None = None, **settings: Any) -> None:
+        self.directory = None if directory is None else as_path(directory)
+        self.step = 0
+        self._rules: Rules | None = settings.pop("preset") if isinstance(settings.get("preset"), Rules) else None
+        self._given = ({} if config is None else read_settings(Settings, config)) | checked(Settings, settings)
+        self._restored: Restored | None = None
+        self._restored_from: Path | None = None
+        self._is_older = False
+        self._show(empty_series())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """`train` saves and lets go of the run however it ends, so nothing is left to close."""
+
+    @property
+    def model(self) -> Model:
+        """The model as trained or restored; before either, the one that training would start from."""
+        return self._restored.model if self._restored else load(self._given.get("start_from") or self._given.get("prior", Settings.prior))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting of the run, once it is trained or restored; before that, those that were given."""
+        return dict(self._restored.model._info.get("settings", {}) if self._restored else self._given)
+
+    def train(
+        self, num_steps: int | None = None, *, resume: bool = False, empty_replay: bool = False, callbacks: Sequence[Callback] = (), progress: bool = True
+    ) -> None:
+        """Train until the run has `num_steps` in all.
+
+        A run that this tuner trained or restored goes on; any other existing one needs `resume`. After a restore
+        from another directory, the new run starts from those weights. Ctrl-C saves first.
+        """
+        given = self._given | checked(Settings, {"steps": num_steps})
+        if self.directory is None:
+            if resume or empty_replay:
+                raise InputError("there is no run to resume; name its directory")
+            self.directory = next(free_stems(RUNS_HOME, "run"))
+        is_own = self._restored_from == self.directory.resolve()
+        if is_own and self._is_older:
+            raise InputError(f"only a run's newest checkpoint can go on; start a new run with start_from={str(self.directory / self._checkpoint)!r}")
+        source = self._restored.model if self._restored and not is_own else None
+        launch = Launch(RunDirectory(self.directory), given, self._rules, source, progress)
+        if progress and in_notebook():
+            callbacks = [*callbacks, LiveCurves()]
+        try:
+            interrupt = launch.train(resume or empty_replay or is_own, empty_replay, callbacks)
+        finally:
+            if launch.plan and launch.run.is_run and launch.run.steps():
+                self._rules = launch.plan.rules
+                if launch.trained or self._restored is None:
+                    self.restore_from_directory()
+        if interrupt is not None:
+            notice(f"Stopped and saved at step {self.step:,}; {'call train again' if in_notebook() else 'use --resume'} to go on")
+            if interrupt == signal.SIGTERM:
+                raise SystemExit(128 + interrupt)
+            if not in_notebook():
+                raise KeyboardInterrupt
+        elif launch.trained and launch.plan and launch.plan.settings.steps and not self.target_val_list[-1]:
+            warn(f"the run ended at step {self.step:,}, before learning began; ask for more steps")
+
+    def restore_from_directory(
+        self, directory: PathLike | None = None, checkpoint_name: str | None = None, reward_file_name: PathLike | None = None
+    ) -> None:
+        """Load a checkpoint and a reward history, ours or Magenta's, into this tuner. Nothing is written.
+
+        The defaults are this tuner's directory, its newest checkpoint, and that checkpoint's own history.
+        """
+        path = self.directory if directory is None else as_path(directory)
+        if path is None:
+            raise InputError("this tuner has no directory yet; name one to restore from")
+        self._restored = restore(path, checkpoint_name, reward_file_name)
+        self._restored_from, self.step, self._checkpoint = path.resolve(), self._restored.step, self._restored.checkpoint
+        self._is_older = checkpoint_name is not None and self.step < max(RunDirectory(path).steps(), default=0)
+        self._show(self._restored.series)
+
+    def _show(self, series: dict[str, Any]) -> None:
+        self.history = History(series)
+        for key, attribute in MAGENTA_SERIES.items():
+            setattr(self, attribute, self.history[key].tolist())
+
+    def compose(self, count: int = 1, **request: Any) -> Melodies:
+        """See `rltuner.compose`. With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one."""
+        if request.get("seed") is None and "seed" in self._given:
+            self._composed = getattr(self, "_composed", -1) + 1
+            request["seed"] = self._given["seed"] + 1_000_003 * self._composed
+        return compose(self.model, count=count, **request)
+
+    def evaluate(self, count: int | None = None, *, against: PathLike | None = None, **request: Any) -> Evaluation:
+        """The model beside its prior. See `rltuner.evaluate`."""
+        model = self.model
+        if self._rules and self._rules._to_json() == model._info.get("rules"):
+            objective = Objective(self._rules, self.settings["c"], self.settings["prior_weight"])
+        else:
+            objective = objective_of(model, self._rules or self._given.get("preset"))
+            objective = dataclasses.replace(objective, **{name: self._given[name] for name in ("c", "prior_weight") if name in self._given})
+        return evaluation_of(model, objective, against, count=count, **request)
+
+    def _repr_html_(self) -> str:
+        shown = {name: value for name, value in self.settings.items() if value != getattr(Settings, name) or name in ("prior", "preset", "algorithm")}
+        curves = web.Html(self.history._repr_html_()) if self.eval_avg_reward else "Not trained yet."
+        return str(web.tag("div", web.tag("b", repr(self).strip("<>")), web.table(list(shown), [list(shown.values())]), curves))
+
+    def __repr__(self) -> str:
+        return f"<RLTuner {self.directory or 'with no directory'}, step {self.step:,}>"
+
+    # The rest lets code written for Magenta's class run; docs/magenta.md says where it differs.
+
+    def generate_music_sequence(
+        self,
+        title: str = "rltuner_sample",
+        visualize_probs: bool = False,
+        prob_image_name: str | None = None,
+        length: int | None = None,
+        most_probable: bool = False,
+    ) -> Melody:
+        """Compose one melody of `length` steps, rounded up to whole bars, and write it to midi_out/."""
+        from rltuner.analysis.heat_map import plot_probabilities
+
+        bars = None if length is None else -(-length // self.model._frame.meter.bar_steps)
+        melodies = self.compose(bars=bars, temperature=0 if most_probable else 1)
+        melodies.save(prefix=title)
+        if visualize_probs and melodies[0].notes:
+            axes = None if prob_image_name is None else new_figure(10, 7).subplots(3, sharex=True)
+            _save_figure(plot_probabilities(self.model, melodies[0], axes)[0], prob_image_name)
+        return melodies[0]
+
+    def evaluate_model(self, num_trials: int = 100, sample_next_obs: bool = True) -> tuple[float, float, float]:
+        """A melody's mean reward, and its theory and prior parts. Samples are always drawn, never greedy."""
+        if not sample_next_obs:
+            raise InputError("greedy evaluation would measure one melody; use compose(temperature=0) to see it")
+        evaluation = self.evaluate(max(num_trials, 2))
+        figures = evaluation.model
+        return figures["objective"].value, figures["theory"].value / evaluation._context["c"], figures["log_prior"].value
+
+    def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
+        """Magenta's dictionary of totals, with a list for each autocorrelation."""
+        from rltuner.analysis.measuring import magenta_totals
+
+        return magenta_totals(self.model, objective_of(self.model, self._rules).rules, num_compositions, key, self._given.get("seed", 0))
+
+    def save_model(self, name: PathLike, directory: PathLike | None = None) -> Path:
+        """Write the model as one self-contained file, by default in the current directory."""
+        file = as_path(directory or ".") / name
+        file = file if file.suffix == MODEL_SUFFIX else file.with_name(file.name + MODEL_SUFFIX)
+        self.model.save(file)
+        return file
+
+    def plot_rewards(self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        return self._plot("train", image_name, directory, ax)
+
+    def plot_evaluation(self, image_name: PathLike | None = None, directory: PathLike | None = None, start_at_epoch: int = 0, *, ax: "Axes | None" = None) -> "Axes":
+        return self._plot("eval", image_name, directory, ax, start_at_epoch)
+
+    def plot_target_vals(self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        return self._plot("targets", image_name, directory, ax)
+
+    def _plot(self, what: str, image_name: PathLike | None, directory: PathLike | None, ax: "Axes | None", start: int = 0) -> "Axes":
+        history = History({name: values[start:] for name, values in self.history.items()})
+        ax = history.plot(what, new_figure(7, 3.5).subplots() if ax is None and image_name else ax)
+        _save_figure(ax, image_name and as_path(directory or ".") / image_name)
+        return ax
+
+
+def _save_figure(ax: Any, path: PathLike | None) -> None:
+    from rltuner.files import write_new
+
+    if path:
+        write_new(path, figure_bytes(ax.figure, as_path(path).suffix[1:] or "png"))
