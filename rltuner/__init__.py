@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from rltuner.rules.batch import Batch
     from rltuner.rules.rule import check_rule
     from rltuner.rules.ruleset import Rules
-    from rltuner.sweeps.run import Sweep, sweep
+    from rltuner.sweeps.ranking import Sweep
+    from rltuner.sweeps.run import sweep
     from rltuner.training.loop import Update
     from rltuner.training.pretrain import Pretrained, pretrain
     from rltuner.tuner import RLTuner
@@ -44,7 +45,8 @@ _HOMES = {
     "rules.batch": ("Batch",),
     "rules.rule": ("check_rule",),
     "rules.ruleset": ("Rules",),
-    "sweeps.run": ("Sweep", "sweep"),
+    "sweeps.ranking": ("Sweep",),
+    "sweeps.run": ("sweep",),
     "training.loop": ("Update",),
     "training.pretrain": ("Pretrained", "pretrain"),
     "tuner": ("RLTuner",),

@@ -42,14 +42,21 @@ def load(name_or_path: PathLike | Model) -> Model:
         if file.is_file():
             with file.open("rb") as stream:
                 if file.suffix != MODEL_SUFFIX and stream.read(9)[8:] != b"{":
-                    raise InputError(f"{file} is not a model; name a {MODEL_SUFFIX} file, a run, or Magenta's checkpoint or bundle")
+                    raise InputError(
+                        f"{file} is not a model; name a {MODEL_SUFFIX} file, a run, or Magenta's checkpoint or bundle"
+                    )
             return read_model(file)
     if len(path.parts) == 1 and not path.suffix:
         raise MissingError(f"{unknown('model', path.name, shipped)} (nor is there a file or run of that name)")
     raise MissingError(f"{path}: no such model or run; check the path, or choose from {', '.join(shipped)}")
 
 
-def restore(directory: PathLike, checkpoint: str | int | None = None, reward_file: PathLike | None = None, with_history: bool = True) -> Restored:
+def restore(
+    directory: PathLike,
+    checkpoint: str | int | None = None,
+    reward_file: PathLike | None = None,
+    with_history: bool = True,
+) -> Restored:
     path = as_path(directory)
     if not path.is_dir() and (prefix := prefix_of(path)):
         path, checkpoint = prefix.parent, prefix.name
@@ -108,7 +115,9 @@ def _names(run: RunDirectory) -> str:
 
 def _named_step(run: RunDirectory, name: str) -> int:
     if name == "best":
-        return best_step(newest_usable(run, lambda step: read_series(_reward_file(run.path, run.file(step, ".npz").name))))
+        return best_step(
+            newest_usable(run, lambda step: read_series(_reward_file(run.path, run.file(step, ".npz").name)))
+        )
     match = re.fullmatch(r"(?:step-)?(\d+)(?:\.\w+)?", Path(name).name)
     if not match or int(match[1]) not in run.steps():
         raise MissingError(f"{run.path} has no checkpoint {name!r}; choose from {_names(run)}, or best")
@@ -131,7 +140,9 @@ def _restore_magenta(path: Path, checkpoint: str | int | None, series: Series | 
         raise MissingError(f"{path} has no checkpoint (it holds {listing(path)}); {mend}")
     prefix = prefixes[-1] if checkpoint in (None, "newest") else prefix_of(path / Path(str(checkpoint)).name)
     if prefix is None:
-        raise MissingError(f"{path} has no checkpoint {checkpoint!r}; choose from {', '.join(p.name for p in prefixes)}")
+        raise MissingError(
+            f"{path} has no checkpoint {checkpoint!r}; choose from {', '.join(p.name for p in prefixes)}"
+        )
     if series is None and with_history:
         if Path(f"{prefix}.npz").is_file():
             series = read_series(Path(f"{prefix}.npz"))

@@ -40,8 +40,14 @@ class Progress:
         elif self._shown and sys.stderr.isatty():
             from rich import console, progress
 
-            columns = (progress.TextColumn(self._label), progress.BarColumn(20), progress.TextColumn("{task.description}", markup=False))
-            self._bar = progress.Progress(*columns, console=console.Console(stderr=True), refresh_per_second=4, redirect_stdout=False)
+            columns = (
+                progress.TextColumn(self._label),
+                progress.BarColumn(20),
+                progress.TextColumn("{task.description}", markup=False),
+            )
+            self._bar = progress.Progress(
+                *columns, console=console.Console(stderr=True), refresh_per_second=4, redirect_stdout=False
+            )
             self._task = self._bar.add_task("", total=self._total, completed=self._first)
             self._bar.start()
         return self
@@ -61,7 +67,9 @@ class Progress:
             self._written = now
             if self._cell:
                 bar = f'<progress value="{done}" max="{self._total}"></progress>' if self._total else ""
-                self._cell.update({"text/html": f"{self._label} {bar} {html.escape(line)}", "text/plain": line}, raw=True)
+                self._cell.update(
+                    {"text/html": f"{self._label} {bar} {html.escape(line)}", "text/plain": line}, raw=True
+                )
             else:
                 notice(f"{self._label}: {line}")
 

@@ -4,9 +4,12 @@ import contextlib
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+_IMPORTING = threading.Lock()  # two threads swapping descriptor 2 could lose it
 
 
 @contextlib.contextmanager
@@ -31,7 +34,7 @@ def _native_errors_held_back() -> Iterator[None]:
 def tensorflow() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    with _native_errors_held_back():
+    with _IMPORTING, _native_errors_held_back():
         import tensorflow as tf
 
         # One thread an operation: sums then add up in one order on any number of cores. It is too late to

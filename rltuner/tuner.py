@@ -70,7 +70,11 @@ class RLTuner:
     @property
     def model(self) -> Model:
         """The model as trained or restored; before either, the one that training would start from."""
-        return self._restored.model if self._restored else load(self._given.get("start_from") or self._given.get("prior", Settings.prior))
+        return (
+            self._restored.model
+            if self._restored
+            else load(self._given.get("start_from") or self._given.get("prior", Settings.prior))
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -78,7 +82,13 @@ class RLTuner:
         return dict(self._restored.model._info.get("settings", {}) if self._restored else self._given)
 
     def train(
-        self, num_steps: int | None = None, *, resume: bool = False, empty_replay: bool = False, callbacks: Sequence[Callback] = (), progress: bool = True
+        self,
+        num_steps: int | None = None,
+        *,
+        resume: bool = False,
+        empty_replay: bool = False,
+        callbacks: Sequence[Callback] = (),
+        progress: bool = True,
     ) -> None:
         """Train until the run has `num_steps` in all.
 
@@ -92,7 +102,9 @@ class RLTuner:
             self.directory = next(free_stems(RUNS_HOME, "run"))
         is_own = self._restored_from == self.directory.resolve()
         if is_own and self._is_older:
-            raise InputError(f"only a run's newest checkpoint can go on; start a new run with start_from={str(self.directory / self._checkpoint)!r}")
+            raise InputError(
+                f"only a run's newest checkpoint can go on; start a new run with start_from={str(self.directory / self._checkpoint)!r}"
+            )
         source = self._restored.model if self._restored and not is_own else None
         launch = Launch(RunDirectory(self.directory), given, self._rules, source, progress)
         if progress and in_notebook():
@@ -105,7 +117,9 @@ class RLTuner:
                 if launch.trained or self._restored is None:
                     self.restore_from_directory()
         if interrupt is not None:
-            notice(f"Stopped and saved at step {self.step:,}; {'call train again' if in_notebook() else 'use --resume'} to go on")
+            notice(
+                f"Stopped and saved at step {self.step:,}; {'call train again' if in_notebook() else 'use --resume'} to go on"
+            )
             if interrupt == signal.SIGTERM:
                 raise SystemExit(128 + interrupt)
             if not in_notebook():
@@ -114,7 +128,10 @@ class RLTuner:
             warn(f"the run ended at step {self.step:,}, before learning began; ask for more steps")
 
     def restore_from_directory(
-        self, directory: PathLike | None = None, checkpoint_name: str | None = None, reward_file_name: PathLike | None = None
+        self,
+        directory: PathLike | None = None,
+        checkpoint_name: str | None = None,
+        reward_file_name: PathLike | None = None,
     ) -> None:
         """Load a checkpoint and a reward history, ours or Magenta's, into this tuner. Nothing is written.
 
@@ -124,7 +141,11 @@ class RLTuner:
         if path is None:
             raise InputError("this tuner has no directory yet; name one to restore from")
         self._restored = restore(path, checkpoint_name, reward_file_name)
-        self._restored_from, self.step, self._checkpoint = path.resolve(), self._restored.step, self._restored.checkpoint
+        self._restored_from, self.step, self._checkpoint = (
+            path.resolve(),
+            self._restored.step,
+            self._restored.checkpoint,
+        )
         self._is_older = checkpoint_name is not None and self.step < max(RunDirectory(path).steps(), default=0)
         self._show(self._restored.series)
 
@@ -147,13 +168,21 @@ class RLTuner:
             objective = Objective(self._rules, self.settings["c"], self.settings["prior_weight"])
         else:
             objective = objective_of(model, self._rules or self._given.get("preset"))
-            objective = dataclasses.replace(objective, **{name: self._given[name] for name in ("c", "prior_weight") if name in self._given})
+            objective = dataclasses.replace(
+                objective, **{name: self._given[name] for name in ("c", "prior_weight") if name in self._given}
+            )
         return evaluation_of(model, objective, against, count=count, **request)
 
     def _repr_html_(self) -> str:
-        shown = {name: value for name, value in self.settings.items() if value != getattr(Settings, name) or name in ("prior", "preset", "algorithm")}
+        shown = {
+            name: value
+            for name, value in self.settings.items()
+            if value != getattr(Settings, name) or name in ("prior", "preset", "algorithm")
+        }
         curves = web.Html(self.history._repr_html_()) if self.eval_avg_reward else "Not trained yet."
-        return str(web.tag("div", web.tag("b", repr(self).strip("<>")), web.table(list(shown), [list(shown.values())]), curves))
+        return str(
+            web.tag("div", web.tag("b", repr(self).strip("<>")), web.table(list(shown), [list(shown.values())]), curves)
+        )
 
     def __repr__(self) -> str:
         return f"<RLTuner {self.directory or 'with no directory'}, step {self.step:,}>"
@@ -185,13 +214,19 @@ class RLTuner:
             raise InputError("greedy evaluation would measure one melody; use compose(temperature=0) to see it")
         evaluation = self.evaluate(max(num_trials, 2))
         figures = evaluation.model
-        return figures["objective"].value, figures["theory"].value / evaluation._context["c"], figures["log_prior"].value
+        return (
+            figures["objective"].value,
+            figures["theory"].value / evaluation._context["c"],
+            figures["log_prior"].value,
+        )
 
     def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
         """Magenta's dictionary of totals, with a list for each autocorrelation."""
         from rltuner.analysis.measuring import magenta_totals
 
-        return magenta_totals(self.model, objective_of(self.model, self._rules).rules, num_compositions, key, self._given.get("seed", 0))
+        return magenta_totals(
+            self.model, objective_of(self.model, self._rules).rules, num_compositions, key, self._given.get("seed", 0)
+        )
 
     def save_model(self, name: PathLike, directory: PathLike | None = None) -> Path:
         """Write the model as one self-contained file, by default in the current directory."""
@@ -200,16 +235,29 @@ class RLTuner:
         self.model.save(file)
         return file
 
-    def plot_rewards(self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_rewards(
+        self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
         return self._plot("train", image_name, directory, ax)
 
-    def plot_evaluation(self, image_name: PathLike | None = None, directory: PathLike | None = None, start_at_epoch: int = 0, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_evaluation(
+        self,
+        image_name: PathLike | None = None,
+        directory: PathLike | None = None,
+        start_at_epoch: int = 0,
+        *,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
         return self._plot("eval", image_name, directory, ax, start_at_epoch)
 
-    def plot_target_vals(self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_target_vals(
+        self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
         return self._plot("targets", image_name, directory, ax)
 
-    def _plot(self, what: str, image_name: PathLike | None, directory: PathLike | None, ax: "Axes | None", start: int = 0) -> "Axes":
+    def _plot(
+        self, what: str, image_name: PathLike | None, directory: PathLike | None, ax: "Axes | None", start: int = 0
+    ) -> "Axes":
         history = History({name: values[start:] for name, values in self.history.items()})
         ax = history.plot(what, new_figure(7, 3.5).subplots() if ax is None and image_name else ax)
         _save_figure(ax, image_name and as_path(directory or ".") / image_name)

@@ -56,7 +56,10 @@ def test_an_exact_autocorrelation_tie_costs_nothing():
 
 def test_classic_hears_holds_and_rests_as_they_sound():
     held, rested = [14] + [0] * 7, [14, 1, 1, 1, 16, 0, 0, 0]
-    assert CLASSIC.score([held, rested])["penalize_repeating"].tolist() == [[0] * 6 + [-100] * 2, [0, 0, 0, -100, 0, 0, 0, 0]]
+    assert CLASSIC.score([held, rested])["penalize_repeating"].tolist() == [
+        [0] * 6 + [-100] * 2,
+        [0, 0, 0, -100, 0, 0, 0, 0],
+    ]
 
 
 def test_classic_follows_mode_and_metre():
@@ -72,7 +75,9 @@ def test_classic_is_magenta_with_the_two_events_swapped(events):
     np.testing.assert_equal(CLASSIC.score([events]), MAGENTA.score([swapped]))
 
 
-@given(EVENTS, st.data(), st.sampled_from(["4/4", "6/8", "3/8", "7/8", "1/16"]), st.sampled_from(["C major", "E dorian"]))
+@given(
+    EVENTS, st.data(), st.sampled_from(["4/4", "6/8", "3/8", "7/8", "1/16"]), st.sampled_from(["C major", "E dorian"])
+)
 def test_every_built_in_rule_is_causal_and_ignores_other_melodies(events, data, meter, key):
     rules = Rules()
     for name in BUILT_IN:

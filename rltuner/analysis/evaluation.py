@@ -8,7 +8,6 @@ import numpy as np
 
 from rltuner.analysis.measuring import LABELS, RULE_PREFIX, SHARES, Figure, Measured, collapse_warnings, measure
 from rltuner.analysis.realism import COPIED_NOTES, RealTunes
-from rltuner.composing.compose import DEFAULT_MODEL
 from rltuner.composing.objective import Objective, objective_of
 from rltuner.composing.order import place_order
 from rltuner.files import PathLike
@@ -19,7 +18,7 @@ from rltuner.model.model import Model
 from rltuner.progress import Progress, printable
 from rltuner.rules.ruleset import Rules
 from rltuner.rules.targets import MOST_WEIGHT, Target
-from rltuner.settings.composing import EvaluationRequest, Request
+from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
 _CONFLICT_WEIGHT = MOST_WEIGHT / 4
@@ -40,14 +39,18 @@ def shown(name: str, figure: Figure, interval: bool = True) -> str:
     if math.isnan(figure.value):
         return "n/a"
     if name in SHARES:
-        value, low, high = (f"{100 * each:.{3 if 0 < each < 0.001 else 2 if 0 < each < 0.01 else 1}f}" for each in figure)
+        value, low, high = (
+            f"{100 * each:.{3 if 0 < each < 0.001 else 2 if 0 < each < 0.01 else 1}f}" for each in figure
+        )
         return f"{value}% ({low} to {high})" if interval else f"{value}%"
     places = 3 if abs(figure.value) < 10 else 1
     return f"{figure.value:z.{places}f}" + (f" ± {figure.high - figure.value:.{places}f}" if interval else "")
 
 
 def figure_label(name: str) -> str:
-    return f"Rule {name.removeprefix(RULE_PREFIX)}, a melody" if name.startswith(RULE_PREFIX) else LABELS.get(name, name)
+    return (
+        f"Rule {name.removeprefix(RULE_PREFIX)}, a melody" if name.startswith(RULE_PREFIX) else LABELS.get(name, name)
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,23 +68,54 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         def plain(figures: dict[str, Figure]) -> dict[str, Any]:
-            return {name: {key: None if math.isnan(x) else x for key, x in figure._asdict().items()} for name, figure in figures.items()}
+            return {
+                name: {key: None if math.isnan(x) else x for key, x in figure._asdict().items()}
+                for name, figure in figures.items()
+            }
 
         parts = {name: getattr(self, name) for name in ("targets", "warnings", "against")}
-        return {"name": self.name, "count": self.count, **self._context, "model": plain(self.model), "prior": plain(self.prior), **parts}
+        return {
+            "name": self.name,
+            "count": self.count,
+            **self._context,
+            "model": plain(self.model),
+            "prior": plain(self.prior),
+            **parts,
+        }
+
+    @classmethod
+    def _from_json(cls, stored: dict[str, Any]) -> "Evaluation":
+        def figures(side: str) -> dict[str, Figure]:
+            return {
+                name: Figure(*(math.nan if x is None else x for x in each.values()))
+                for name, each in stored[side].items()
+            }
+
+        own = {name: stored[name] for name in ("name", "count", "targets", "warnings", "against")}
+        context = {name: value for name, value in stored.items() if name not in (*own, "model", "prior")}
+        return cls(**own, model=figures("model"), prior=figures("prior"), _context=context)
 
     def _tables(self) -> list[Table]:
-        columns = {"Before (prior)": self.prior, "After (tuned)": self.model} if self.prior is not self.model else {self.name: self.model}
+        columns = (
+            {"Before (prior)": self.prior, "After (tuned)": self.model}
+            if self.prior is not self.model
+            else {self.name: self.model}
+        )
         names = [*LABELS, *(name for name in self.model if name.startswith(RULE_PREFIX))]
         rows = [[figure_label(name), *(shown(name, column[name]) for column in columns.values())] for name in names]
         tables = [Table([f"{self.count:,} plain samples, 95% intervals", *columns], rows)]
         if self.targets:
-            rows = [[row["name"], row["wanted"], row["shown"], f"{row['weight']:z.2f}", "met" if row["met"] else "MISSED"] for row in self.targets]
+            rows = [
+                [row["name"], row["wanted"], row["shown"], f"{row['weight']:z.2f}", "met" if row["met"] else "MISSED"]
+                for row in self.targets
+            ]
             tables.append(Table(["Target", "Wanted", "Measured", "Weight", ""], rows))
         return tables + (_realism_tables(self.against) if self.against else [])
 
     def __repr__(self) -> str:
-        return "\n\n".join([*(table.text() for table in self._tables()), *(f"Warning: {printable(text)}" for text in self.warnings)])
+        return "\n\n".join(
+            [*(table.text() for table in self._tables()), *(f"Warning: {printable(text)}" for text in self.warnings)]
+        )
 
     def _repr_html_(self) -> str:
         warnings = (web.tag("p", f"Warning: {text}", class_="warning") for text in self.warnings)
@@ -92,11 +126,26 @@ def _realism_tables(against: dict[str, Any]) -> list[Table]:
     names = [name for name in ("prior", "model") if name in against]
     real, sides = against["real"], [against[name] for name in names]
     summary = [
-        *([f"Classifier's AUC, {kind} features", *(f"{side['auc'][kind]:.3f}" for side in (real, *sides))] for kind in real["auc"]),
-        *([f"Notes in a row shared with a real tune, {kind}", "", *(f"{side['shared_notes'][kind]:g}" for side in sides)] for kind in ("median", "longest")),
+        *(
+            [f"Classifier's AUC, {kind} features", *(f"{side['auc'][kind]:.3f}" for side in (real, *sides))]
+            for kind in real["auc"]
+        ),
+        *(
+            [
+                f"Notes in a row shared with a real tune, {kind}",
+                "",
+                *(f"{side['shared_notes'][kind]:g}" for side in sides),
+            ]
+            for kind in ("median", "longest")
+        ),
         [f"Samples sharing {COPIED_NOTES} or more", "", *(f"{side['copied_share']:.2%}" for side in sides)],
     ]
-    tables = [Table([f"Against {against['strains']:,} strains of {against['tunes']:,} tunes", "real (the floor)", *names], summary)]
+    tables = [
+        Table(
+            [f"Against {against['strains']:,} strains of {against['tunes']:,} tunes", "real (the floor)", *names],
+            summary,
+        )
+    ]
     for rewarded, title in ((False, "Features kept out of every reward"), (True, "Features that --like rewards")):
         rows = [
             [name, f"{own['mean']:.2f} ± {own['deviation']:.2f}"]
@@ -109,14 +158,21 @@ def _realism_tables(against: dict[str, Any]) -> list[Table]:
 
 
 def evaluate(
-    model: Model | PathLike = DEFAULT_MODEL, *, preset: Rules | PathLike | None = None, against: PathLike | None = None, progress: bool = False, **request: Any
+    model: Model | PathLike = DEFAULT_MODEL,
+    *,
+    preset: Rules | PathLike | None = None,
+    against: PathLike | None = None,
+    progress: bool = False,
+    **request: Any,
 ) -> Evaluation:
     """Measure a model and its prior on plain samples. Options: `count`, `seed`, `key`, `meter`, `bars`."""
     loaded = load(model)
     return evaluation_of(loaded, objective_of(loaded, preset), against, progress, **request)
 
 
-def evaluation_of(model: Model, objective: Objective, against: PathLike | None = None, progress: bool = False, **request: Any) -> Evaluation:
+def evaluation_of(
+    model: Model, objective: Objective, against: PathLike | None = None, progress: bool = False, **request: Any
+) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
     frame = place_order(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
     objective = Objective(objective.rules._for_frame(frame), objective.c, objective.prior_weight)
@@ -125,19 +181,47 @@ def evaluation_of(model: Model, objective: Objective, against: PathLike | None =
     found: dict[str, Measured] = {}
     with Progress("Evaluating", asked.count * len(subjects), progress) as bar:
         for role, subject in subjects.items():
-            found[role] = measure(subject, frame, objective, asked.count, asked.seed, lambda done: bar.update(done + asked.count * len(found)))
+            found[role] = measure(
+                subject,
+                frame,
+                objective,
+                asked.count,
+                asked.seed,
+                lambda done: bar.update(done + asked.count * len(found)),
+            )
     after, before = found["model"].figures, found.get("prior", found["model"]).figures
     weights = model._info.get("target_weights", {})
-    targets = [_target_row(target, after[name].value, weights.get(name, 0.0)) for name, target in objective.rules._preset.targets.items()]
-    warnings = collapse_warnings(*({name: figure.value for name, figure in figures.items()} for figures in (before, after)))
+    targets = [
+        _target_row(target, after[name].value, weights.get(name, 0.0))
+        for name, target in objective.rules._preset.targets.items()
+    ]
+    warnings = collapse_warnings(
+        *({name: figure.value for name, figure in figures.items()} for figures in (before, after))
+    )
     realism = real.compare({role: each.events for role, each in found.items()}) if real else None
-    context = {"seed": asked.seed, "preset": objective.rules._preset.name, "c": objective.c, "key": str(frame.key), "meter": str(frame.meter), "bars": frame.bars}
-    return Evaluation(model.name, asked.count, after, before, targets, warnings + _target_warnings(targets), realism, context)
+    context = {
+        "seed": asked.seed,
+        "preset": objective.rules._preset.name,
+        "c": objective.c,
+        "key": str(frame.key),
+        "meter": str(frame.meter),
+        "bars": frame.bars,
+    }
+    return Evaluation(
+        model.name, asked.count, after, before, targets, warnings + _target_warnings(targets), realism, context
+    )
 
 
 def _target_row(target: Target, rate: float, weight: float) -> dict[str, Any]:
     measured = {"value": None, "shown": "n/a"} if np.isnan(rate) else {"value": rate, "shown": target.shown(rate)}
-    return {"name": target.name, **target.to_json(), "wanted": str(target), **measured, "met": target.met_by(rate), "weight": weight}
+    return {
+        "name": target.name,
+        **target.to_json(),
+        "wanted": str(target),
+        **measured,
+        "met": target.met_by(rate),
+        "weight": weight,
+    }
 
 
 def _target_warnings(targets: list[dict[str, Any]]) -> list[str]:
@@ -150,5 +234,9 @@ def _target_warnings(targets: list[dict[str, Any]]) -> list[str]:
     if not any(row["name"] in pulling for row in missed):
         return [f"targets missed: {described}; train longer, or give them a margin"]
     if len(pulling) == 1:
-        return [f"targets missed: {described}; {pulling[0]} is out of reach or in conflict with the rules, so loosen it"]
-    return [f"targets missed: {described}; {' and '.join(pulling)} conflict, as their weights keep rising, so loosen one"]
+        return [
+            f"targets missed: {described}; {pulling[0]} is out of reach or in conflict with the rules, so loosen it"
+        ]
+    return [
+        f"targets missed: {described}; {' and '.join(pulling)} conflict, as their weights keep rising, so loosen one"
+    ]

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _REWARDS = {"rewards": "objective", "music_theory_rewards": "theory / c", "note_rnn_rewards": "prior log-probability"}
-_VARIETY = {"eval_entropy": "entropy (nats a step)", "eval_distance": "distance from the prior (nats a step)", "eval_distinct": "distinct melodies", "eval_difference": "steps that differ"}
+_VARIETY = {
+    "eval_entropy": "entropy (nats a step)",
+    "eval_distance": "distance from the prior (nats a step)",
+    "eval_distinct": "distinct melodies",
+    "eval_difference": "steps that differ",
+}
 _PANELS = ("train", "eval", "rules", "variety", "targets")
 _MOST_POINTS = 200
 
@@ -45,7 +50,11 @@ class History(Mapping[str, Array]):
 
     def _axis(self, name: str) -> Array:
         steps = "train_steps" if name.startswith("train_") else "eval_steps"
-        return self[steps] if len(self.get(steps, ())) == len(self[name]) else np.arange(len(self[name])) + name.startswith("train_")
+        return (
+            self[steps]
+            if len(self.get(steps, ())) == len(self[name])
+            else np.arange(len(self[name])) + name.startswith("train_")
+        )
 
     def to_dataframe(self) -> Any:
         """One row a step, with NaN where a series has no entry. Magenta's histories count reports instead."""
@@ -60,17 +69,35 @@ class History(Mapping[str, Array]):
             raise unknown("plot", what, _PANELS)
         ax, theirs = axes_or_new(ax, 7, 3.5), self._is_magentas
         title, lines = {
-            "train": ("Training: Magenta's sums over a window" if theirs else "Training, a melody", {f"train_{k}": v for k, v in _REWARDS.items()}),
-            "eval": ("Evaluation: Magenta's last step only" if theirs else "Evaluation, a melody", {f"eval_{k}": v for k, v in _REWARDS.items()}),
-            "rules": ("Each rule's gain, a melody", {name: name.removeprefix("eval_rule_") for name in self if name.startswith("eval_rule_")}),
+            "train": (
+                "Training: Magenta's sums over a window" if theirs else "Training, a melody",
+                {f"train_{k}": v for k, v in _REWARDS.items()},
+            ),
+            "eval": (
+                "Evaluation: Magenta's last step only" if theirs else "Evaluation, a melody",
+                {f"eval_{k}": v for k, v in _REWARDS.items()},
+            ),
+            "rules": (
+                "Each rule's gain, a melody",
+                {name: name.removeprefix("eval_rule_") for name in self if name.startswith("eval_rule_")},
+            ),
             "variety": ("Variety", {name: label for name, label in _VARIETY.items() if name in self}),
             "targets": ("Mean value of next states", {"target_val_list": "target network"}),
         }[what]
         for index, (name, label) in enumerate(lines.items()):
             steps, values = self._axis(name), self[name] - (self[name][0] if what == "rules" else 0)
             if (window := len(values) // _MOST_POINTS) > 1:
-                steps, values = (each[len(each) % window :].reshape(-1, window).mean(axis=1) for each in (steps, values))
-            ax.plot(steps, values, "--" if index >= 10 else "-", label=plain_label(label), marker="." if len(values) < 30 else "", linewidth=1.3)
+                steps, values = (
+                    each[len(each) % window :].reshape(-1, window).mean(axis=1) for each in (steps, values)
+                )
+            ax.plot(
+                steps,
+                values,
+                "--" if index >= 10 else "-",
+                label=plain_label(label),
+                marker="." if len(values) < 30 else "",
+                linewidth=1.3,
+            )
         ax.set(title=title, xlabel="report" if theirs else "step")
         ax.grid(alpha=0.3)
         if not theirs:

@@ -65,7 +65,12 @@ def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
 
 
 def measure(
-    model: Model, frame: Frame, objective: Objective, count: int, seed: int | list[int], on_melodies: Callable[[int], None] = lambda done: None
+    model: Model,
+    frame: Frame,
+    objective: Objective,
+    count: int,
+    seed: int | list[int],
+    on_melodies: Callable[[int], None] = lambda done: None,
 ) -> Measured:
     rules = objective.rules
 
@@ -83,10 +88,18 @@ def measure(
             **{RULE_PREFIX + name: values.sum(axis=1) for name, values in scores.items()},
         }
         # A random primer is no part of a melody, so the comparable likelihood starts from the melody's first event.
-        log_prior = log_likelihood(model.prior, frame, events[:, 1:], events[:, 0]) if model._primed and frame.steps > 1 else samples.log_prior
-        rates = dict.fromkeys([PRIOR_LOG_PROB, *STATISTICS, *(name for name in rules._preset.targets if name != DIFFERENCE)])
+        log_prior = (
+            log_likelihood(model.prior, frame, events[:, 1:], events[:, 0])
+            if model._primed and frame.steps > 1
+            else samples.log_prior
+        )
+        rates = dict.fromkeys(
+            [PRIOR_LOG_PROB, *STATISTICS, *(name for name in rules._preset.targets if name != DIFFERENCE)]
+        )
         parts = {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in rates}
-        return {name: np.stack([values, np.ones(size)]) for name, values in means.items()} | parts, events.astype(np.int8)
+        return {name: np.stack([values, np.ones(size)]) for name, values in means.items()} | parts, events.astype(
+            np.int8
+        )
 
     chunks, kept, done = [], [], 0
     for parts, events in in_chunks(work, count, frame.steps, seed):
@@ -111,19 +124,32 @@ def _variety(events: Array) -> dict[str, Figure]:
     differs = 1 - alike / (steps * max(count - 1, 1))
     # Each melody is in two places in the mean over pairs, which doubles its effect on the error.
     mean, half = float(differs.mean()), 2 * _Z * float(differs.std()) / math.sqrt(count)
-    return {"distinct": ratio(is_first, np.ones(count), True), DIFFERENCE: Figure(mean, max(0.0, mean - half), min(1.0, mean + half))}
+    return {
+        "distinct": ratio(is_first, np.ones(count), True),
+        DIFFERENCE: Figure(mean, max(0.0, mean - half), min(1.0, mean + half)),
+    }
 
 
 def collapse_warnings(before: dict[str, float], after: dict[str, float]) -> list[str]:
     """What tuning has squeezed out of the samples, from the two sets of figures."""
 
     def change(name: str) -> str:
-        return f"{before[name]:.1%} before, {after[name]:.1%} after" if name in SHARES else f"{before[name]:.2f} before, {after[name]:.2f} after"
+        return (
+            f"{before[name]:.1%} before, {after[name]:.1%} after"
+            if name in SHARES
+            else f"{before[name]:.2f} before, {after[name]:.2f} after"
+        )
 
     mend = "raise c, or use the musical preset or targets"
     found = []
-    if after["distinct"] < min(0.9, before["distinct"] - 0.05) or after[DIFFERENCE] < 0.35 * before[DIFFERENCE] or after["entropy"] < 0.2 * before["entropy"]:
-        figures = f"distinct: {change('distinct')}; steps that differ: {change(DIFFERENCE)}; entropy: {change('entropy')}"
+    if (
+        after["distinct"] < min(0.9, before["distinct"] - 0.05)
+        or after[DIFFERENCE] < 0.35 * before[DIFFERENCE]
+        or after["entropy"] < 0.2 * before["entropy"]
+    ):
+        figures = (
+            f"distinct: {change('distinct')}; steps that differ: {change(DIFFERENCE)}; entropy: {change('entropy')}"
+        )
         found.append(f"the melodies have collapsed toward the same few bars ({figures}); {mend}")
     if after["rests_and_holds"] < 0.15 * before["rests_and_holds"]:
         found.append(f"tuning has removed nearly all rests and holds ({change('rests_and_holds')}); {mend}")
@@ -139,5 +165,8 @@ def magenta_totals(model: Model, rules: Rules, count: int, key: str | None, seed
 
     chunks = list(in_chunks(work, max(count, 1), frame.steps, seed))
     joined = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
-    found = {name: values.tolist() if name.startswith("autocorrelation") else int(values.sum()) for name, values in joined.items()}
+    found = {
+        name: values.tolist() if name.startswith("autocorrelation") else int(values.sum())
+        for name, values in joined.items()
+    }
     return found | {"num_compositions": count, "total_notes": count * frame.steps}

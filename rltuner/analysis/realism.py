@@ -25,13 +25,18 @@ _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 def _features(events: Array, frame: Frame) -> tuple[dict[str, Array], dict[str, Array]]:
     """Those that `like` rewards, and those that nothing does."""
     parts = [running_traits(Batch(part, frame)) for part in np.array_split(events, 1 + events.size // 30_000)]
-    return {name: np.concatenate([part[name][:, -1] for part in parts]) for name in parts[0]}, unrewarded_features(events, frame)
+    return {name: np.concatenate([part[name][:, -1] for part in parts]) for name in parts[0]}, unrewarded_features(
+        events, frame
+    )
 
 
 def overlap(first: Array, second: Array) -> float:
     """The share of two distributions' mass in common, over bins at their joint deciles."""
     edges = np.unique(np.quantile(np.concatenate([first, second]), np.linspace(0, 1, 11)[:-1], method="nearest"))
-    shares = [np.bincount(np.searchsorted(edges, values, "left"), minlength=len(edges) + 1) / len(values) for values in (first, second)]
+    shares = [
+        np.bincount(np.searchsorted(edges, values, "left"), minlength=len(edges) + 1) / len(values)
+        for values in (first, second)
+    ]
     return float(np.minimum(*shares).sum())
 
 
@@ -45,7 +50,11 @@ def classifier_auc(features: Array, is_real: Array, groups: Array) -> float:
     for train, test in StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0).split(features, is_real, groups):
         if len(set(is_real[test])) == 2:
             forest = RandomForestClassifier(150, min_samples_leaf=3, class_weight="balanced", random_state=0, n_jobs=-1)
-            scores.append(roc_auc_score(is_real[test], forest.fit(features[train], is_real[train]).predict_proba(features[test])[:, 1]))
+            scores.append(
+                roc_auc_score(
+                    is_real[test], forest.fit(features[train], is_real[train]).predict_proba(features[test])[:, 1]
+                )
+            )
     return float(np.mean(scores))
 
 
@@ -83,16 +92,25 @@ class RealTunes:
     @classmethod
     def of(cls, entries: list[Entry], frame: Frame) -> "RealTunes":
         strains = strains_of(all_passages(entries), frame.bars)
-        kinds = Counter((meter, mode) for meter, mode, _ in {(strain.meter, strain.mode, strain.tune) for strain in strains})
+        kinds = Counter(
+            (meter, mode) for meter, mode, _ in {(strain.meter, strain.mode, strain.tune) for strain in strains}
+        )
         if (found := kinds[frame.meter, frame.key.mode]) < _LEAST_TUNES:
-            others = ", ".join(f"{count} in {meter} {mode}" for (meter, mode), count in kinds.most_common(3)) or "none that long"
+            others = (
+                ", ".join(f"{count} in {meter} {mode}" for (meter, mode), count in kinds.most_common(3))
+                or "none that long"
+            )
             raise InputError(
                 f"comparing needs {_LEAST_TUNES} real tunes with {frame.bars} bars of {frame.meter} {frame.key.mode}, and there are "
                 f"{found} (it has {others}); give more, or another --key, --meter or --bars"
             )
-        alike = [strain for strain in strains if (strain.meter, strain.mode) == (frame.meter, frame.key.mode)][:_MOST_STRAINS]
+        alike = [strain for strain in strains if (strain.meter, strain.mode) == (frame.meter, frame.key.mode)][
+            :_MOST_STRAINS
+        ]
         events = np.array([strain.events for strain in alike], dtype=np.int64)
-        return cls(alike[0].frame, events, np.array([strain.tune for strain in alike]), [entry.events for entry in entries])
+        return cls(
+            alike[0].frame, events, np.array([strain.tune for strain in alike]), [entry.events for entry in entries]
+        )
 
     def compare(self, samples: dict[str, Array]) -> dict[str, Any]:
         """JSON: for each named set of samples, the AUCs, each feature's distribution and overlap, and copying."""
@@ -118,7 +136,9 @@ class RealTunes:
 
 
 def _aucs(sets: list[tuple[dict[str, Array], dict[str, Array]]], labels: Array, groups: Array) -> dict[str, float]:
-    rewarded, unrewarded = (np.concatenate([np.column_stack(list(each[kind].values())) for each in sets]) for kind in (0, 1))
+    rewarded, unrewarded = (
+        np.concatenate([np.column_stack(list(each[kind].values())) for each in sets]) for kind in (0, 1)
+    )
     columns = {"all": np.hstack([rewarded, unrewarded]), "unrewarded": unrewarded}
     return {name: classifier_auc(features, labels, groups) for name, features in columns.items()}
 

@@ -17,22 +17,25 @@ from rltuner.loading import load
 from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import FIRST_PITCH, NO_EVENT, Array, Note, decode, encode
 from rltuner.music.tune import Tune
-from rltuner.settings.composing import Request
+from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked
 
-DEFAULT_MODEL = "folk-tuned"
 _MOST_EVENTS = 50_000_000
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
 _WILD_TEMPERATURE = 2.0
 
 
-def compose(model: Model | PathLike = DEFAULT_MODEL, *, primer: PathLike | Tune | None = None, **request: Any) -> Melodies:
+def compose(
+    model: Model | PathLike = DEFAULT_MODEL, *, primer: PathLike | Tune | None = None, **request: Any
+) -> Melodies:
     """Melodies from a model. The options are those of `rltuner compose`, with underscores; nothing is written."""
     asked, loaded = Request(**checked(Request, request)), load(model)
     order = place_order(loaded, asked, primer)
     drawn = asked.count * asked.best_of
     if drawn * order.frame.steps > _MOST_EVENTS:
-        raise InputError(f"{drawn:,} melodies of {order.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer")
+        raise InputError(
+            f"{drawn:,} melodies of {order.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
+        )
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
@@ -55,8 +58,15 @@ def compose(model: Model | PathLike = DEFAULT_MODEL, *, primer: PathLike | Tune 
 def melody_of(order: Order, events: Array) -> Melody:
     opening, dropped = order.opening_steps, order.dropped_steps
     given = {note.start_step: note for note in order.given}
-    written = {note.start_step + opening: note._replace(start_step=note.start_step + opening) for note in decode(events, order.shift)}
-    notes = [Note(pitch, start - dropped, length) for _, (pitch, start, length) in sorted((written | given).items()) if start >= dropped]
+    written = {
+        note.start_step + opening: note._replace(start_step=note.start_step + opening)
+        for note in decode(events, order.shift)
+    }
+    notes = [
+        Note(pitch, start - dropped, length)
+        for _, (pitch, start, length) in sorted((written | given).items())
+        if start >= dropped
+    ]
     blank, bar = order.blank, order.blank.meter.bar_steps
     turn = dropped // bar % max(len(blank.chords), 1)
     fields = {field.name: getattr(blank, field.name) for field in dataclasses.fields(Tune)}
@@ -77,12 +87,17 @@ def _best(model: Model, order: Order, events: Array, count: int) -> Array:
     kept: list[int] = []
     for index in np.argsort(-np.concatenate(merit), kind="stable"):
         shared = ((events[kept] == events[index]) & notes[index]).sum(axis=1)
-        if notes[index].any() and (shared < _NEAR_DUPLICATE * np.minimum(notes[kept].sum(axis=1), notes[index].sum())).all():
+        if (
+            notes[index].any()
+            and (shared < _NEAR_DUPLICATE * np.minimum(notes[kept].sum(axis=1), notes[index].sum())).all()
+        ):
             kept.append(index)
         if len(kept) == count:
             break
     if len(kept) < count:
-        warn(f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; raise the temperature or best_of")
+        warn(
+            f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; raise the temperature or best_of"
+        )
     return events[kept or [0]]
 
 

@@ -75,7 +75,9 @@ def constraints_for(
     pitches, degrees = _EVENTS + MIDI_OFFSET + shift, (_EVENTS - FIRST_PITCH) % 12
     in_range, mode = (low <= pitches) & (pitches <= high), MODES[frame.key.mode]
     chords = [{(tone - frame.key.tonic) % 12 for tone in chord.pitch_classes} for chord in frame.chords * fit_chords]
-    palettes = [palette(mode, _scale_under(scale or mode, chord), scale is not None, in_range) for chord in chords or [set()]]
+    palettes = [
+        palette(mode, _scale_under(scale or mode, chord), scale is not None, in_range) for chord in chords or [set()]
+    ]
     offered = np.array([IS_PITCH & each.transfer.any(axis=1) for each in palettes])
     if not offered.any(axis=1).all():
         raise InputError("every pitch is ruled out: no note of the scale lies in the range; widen one of them")

@@ -38,5 +38,9 @@ def objective_of(model: Model, preset: Rules | PathLike | None = None) -> Object
         settings = model._info["settings"]
     else:
         rules = as_rules(preset or ("magenta" if model._info.get("from_magenta") else "musical"))
-        settings = model._info.get("settings", {}) if rules._to_json() == model._info.get("rules") else rules._preset.settings.get("", {})
+        settings = (
+            model._info.get("settings", {})
+            if rules._to_json() == model._info.get("rules")
+            else rules._preset.settings.get("", {})
+        )
     return Objective(rules, settings.get("c", Settings.c), settings.get("prior_weight", Settings.prior_weight))

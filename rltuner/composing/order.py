@@ -85,9 +85,13 @@ def _servable(model: Model, wanted: Frame) -> Frame:
     """`wanted`, as a model that may know only one mode or metre can take it."""
     own, features = model._frame, model.prior._network.layout.features
     if "meter" not in features and wanted.meter != own.meter:
-        raise InputError(f"{model.name} knows only {own.meter}, in any key and length; for {wanted.meter} use folk-tuned or song-tuned")
+        raise InputError(
+            f"{model.name} knows only {own.meter}, in any key and length; for {wanted.meter} use folk-tuned or song-tuned"
+        )
     if "meter" in features and wanted.meter not in METERS:
-        warn(f"{model.name} has never heard {wanted.meter}, so it goes by the beats alone; it knows {', '.join(map(str, METERS))}")
+        warn(
+            f"{model.name} has never heard {wanted.meter}, so it goes by the beats alone; it knows {', '.join(map(str, METERS))}"
+        )
     if "mode" in features or wanted.key.mode == own.key.mode:
         return wanted
     relative = Key(wanted.key.fifths, own.key.mode)
@@ -96,7 +100,9 @@ def _servable(model: Model, wanted: Frame) -> Frame:
 
 
 def _blank(request: Request, primer: Tune | None, wanted: Frame) -> Tune:
-    blank = dataclasses.replace(primer or Tune([]), notes=[], key=wanted.key, meter=wanted.meter, chords=wanted.chords, title="", _sections=[])
+    blank = dataclasses.replace(
+        primer or Tune([]), notes=[], key=wanted.key, meter=wanted.meter, chords=wanted.chords, title="", _sections=[]
+    )
     blank.length_steps = wanted.steps
     if request.tempo is not None:
         check_tempo(request.tempo)
@@ -114,15 +120,21 @@ def _place_primer(order: Order, primer: Tune, notes: list[Note], request: Reques
     bar, end = frame.meter.bar_steps, primer.length_steps + lead
     given = np.arange(frame.steps) < (lead if keeps else end)
     if request.keep_bars is not None:
-        given |= np.isin(np.arange(frame.steps) // bar, parse_numbers(request.keep_bars, "bar", min(frame.bars, -(-end // bar))))
+        given |= np.isin(
+            np.arange(frame.steps) // bar, parse_numbers(request.keep_bars, "bar", min(frame.bars, -(-end // bar)))
+        )
     if request.keep_notes is not None:
         for index in parse_numbers(request.keep_notes, "note", sum(note.start_step < frame.steps for note in notes)):
             given[notes[index].start_step : notes[index].end_step] = True
     if given.all():
-        raise InputError(f"the primer leaves nothing to write in {frame.bars} bars, which count the primer too; ask for more, or keep less")
+        raise InputError(
+            f"the primer leaves nothing to write in {frame.bars} bars, which count the primer too; ask for more, or keep less"
+        )
     forced, order.given, folded = force(notes, given, order.shift)
     if folded:
-        order.blank.changes.append(f"{folded} notes outside the model's range were folded by octaves for it, and stay as they were in the melody")
+        order.blank.changes.append(
+            f"{folded} notes outside the model's range were folded by octaves for it, and stay as they were in the melody"
+        )
     order.dropped_steps = end if request.continuation_only and not keeps else lead
     # Models learn from the first full bar, so a pickup's bar is kept from them.
     if frame.bars > 1 and given[:bar].all() and notes[0].start_step >= bar / 2:

@@ -17,7 +17,9 @@ from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
 
 _TYPED = re.compile(rf"(?:(r|R|z|rest)|(\d{{2,3}})|{NOTE_NAME}(-?\d)?)(?::(\d{{1,3}}))?")
-_TYPED_HELP = 'write notes such as "E4 D4:2 C4:2 r G4:8", with lengths in sixteenths, or name a MIDI, ABC or MusicXML file'
+_TYPED_HELP = (
+    'write notes such as "E4 D4:2 C4:2 r G4:8", with lengths in sixteenths, or name a MIDI, ABC or MusicXML file'
+)
 _TYPED_LENGTH = 4
 
 

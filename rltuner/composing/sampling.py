@@ -43,7 +43,9 @@ class Samples:
     def entropy_and_distance(self) -> tuple[Array, Array]:
         """[batch] each, in nats a step: the policy's entropy, and its KL divergence from the prior."""
         policy = np.exp(self.policy_table)
-        entropy, crossed = (-np.einsum("teb,teb->b", policy, table) / len(table) for table in (self.policy_table, self.prior_table))
+        entropy, crossed = (
+            -np.einsum("teb,teb->b", policy, table) / len(table) for table in (self.policy_table, self.prior_table)
+        )
         return entropy, crossed - entropy
 
 
@@ -63,7 +65,12 @@ def draw(weights: Array, uniform: Array) -> Array:
 
 
 def sample(
-    model: Model, frame: Frame, count: int, rng: np.random.Generator, behaviour: Behaviour = np.exp, with_prior: bool = False
+    model: Model,
+    frame: Frame,
+    count: int,
+    rng: np.random.Generator,
+    behaviour: Behaviour = np.exp,
+    with_prior: bool = False,
 ) -> Samples:
     """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
     primers, draws = rng.spawn(2)
@@ -82,7 +89,9 @@ def sample(
     return Samples(frame, np.ascontiguousarray(events.T), primer, policy, prior, value.T)
 
 
-def in_chunks(work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int]) -> Iterator[Result]:
+def in_chunks(
+    work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int]
+) -> Iterator[Result]:
     """`work(size, rng)` over chunks that add up to `count`, on every core. Results do not depend on the cores."""
     size = max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps))
     sizes = [min(size, count - start) for start in range(0, count, size)]

@@ -33,7 +33,14 @@ _CHUNK_FILES, _CHUNK_BYTES = 128, 32 * MEGABYTE
 _SERIAL_BELOW_BYTES = 100_000  # starting worker processes would take longer
 _LEAST_NOTES = 4
 _NOT_MUSIC = "not a MIDI, ABC or MusicXML file, by its name"
-_READER_FILES = ("formats/*reader.py", "formats/*_finder.py", "formats/*.json", "formats/[abc]*.py", "formats/melody_line.py", "music/*.py")
+_READER_FILES = (
+    "formats/*reader.py",
+    "formats/*_finder.py",
+    "formats/*.json",
+    "formats/[abc]*.py",
+    "formats/melody_line.py",
+    "music/*.py",
+)
 
 Source = tuple[str, bytes | str]  # a name, and its bytes or the reason that there are none
 

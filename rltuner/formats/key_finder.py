@@ -73,7 +73,9 @@ def tonic_features(notes: list[Note], meter: Meter, pickup_steps: int, signature
     return np.concatenate([profile[_ROTATIONS] for profile in profiles], axis=1)
 
 
-def find_key(notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_major: bool = False) -> Key:
+def find_key(
+    notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_major: bool = False
+) -> Key:
     signature = believable(signature, notes)
     scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
     if likely_major and signature is not None:

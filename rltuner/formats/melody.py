@@ -102,7 +102,10 @@ class Melody(Tune):
             "key": str(self.key),
             "meter": str(self.meter),
             "chords": [str(chord) for chord in self.chords],
-            **{name: getattr(self, name) for name in ("tempo_qpm", "pickup_steps", "length_steps", "title", "part", "changes")},
+            **{
+                name: getattr(self, name)
+                for name in ("tempo_qpm", "pickup_steps", "length_steps", "title", "part", "changes")
+            },
         }
 
     def _repr_html_(self) -> str:
@@ -119,7 +122,9 @@ class Melodies(list[Melody]):
         super().__init__(melodies)
         self.seed = seed
 
-    def save(self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody") -> list[Path]:
+    def save(
+        self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody"
+    ) -> list[Path]:
         """Write each melody that has notes under the next free number."""
         suffixes, stems, files = parse_formats(formats), free_stems(as_path(directory), prefix), []
         for melody in self:

@@ -19,7 +19,16 @@ if TYPE_CHECKING:
 _QUARTER_TICKS = 480
 _VELOCITIES = (76, 80, 86, 92, 100)  # by the strength of the step
 _CHORD_VELOCITY = 54
-_COMMON_NAMES = {"piano": 0, "guitar": 24, "harp": 46, "organ": 19, "bass": 32, "sax": 65, "saxophone": 65, "strings": 48}
+_COMMON_NAMES = {
+    "piano": 0,
+    "guitar": 24,
+    "harp": 46,
+    "organ": 19,
+    "bass": 32,
+    "sax": 65,
+    "saxophone": 65,
+    "strings": 48,
+}
 
 
 def parse_instrument(text: str) -> int:
@@ -34,7 +43,9 @@ def parse_instrument(text: str) -> int:
             raise InputError(f"instrument {text} is no General MIDI program; give 0 to 127, or a name such as flute")
         return int(text)
     programs = {plain(name): program for program, name in enumerate(INSTRUMENT_MAP)} | _COMMON_NAMES
-    found = [name for name in programs if name == plain(text)] or [name for name in programs if f" {plain(text)} " in f" {name} "]
+    found = [name for name in programs if name == plain(text)] or [
+        name for name in programs if f" {plain(text)} " in f" {name} "
+    ]
     if not found:
         raise unknown("instrument", text, programs)
     return programs[found[0]]
@@ -65,7 +76,9 @@ def to_pretty_midi(tune: Tune) -> "pretty_midi.PrettyMIDI":
     if tune.pickup_steps:  # as a short first bar, the way notation programs write it
         unit = next(unit for unit in (4, 2, 1) if tune.pickup_steps % unit == 0)
         meters = [(0, Meter(tune.pickup_steps // unit, 16 // unit)), (tune.pickup_steps, tune.meter)]
-    midi.time_signature_changes = [pretty_midi.TimeSignature(m.numerator, m.denominator, step * seconds) for step, m in meters]
+    midi.time_signature_changes = [
+        pretty_midi.TimeSignature(m.numerator, m.denominator, step * seconds) for step, m in meters
+    ]
     key_number = tune.key.tonic + 12 if tune.key.mode == "minor" else Key(tune.key.fifths).tonic
     midi.key_signature_changes = [pretty_midi.KeySignature(key_number, 0.0)]
     midi.text_events = [pretty_midi.Text(f"{KEY_TEXT}{tune.key}", 0.0)]
@@ -76,7 +89,9 @@ def to_pretty_midi(tune: Tune) -> "pretty_midi.PrettyMIDI":
     if tune.chords:
         midi.instruments.append(chords := pretty_midi.Instrument(0, name="Chords"))
         for chord, start, end in chord_spans(tune):
-            chords.notes += [pretty_midi.Note(_CHORD_VELOCITY, pitch, start * seconds, end * seconds) for pitch in chord.voicing]
+            chords.notes += [
+                pretty_midi.Note(_CHORD_VELOCITY, pitch, start * seconds, end * seconds) for pitch in chord.voicing
+            ]
     return midi
 
 

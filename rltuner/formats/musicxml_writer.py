@@ -118,7 +118,16 @@ def score_svg(tune: Tune) -> str:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     layout = {"pageWidth": 1900, "pageHeight": 60000, "adjustPageHeight": True, "svgViewBox": True, "breaks": "smart"}
-    toolkit.setOptions(layout | {"header": "none", "footer": "none", "breaksSmartSb": 0, "minLastJustification": 0.4, "smuflTextFont": "embedded"})
+    toolkit.setOptions(
+        layout
+        | {
+            "header": "none",
+            "footer": "none",
+            "breaksSmartSb": 0,
+            "minLastJustification": 0.4,
+            "smuflTextFont": "embedded",
+        }
+    )
     toolkit.loadData(musicxml_bytes(tune, bars_a_line=4).decode())
     # The XML prolog has no place inside a page.
     return re.sub(r"^<\?xml.*?\?>\s*", "", toolkit.renderToSVG(1))

@@ -40,7 +40,10 @@ def written_bars(tune: Tune) -> list[WrittenBar]:
     for pitch, start, end in spans:
         for first, steps in _note_values(start, end, tune.meter):
             symbol = Symbol(first % size, steps, None if pitch is None else tune.key.spell(pitch))
-            symbol.tied_back, symbol.tied_on = pitch is not None and first > start, pitch is not None and first + steps < end
+            symbol.tied_back, symbol.tied_on = (
+                pitch is not None and first > start,
+                pitch is not None and first + steps < end,
+            )
             bars[first // size].symbols.append(symbol)
     if len(bars) > 1 and notes and size / 2 <= notes[0].start_step < size:
         bars[0].symbols = [symbol for symbol in bars[0].symbols if symbol.start >= notes[0].start_step]
@@ -77,7 +80,9 @@ def _mark_accidentals(symbols: list[Symbol], fifths: int) -> None:
     for symbol in symbols:
         if symbol.spelling:
             letter, alter, _ = symbol.spelling
-            symbol.shows_accidental = shown[letter] != symbol.spelling if letter in shown else alter != signature[letter]
+            symbol.shows_accidental = (
+                shown[letter] != symbol.spelling if letter in shown else alter != signature[letter]
+            )
             if symbol.shows_accidental:
                 shown[letter] = None if symbol.tied_back else symbol.spelling
 

@@ -61,7 +61,9 @@ def _from_melody(melody: Any) -> Tune:
     bar = round(melody.steps_per_bar * scale)
     meter = next(Meter(bar // unit, 16 // unit) for unit in (4, 2, 1) if bar % unit == 0)
     silence = int(played[0].start // bar * bar) if played else 0
-    tune = to_tune(Arrangement([Part("", played)], [(0, meter)], bars_are_written=True, length_steps=len(events) * scale))
+    tune = to_tune(
+        Arrangement([Part("", played)], [(0, meter)], bars_are_written=True, length_steps=len(events) * scale)
+    )
     tune.notes = [Note(pitch, start + silence, length) for pitch, start, length in tune.notes]
     tune.length_steps += silence
     return tune

@@ -38,7 +38,9 @@ def _named_rows(tune: Tune) -> dict[int, str]:
 def _bar_lines(tune: Tune) -> dict[int, int]:
     """Each bar's first step and its number, thinned out for long tunes."""
     starts = range(tune.pickup_steps, max(tune.length_steps, 1), tune.meter.bar_steps)
-    return {start: number for number, start in list(enumerate(starts, 1 + bool(lead_steps(tune))))[:: 1 + len(starts) // 33]}
+    return {
+        start: number for number, start in list(enumerate(starts, 1 + bool(lead_steps(tune))))[:: 1 + len(starts) // 33]
+    }
 
 
 def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
@@ -58,17 +60,26 @@ def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
         return top + (pitches[-1] - pitch) * _ROW
 
     shapes = [box(0, 0, _WIDTH, height, "#fff")]
-    shapes += [box(left, row(p), _WIDTH - left, _ROW, _SHADE) for p in pitches if (p - tune.key.tonic) % 12 not in tune.key.scale]
+    shapes += [
+        box(left, row(p), _WIDTH - left, _ROW, _SHADE)
+        for p in pitches
+        if (p - tune.key.tonic) % 12 not in tune.key.scale
+    ]
     shapes += [text(left - 4, row(pitch) + _ROW, name, "end") for pitch, name in _named_rows(tune).items()]
     chords = {start: f" {chord}" for chord, start, _ in chord_spans(tune)}
     for start, number in _bar_lines(tune).items():
-        shapes += [box(left + start * step, 4, 1, height - 4, _LINE), text(left + start * step + 3, 12, f"{number}{chords.get(start, '')}")]
+        shapes += [
+            box(left + start * step, 4, 1, height - 4, _LINE),
+            text(left + start * step + 3, 12, f"{number}{chords.get(start, '')}"),
+        ]
     for pitch, start, length in tune.notes:
         shapes.append(box(left + start * step, row(pitch), max(length * step - 1, 0.6), _ROW, NOTE_COLOUR))
     for index, lane in enumerate(lanes):
         y = bottom + 4 + index * _LANE
         shapes.append(text(left - 4, y + 9, lane.label[:20], "end"))
-        shapes += [box(left + start * step, y, max(step, 2), _LANE - 4, colour, tip) for start, colour, tip in lane.marks]
+        shapes += [
+            box(left + start * step, y, max(step, 2), _LANE - 4, colour, tip) for start, colour, tip in lane.marks
+        ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="Piano roll" '
         f'font-family="sans-serif" font-size="10" fill="{_INK}" style="width:100%;max-width:{_WIDTH}px">{"".join(shapes)}</svg>'

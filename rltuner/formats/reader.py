@@ -88,15 +88,28 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> T
     )
 
 
-def read_tune(path: PathLike, part: int | str | None = None, tune: int | None = None) -> Tune:
+def tune_readers(path: PathLike, part: int | str | None = None, tune: int | None = None) -> list[Callable[[], Tune]]:
+    """A reader for each tune of a file, or for the one asked for, so that one bad tune need not lose the rest."""
     data = read_limited(path, MAX_FILE_BYTES)
     try:
         parsers = pieces(data, as_path(path).name)
         if tune is not None and not 1 <= tune <= len(parsers):
             raise InputError(f"no tune {tune}; choose from 1 to {len(parsers)}")
-        found = to_tune(parsers[(tune or 1) - 1](), part)
     except InputError as error:
         raise InputError(f"{as_path(path)}: {error}") from None
-    if tune is None and len(parsers) > 1:
-        found.changes.append(f"tune 1 of {len(parsers)} was read; choose another by its number")
+
+    def read(number: int) -> Tune:
+        try:
+            return to_tune(parsers[number - 1](), part)
+        except InputError as error:
+            raise InputError(f"{as_path(path)}{f', tune {number}' * (len(parsers) > 1)}: {error}") from None
+
+    return [partial(read, number) for number in ([tune] if tune else range(1, len(parsers) + 1))]
+
+
+def read_tune(path: PathLike, part: int | str | None = None, tune: int | None = None) -> Tune:
+    readers = tune_readers(path, part, tune)
+    found = readers[0]()
+    if len(readers) > 1:
+        found.changes.append(f"tune 1 of {len(readers)} was read; choose another by its number")
     return found

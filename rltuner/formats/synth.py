@@ -37,7 +37,9 @@ def duration_seconds(tune: Tune) -> float:
 def synthesize(tune: Tune, rate: int = SAMPLE_RATE) -> Array:
     """Mono samples from -1 to 1."""
     if duration_seconds(tune) > MAX_SECONDS:
-        raise InputError(f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo")
+        raise InputError(
+            f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo"
+        )
     step = step_seconds(tune)
     sounds = [(*note, (velocity / 100) ** 1.5) for note, velocity in zip(tune.notes, velocities(tune))]
     sounds += [(pitch, start, end - start, 0.16) for chord, start, end in chord_spans(tune) for pitch in chord.voicing]

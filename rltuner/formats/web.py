@@ -11,6 +11,19 @@ from rltuner.progress import printable
 
 _PLAYER_RATE = 16_000  # keeps a notebook small
 _LONGEST_PLAYER_SECONDS = 240
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 1100px; margin: auto; padding: 0 14px 3em; }
+h1, h2, h3, p { overflow-wrap: anywhere; }
+h2 { margin-top: 2em; border-bottom: 1px solid #ccd; }
+table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid #e6e8ee; }
+td + td { white-space: nowrap; }
+summary { cursor: pointer; margin: 1em 0; }
+.warning { background: #fff4dc; border-left: 4px solid #e09f1f; padding: 8px 12px; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 1.5em; margin-bottom: 1.5em; }
+"""
+# Nothing outside the page may load, and no script may run.
+_POLICY = "default-src 'none'; img-src data:; media-src data:; font-src data:; style-src 'unsafe-inline'"
 
 
 class Html(str):
@@ -36,7 +49,9 @@ def data_url(media_type: str, data: bytes) -> str:
 
 
 def image(media_type: str, data: bytes, description: str) -> Html:
-    return tag("img", src=data_url(media_type, data), alt=description, style="width:100%;max-width:900px;background:#fff")
+    return tag(
+        "img", src=data_url(media_type, data), alt=description, style="width:100%;max-width:900px;background:#fff"
+    )
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Html:
@@ -59,3 +74,14 @@ def caption(tune: Tune) -> str:
 
 def melody_html(tune: Tune) -> Html:
     return tag("div", tag("div", caption(tune)), Html(roll_svg(tune)), player(tune), style="margin-bottom:1em")
+
+
+def page(title: str, *body: object) -> bytes:
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    whole = tag(
+        "html",
+        tag("head", Html(head), tag("title", title), tag("style", Html(_STYLE))),
+        tag("body", tag("h1", title), *body),
+        lang="en",
+    )
+    return f"<!doctype html>\n{whole}".encode(errors="replace")

@@ -30,7 +30,9 @@ def read_magenta(prefix: Path) -> Model:
     names = (re.split(r"[-.]", prefix.name)[0], prefix.resolve().parent.name)
     algorithm = next((name for name in names if name in ("q", "psi", "g", "pure_rl")), "q")
     info = {"from_magenta": True, "algorithm": algorithm, "step": step_of(prefix), "prior": "its note-RNN"}
-    return Model(prefix.name, network("q_network/"), _FRAME, network("reward_rnn/"), algorithm == "g", RAW_LOGITS, True, info)
+    return Model(
+        prefix.name, network("q_network/"), _FRAME, network("reward_rnn/"), algorithm == "g", RAW_LOGITS, True, info
+    )
 
 
 def _network(source: Path, variables: dict[str, Array]) -> Network:
@@ -44,7 +46,9 @@ def _network(source: Path, variables: dict[str, Array]) -> Network:
             raise InputError(f"{source} is {what}, which cannot be run here; {_MEND}")
     head, head_bias = find(f"fully_connected/{_KERNEL}"), find(f"fully_connected/{_BIAS}")
     if head is None or head_bias is None or head.ndim != 2:
-        raise InputError(f"{source} is a checkpoint of something else (it holds {', '.join(sorted(variables)[:3])}); {_MEND}")
+        raise InputError(
+            f"{source} is a checkpoint of something else (it holds {', '.join(sorted(variables)[:3])}); {_MEND}"
+        )
     if head.shape[1] != EVENT_COUNT:
         kind = "a lookback network, with" if head.shape[1] == _LOOKBACK_CLASSES else "a network with"
         raise InputError(f"{source} is {kind} {head.shape[1]} classes instead of {EVENT_COUNT}; {_MEND}")
@@ -52,7 +56,9 @@ def _network(source: Path, variables: dict[str, Array]) -> Network:
     weights = {"head.kernel": np.pad(head, ((0, 0), (0, 1))), "head.bias": np.pad(head_bias, (0, 1))}
     # Our first category of an event is "none yet", which gives no input.
     weights["embedding"] = np.eye(EVENT_COUNT + 1, EVENT_COUNT, k=-1, dtype=np.float32)
-    numbered = sorted({int(match[1]) for name in variables if (match := re.search(r"cell_?(\d+)/", name, re.IGNORECASE))})
+    numbered = sorted(
+        {int(match[1]) for name in variables if (match := re.search(r"cell_?(\d+)/", name, re.IGNORECASE))}
+    )
     layers = []
     for index, scope in enumerate([f"cell_?{number}/" for number in numbered] or [""]):
         kernel, bias = (find(f"{scope}.*lstm_?cell/(Linear/)?{part}") for part in (_KERNEL, _BIAS))
@@ -60,10 +66,14 @@ def _network(source: Path, variables: dict[str, Array]) -> Network:
             raise InputError(f"{source} has no LSTM weights for layer {index + 1}; {_MEND}")
         layers.append(units := len(bias) // 4)
         if index == 0 and len(kernel) - units != EVENT_COUNT:
-            raise InputError(f"{source} takes {len(kernel) - units} inputs instead of {EVENT_COUNT}, as lookback networks do; {_MEND}")
+            raise InputError(
+                f"{source} takes {len(kernel) - units} inputs instead of {EVENT_COUNT}, as lookback networks do; {_MEND}"
+            )
         bias[2 * units : 3 * units] += 1  # TensorFlow 1 adds this to the forget gate as it runs
         weights |= {f"lstm.{index}.kernel": kernel, f"lstm.{index}.bias": bias}
     layout = Layout(("event",), (), EVENT_COUNT, tuple(layers))
-    if any(weights[name].shape != shape or not np.isfinite(weights[name]).all() for name, shape in layout.shapes.items()):
+    if any(
+        weights[name].shape != shape or not np.isfinite(weights[name]).all() for name, shape in layout.shapes.items()
+    ):
         raise InputError(f"{source} has layers that do not fit together, or weights that are not finite; {_MEND}")
     return Network(layout, weights)

@@ -50,7 +50,11 @@ def read_variables(prefix: Path) -> dict[str, Array]:
         if not files[""].endswith(_TABLE_MAGIC):
             raise DamagedError(f"{prefix} is {_what(files[''])}, not a whole checkpoint; download or copy it again")
     else:
-        parts = [file for file in prefix.parent.iterdir() if file.name.startswith((f"{prefix.name}.index", f"{prefix.name}.data-"))]
+        parts = [
+            file
+            for file in prefix.parent.iterdir()
+            if file.name.startswith((f"{prefix.name}.index", f"{prefix.name}.data-"))
+        ]
         if len(parts) < 2:
             raise MissingError(f"{prefix}.data-00000-of-00001 is missing; copy it beside {prefix.name}.index")
         files = {file.name.removeprefix(prefix.name): read_limited(file, _MAX_BYTES) for file in parts}
@@ -92,5 +96,7 @@ def _bundled_checkpoint(path: Path) -> bytes:
     except (message.DecodeError, KeyError):
         raise DamagedError(f"{path} is {_what(data)}, not a Magenta bundle; download it again") from None
     if re.search("attention|lookback|mono|drum|poly|performance|improv|pianoroll", generator):
-        raise InputError(f"{path} is Magenta's {generator}, which encodes music another way; use basic_rnn or a note-RNN")
+        raise InputError(
+            f"{path} is Magenta's {generator}, which encodes music another way; use basic_rnn or a note-RNN"
+        )
     return checkpoint

@@ -31,7 +31,9 @@ def leap_recovery(batch: Batch, leap: int = 5) -> Array:
 def singable_range(batch: Batch, semitones: int = 19) -> Array:
     """Keep within an octave and a fifth."""
     lowest, highest = extremes(batch)
-    return -1 * ((highest - lowest > semitones) & batch.is_note & ((batch.events == lowest) | (batch.events == highest)))
+    return -1 * (
+        (highest - lowest > semitones) & batch.is_note & ((batch.events == lowest) | (batch.events == highest))
+    )
 
 
 def one_climax(batch: Batch) -> Array:

@@ -95,7 +95,9 @@ def running_autocorrelation(batch: Batch) -> Array:
         products = np.cumsum(events[:, lag:] * events[:, :-lag], axis=1)
         both_ends = total[:, lag:] - total[:, lag - 1 : lag] + total[:, :-lag]
         so_far = count[lag:]
-        coefficients[lag - 1, :, lag:] = so_far * (so_far * products - total[:, lag:] * both_ends) + (so_far - lag) * squared[:, lag:]
+        coefficients[lag - 1, :, lag:] = (
+            so_far * (so_far * products - total[:, lag:] * both_ends) + (so_far - lag) * squared[:, lag:]
+        )
     spread[spread == 0] = np.nan
     coefficients /= spread
     return coefficients

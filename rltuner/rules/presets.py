@@ -8,7 +8,7 @@ from typing import Any
 
 from rltuner.errors import InputError, MissingError, unknown
 from rltuner.files import PathLike, as_path
-from rltuner.rules.rule import Rule, checked_options, from_function, from_source, rule_file
+from rltuner.rules.rule import Rule, checked_options, from_function, from_source
 from rltuner.rules.targets import Target, parse_target
 from rltuner.settings.declare import checked, converted, plain_name
 from rltuner.settings.tables import TABLE_SUFFIXES, read_table
@@ -27,7 +27,6 @@ class Preset:
     targets: dict[str, Target] = field(default_factory=dict)
     as_magenta: bool = False
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by algorithm; "" for all
-    files: tuple[Path, ...] = ()  # the user's files that it was read from
 
 
 def shipped_presets() -> dict[str, Path]:
@@ -52,7 +51,11 @@ def load_preset(name: PathLike, folder: Path = Path(), _chain: tuple[Path, ...] 
         for section in table:
             if section not in _SECTIONS:
                 is_setting = section in {setting.name for setting in dataclasses.fields(Settings)}
-                raise InputError(f"{section} is a setting; put it under [settings]") if is_setting else unknown("section", section, _SECTIONS)
+                raise (
+                    InputError(f"{section} is a setting; put it under [settings]")
+                    if is_setting
+                    else unknown("section", section, _SECTIONS)
+                )
             if section in ("rules", "targets", "settings") and not isinstance(table[section], dict):
                 raise InputError(f"{section} must be a table of names and values, such as [{section}]")
         reading = converted("reading", table.get("reading", _READINGS[base.as_magenta]), str)
@@ -63,7 +66,6 @@ def load_preset(name: PathLike, folder: Path = Path(), _chain: tuple[Path, ...] 
             name=str(name),
             as_magenta=reading == "magenta",
             settings=_merged_settings(base.settings, table.get("settings", {})),
-            files=base.files if str(name) in shipped else (*base.files, path),
         )
         return with_targets(with_rules(preset, table.get("rules", {}), path.parent), table.get("targets", {}))
     except InputError as error:
@@ -82,7 +84,7 @@ def _merged_settings(inherited: dict[str, dict[str, Any]], table: dict[str, Any]
 
 def with_rules(preset: Preset, changes: Mapping[str, Any], folder: Path = Path()) -> Preset:
     """Each change is a weight, False to drop, a function, or a table of function, weight and options."""
-    rules, targets, files = dict(preset.rules), dict(preset.targets), preset.files
+    rules, targets = dict(preset.rules), dict(preset.targets)
     for name, change in changes.items():
         if _is_dropped(change):
             if name not in rules:
@@ -98,9 +100,7 @@ def with_rules(preset: Preset, changes: Mapping[str, Any], folder: Path = Path()
         if callable(function):
             rule = from_function(name, function)
         elif function is not None or name not in rules:
-            source = converted(f"{name}.function", function or name, str)
-            rule = from_source(name, source, folder)
-            files += (rule_file(source, folder),) if rule.sha256 else ()
+            rule = from_source(name, converted(f"{name}.function", function or name, str), folder)
         else:
             rule = rules[name]
         rules[name] = dataclasses.replace(
@@ -108,7 +108,7 @@ def with_rules(preset: Preset, changes: Mapping[str, Any], folder: Path = Path()
             weight=rule.weight if weight is None else converted(f"the weight of {name}", weight, float),
             options=rule.options | checked_options(name, rule.function, options),
         )
-    return dataclasses.replace(preset, rules=rules, targets=targets, files=files)
+    return dataclasses.replace(preset, rules=rules, targets=targets)
 
 
 def with_targets(preset: Preset, changes: Mapping[str, Any]) -> Preset:

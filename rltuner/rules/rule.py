@@ -93,7 +93,9 @@ def from_function(name: str, function: RuleFunction) -> Rule:
     except (OSError, TypeError):
         compiled = getattr(function, "__code__", None)
         code = marshal.dumps((compiled.co_code, compiled.co_names, compiled.co_consts), 2) if compiled else b""
-    return Rule(name, function, f"python:{getattr(function, '__name__', name)}", sha256=hashlib.sha256(code).hexdigest())
+    return Rule(
+        name, function, f"python:{getattr(function, '__name__', name)}", sha256=hashlib.sha256(code).hexdigest()
+    )
 
 
 def from_source(name: str, source: str, folder: Path) -> Rule:
@@ -104,7 +106,8 @@ def from_source(name: str, source: str, folder: Path) -> Rule:
             error = unknown("rule", source, BUILT_IN)
             raise InputError(f'{error} (for one of your own, write function = "file.py:name")')
         return Rule(name, BUILT_IN[source], source)
-    path = rule_file(source, folder)
+    written = Path(file_name).expanduser()
+    path = written if written.exists() and not (folder / written).exists() else folder / written
     code = decode_text(read_limited(path, MEGABYTE))
     digest = hashlib.sha256(code.encode()).hexdigest()
     module = sys.modules[f"rltuner_rule_{digest}"] = types.ModuleType(f"rltuner_rule_{digest}")
@@ -117,11 +120,6 @@ def from_source(name: str, source: str, folder: Path) -> Rule:
     if function_name not in functions:
         raise unknown(f"function in {path}", function_name, functions)
     return Rule(name, functions[function_name], f"{path.name}:{function_name}", sha256=digest)
-
-
-def rule_file(source: str, folder: Path) -> Path:
-    written = Path(source.rpartition(":")[0]).expanduser()
-    return written if written.exists() and not (folder / written).exists() else folder / written
 
 
 def check(rule: Rule, frame: Frame) -> None:
@@ -140,7 +138,9 @@ def check(rule: Rule, frame: Frame) -> None:
     events[0], events[1] = HOLD, FIRST_PITCH + 12  # silence and one pitch are where rules divide by zero
     values = rule.measure(Batch(events, frame))
     if not np.allclose(rule.measure(Batch(events[2:7], frame)), values[2:7]):
-        raise InputError(f"rule {rule.name!r} changes with the other melodies in the batch, or from call to call; score each row alone")
+        raise InputError(
+            f"rule {rule.name!r} changes with the other melodies in the batch, or from call to call; score each row alone"
+        )
     for cut in sorted({*rng.integers(1, frame.steps + 1, 12).tolist(), 1, max(1, frame.steps - 1)}):
         other = np.concatenate([events[:, :cut], melodies()[:, cut:]], axis=1)
         moved = ~np.isclose(rule.measure(Batch(other, frame)), values)[:, :cut]
@@ -151,6 +151,8 @@ def check(rule: Rule, frame: Frame) -> None:
             )
 
 
-def check_rule(function: RuleFunction, *, key: str = "C major", meter: str = "4/4", bars: int = 8, chords: str | None = None) -> None:
+def check_rule(
+    function: RuleFunction, *, key: str = "C major", meter: str = "4/4", bars: int = 8, chords: str | None = None
+) -> None:
     """Try a rule of your own on made-up melodies. Raises if its shape, values or causality are wrong."""
     check(from_function(getattr(function, "__name__", "rule"), function), Frame().changed(key, meter, bars, chords))

@@ -44,11 +44,15 @@ class Rules:
     def weights(self) -> dict[str, float]:
         return {name: rule.weight for name, rule in self._preset.rules.items()}
 
-    def with_rule(self, rule: RuleFunction | str, weight: float | None = None, *, name: str | None = None, **options: Any) -> "Rules":
+    def with_rule(
+        self, rule: RuleFunction | str, weight: float | None = None, *, name: str | None = None, **options: Any
+    ) -> "Rules":
         """Add a function of your own, or reweight or configure a rule by its name."""
         change = {"weight": weight, **options}
         if callable(rule):
-            return self._of(with_rules(self._preset, {name or getattr(rule, "__name__", "rule"): {"function": rule, **change}}))
+            return self._of(
+                with_rules(self._preset, {name or getattr(rule, "__name__", "rule"): {"function": rule, **change}})
+            )
         if ":" in rule or name:
             return self._of(with_rules(self._preset, {name or rule.rpartition(":")[2]: {"function": rule, **change}}))
         return self._of(with_rules(self._preset, {rule: change}))
@@ -56,10 +60,14 @@ class Rules:
     def without(self, *names: str) -> "Rules":
         return self._of(with_rules(self._preset, dict.fromkeys(names, False)))
 
-    def with_target(self, name: str, *, at_least: float | None = None, at_most: float | None = None, margin: float = 0.0) -> "Rules":
+    def with_target(
+        self, name: str, *, at_least: float | None = None, at_most: float | None = None, margin: float = 0.0
+    ) -> "Rules":
         """Bound a statistic's or a rule's rate; training finds the weight."""
         bounds = {"at_least": at_least, "at_most": at_most, "margin": margin}
-        return self._of(with_targets(self._preset, {name: {key: value for key, value in bounds.items() if value is not None}}))
+        return self._of(
+            with_targets(self._preset, {name: {key: value for key, value in bounds.items() if value is not None}})
+        )
 
     def score(self, events: ArrayLike, **context: Any) -> dict[str, Array]:
         """Each rule's weighted [batch, steps] rewards. Context: `key`, `meter`, `chords`, `length`, `primer`."""
@@ -85,7 +93,9 @@ class Rules:
     ) -> Batch:
         checked = checked_events(events, ("batch", "steps"))
         if length is not None and length < checked.shape[1]:
-            raise InputError(f"length is {length} but there are {checked.shape[1]} steps; give the planned length in steps")
+            raise InputError(
+                f"length is {length} but there are {checked.shape[1]} steps; give the planned length in steps"
+            )
         plan = Frame().changed(key, meter, 1, chords)
         primers = None if primer is None else checked_events(np.broadcast_to(primer, len(checked)), ("batch",))
         return self._batch(checked, Frame(plan.key, plan.meter, length or checked.shape[1], plan.chords), primers)
@@ -133,7 +143,9 @@ class Rules:
             if name not in own
         }
         preset = with_rules(Preset(stored["name"], as_magenta=stored["reading"] == "magenta"), changes, Path())
-        return cls._of(with_targets(preset, {name: bounds for name, bounds in stored["targets"].items() if name not in own})), own
+        return cls._of(
+            with_targets(preset, {name: bounds for name, bounds in stored["targets"].items() if name not in own})
+        ), own
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}={weight:g}" for name, weight in self.weights.items())

@@ -60,7 +60,9 @@ PAPER_STATISTICS = {
     "starts_on_tonic": Statistic(
         "Starts on the tonic", lambda batch: ((batch.events == MIDDLE_C) & (batch.step == 0), batch.step == 0)
     ),
-    "leaps_resolved": Statistic("Leaps resolved", lambda batch: (paper.leap_up_back(batch) > 0, paper.leap_up_back(batch) != 0)),
+    "leaps_resolved": Statistic(
+        "Leaps resolved", lambda batch: (paper.leap_up_back(batch) > 0, paper.leap_up_back(batch) != 0)
+    ),
     "unique_highest": Statistic("Unique highest note", _of_melodies(lambda batch: paper.unique_extremes(batch)[0])),
     "unique_lowest": Statistic("Unique lowest note", _of_melodies(lambda batch: paper.unique_extremes(batch)[1])),
     "in_motif": Statistic("In a motif", _of_steps(lambda batch: paper.motif_pitches(batch) > 0)),
@@ -113,5 +115,7 @@ def magenta_statistics(batch: Batch) -> dict[str, Array]:
         "num_low_unique": low[:, -1:],
         **{name: classes == list(paper.INTERVAL_REWARDS).index(kind) for name, kind in _INTERVAL_COUNTS.items()},
     }
-    lags = {f"autocorrelation{lag}": running[:, -1] for lag, running in enumerate(paper.running_autocorrelation(batch), 1)}
+    lags = {
+        f"autocorrelation{lag}": running[:, -1] for lag, running in enumerate(paper.running_autocorrelation(batch), 1)
+    }
     return {name: steps.sum(axis=1) for name, steps in counted.items()} | lags

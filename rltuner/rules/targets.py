@@ -35,7 +35,9 @@ class Target:
         return " and ".join(f"{words} {self.shown(bound)}" for words, bound in bounds.items() if bound is not None)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in dataclasses.asdict(self).items() if name in _FIELDS and value is not None}
+        return {
+            name: value for name, value in dataclasses.asdict(self).items() if name in _FIELDS and value is not None
+        }
 
 
 def parse_target(name: str, bounds: Any, rule_names: Collection[str]) -> Target:
@@ -56,6 +58,10 @@ def parse_target(name: str, bounds: Any, rule_names: Collection[str]) -> Target:
         raise InputError(f"target {name} has no bound; {example}")
     if target.is_share and not all(0 <= value <= 1 for value in values.values()):
         raise InputError(f'target {name} is a share; write it from 0 to 1, or as text such as "95%"')
-    if target.at_least is not None and target.at_most is not None and target.at_least + 2 * target.margin > target.at_most:
+    if (
+        target.at_least is not None
+        and target.at_most is not None
+        and target.at_least + 2 * target.margin > target.at_most
+    ):
         raise InputError(f"target {name} conflicts with itself: nothing is {target}, margin included; widen it")
     return target

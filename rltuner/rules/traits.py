@@ -8,7 +8,14 @@ from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH, SIXTEENTH
 from rltuner.rules import musical, paper
 from rltuner.rules.batch import Batch, count_since, extremes, note_before
 
-_INTERVALS = {"unisons": (0, 0), "seconds": (1, 2), "thirds": (3, 4), "fourths": (5, 5), "fifths": (6, 7), "wide_leaps": (8, 99)}
+_INTERVALS = {
+    "unisons": (0, 0),
+    "seconds": (1, 2),
+    "thirds": (3, 4),
+    "fourths": (5, 5),
+    "fifths": (6, 7),
+    "wide_leaps": (8, 99),
+}
 _RULES = (
     *(paper.key, musical.stepwise, musical.leap_recovery, musical.singable_range, musical.one_climax),
     *(musical.stable_beats, musical.on_the_beat, musical.motif_echo, musical.rhythm_echo, musical.answer),
@@ -30,7 +37,10 @@ def running_traits(batch: Batch) -> dict[str, Array]:
         "notes_on_eighths": notes & (batch.strength == EIGHTH),
         "notes_on_beats": notes & (batch.strength >= BEAT),
         "notes_on_downbeats": notes & (batch.strength == DOWNBEAT),
-        **{f"degree_{number}": notes & (batch.degree == degree) for number, degree in enumerate(MODES[batch.key.mode], 1)},
+        **{
+            f"degree_{number}": notes & (batch.degree == degree)
+            for number, degree in enumerate(MODES[batch.key.mode], 1)
+        },
         **{name: moves & (size >= least) & (size <= most) for name, (least, most) in _INTERVALS.items()},
         "rises": batch.interval > 0,
         "turns": batch.interval * note_before(batch, batch.interval) < 0,

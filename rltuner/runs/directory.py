@@ -58,10 +58,14 @@ class RunDirectory:
             check_version(file, manifest["format_version"], RUN_FORMAT)
             return {name: manifest[name] for name in ("id", "settings", "rules", "frame", "digests", "likeness")}
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
-            raise DamagedError(f"{file} is damaged ({error!r}); start a new run from a checkpoint with --from") from None
+            raise DamagedError(
+                f"{file} is damaged ({error!r}); start a new run from a checkpoint with --from"
+            ) from None
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
-        publish(self.path / _MANIFEST, json.dumps({"format_version": RUN_FORMAT, **manifest}, indent=1).encode() + b"\n")
+        publish(
+            self.path / _MANIFEST, json.dumps({"format_version": RUN_FORMAT, **manifest}, indent=1).encode() + b"\n"
+        )
 
     def steps(self) -> list[int]:
         """Of the checkpoints, oldest first."""
@@ -80,7 +84,9 @@ class RunDirectory:
         try:
             held = filelock.FileLock(self.path / _LOCK).acquire(timeout=0)
         except filelock.Timeout:
-            raise InputError(f"{self.path} is in use by another trainer; wait for it, or train in another directory") from None
+            raise InputError(
+                f"{self.path} is in use by another trainer; wait for it, or train in another directory"
+            ) from None
         with held:
             for partial in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
                 partial.unlink()

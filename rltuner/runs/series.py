@@ -35,7 +35,10 @@ def empty_series() -> Series:
 
 
 def series_bytes(series: Mapping[str, ArrayLike]) -> bytes:
-    arrays = {name: np.asarray(values, np.int64 if name in ("train_steps", "eval_steps") else float) for name, values in series.items()}
+    arrays = {
+        name: np.asarray(values, np.int64 if name in ("train_steps", "eval_steps") else float)
+        for name, values in series.items()
+    }
     buffer = io.BytesIO()
     np.savez(buffer, format_version=np.array(HISTORY_FORMAT), **arrays)  # type: ignore[arg-type]
     return buffer.getvalue()
@@ -54,7 +57,9 @@ def read_series(path: Path) -> Series:
         raise DamagedError(f"{path} is damaged, or no reward history ({error}); name another") from None
     check_version(path, version, HISTORY_FORMAT)
     if missing := [name for name in MAGENTA_SERIES if name not in series or series[name].ndim != 1]:
-        raise DamagedError(f"{path} lacks the series {', '.join(missing)} (it has {', '.join(series) or 'none'}); name another")
+        raise DamagedError(
+            f"{path} lacks the series {', '.join(missing)} (it has {', '.join(series) or 'none'}); name another"
+        )
     return series
 
 

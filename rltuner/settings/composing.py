@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rltuner.settings.declare import setting
 
+DEFAULT_MODEL = "folk-tuned"
 MOST_MELODIES = 1_000_000
 
 
@@ -11,13 +12,19 @@ MOST_MELODIES = 1_000_000
 class Request:
     count: int = setting(1, "how many melodies", least=1, most=MOST_MELODIES)
     seed: int | None = setting(None, "the same seed gives the same melodies; a fresh one if not given", least=0)
-    key: str | None = setting(None, 'such as "E minor", "D dorian" or "A harmonic minor"; the model\'s own if not given')
-    scale: str | None = setting(None, 'use only these notes: a scale\'s name, "C D E G A", or semitones above the tonic')
+    key: str | None = setting(
+        None, 'such as "E minor", "D dorian" or "A harmonic minor"; the model\'s own if not given'
+    )
+    scale: str | None = setting(
+        None, 'use only these notes: a scale\'s name, "C D E G A", or semitones above the tonic'
+    )
     meter: str | None = setting(None, "such as 6/8; the model's own if not given")
     bars: int | None = setting(None, "the length, a primer included; the model's own if not given", least=1)
     temperature: float = setting(1.0, "0 is greedy, 1 is the policy as learned, more is wilder", least=0, most=1e6)
     tempo: float | None = setting(None, "quarters a minute; the primer's, or 120, if not given")
-    instrument: str | None = setting(None, "a General MIDI name or program (0-127); the primer's, or piano, if not given")
+    instrument: str | None = setting(
+        None, "a General MIDI name or program (0-127); the primer's, or piano, if not given"
+    )
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
     chords: str | None = setting(None, 'chords to fit and to add as a track, one a bar, repeating: "Am F C G"')
     end_on_tonic: bool = setting(False, "always hold the tonic through the last beat")
@@ -25,7 +32,9 @@ class Request:
     keep_bars: str | None = setting(None, 'keep only these bars of the primer and write the rest anew: "1-2,8"')
     keep_notes: str | None = setting(None, "the same for notes, counted from 1")
     continuation_only: bool = setting(False, "leave the primer out of the result")
-    best_of: int = setting(1, "draw this many for each melody kept, and keep the best by the model's objective", least=1)
+    best_of: int = setting(
+        1, "draw this many for each melody kept, and keep the best by the model's objective", least=1
+    )
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rltuner.settings.declare import checked
 PATH_SETTINGS = ("prior", "start_from", "preset", "like")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
 _MOST_VALUES = 100_000
-_STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", "\"\"\"''")
+_STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", '"""\'\'')
 
 
 def read_table(path: PathLike) -> dict[str, Any]:
@@ -23,11 +23,17 @@ def read_table(path: PathLike) -> dict[str, Any]:
     if not suffixes:
         raise InputError(f"{file} is neither TOML nor YAML by its name; end the name in .toml or .yaml")
     # Word processors curl the quotes around a value.
-    text = re.sub(r"(?<![\w\"'])[“„\u2018][^\n\"]*?[”“\u2019](?!\w)", lambda match: match[0].translate(_STRAIGHT_QUOTES), text)
+    text = re.sub(
+        r"(?<![\w\"'])[“„\u2018][^\n\"]*?[”“\u2019](?!\w)", lambda match: match[0].translate(_STRAIGHT_QUOTES), text
+    )
     try:
         table = tomllib.loads(text) if suffixes[-1] == ".toml" else _parse_yaml(text)
     except (ValueError, RecursionError) as error:
-        hint = "put text in quotes, and a path with backslashes in single quotes" if suffixes[-1] == ".toml" else "mend that line"
+        hint = (
+            "put text in quotes, and a path with backslashes in single quotes"
+            if suffixes[-1] == ".toml"
+            else "mend that line"
+        )
         raise InputError(f"{file} cannot be read: {' '.join(str(error).split())}; {hint}") from None
     if not isinstance(table, dict):
         raise InputError(f"{file} must hold names and values, one to a line, such as steps: 200000")

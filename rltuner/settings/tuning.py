@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rltuner.music.chords import key_of_chords, parse_chords
+from rltuner.music.frame import Frame
+from rltuner.music.key import Key
 from rltuner.settings.declare import setting
 
 ALGORITHMS = ("q", "psi", "g", "pure_rl", "ddpg", "ppo")
@@ -62,7 +65,9 @@ class Settings:
     target_rate: float = setting(0.01, "soft: the share that it moves each update", above=0, most=1)
     target_every: int = setting(100, "hard: updates between copies", least=1)
 
-    exploration: str = setting("boltzmann", "sample, or be greedy but for a random share", choices=("boltzmann", "epsilon"))
+    exploration: str = setting(
+        "boltzmann", "sample, or be greedy but for a random share", choices=("boltzmann", "epsilon")
+    )
     temperature_start: float = setting(1.0, "boltzmann: the temperature at first", above=0)
     temperature_end: float = setting(1.0, "boltzmann: the temperature after decay_steps", above=0)
     epsilon_start: float = setting(0.1, "epsilon: the share of random events at first", least=0, most=1)
@@ -79,3 +84,18 @@ class Settings:
     keep_checkpoints: int = setting(3, "newest checkpoints kept, beside the best", least=1, free=True)
     keep_all: bool = setting(False, "keep every checkpoint's weights and history", free=True)
     keep_samples: int = setting(3, "evaluations whose sample melodies are kept", least=0, free=True)
+
+
+def frame_for(settings: Settings, own: Frame) -> Frame:
+    """A model's own frame, with whatever the settings change."""
+    key = own.key
+    if settings.key is not None:
+        key = Key.parse(settings.key)
+    elif settings.chords is not None:
+        key = key_of_chords(parse_chords(settings.chords))
+    return own.changed(
+        key if settings.scale is None else key.with_scale(settings.scale),
+        settings.meter,
+        settings.bars,
+        settings.chords,
+    )

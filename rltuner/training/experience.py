@@ -32,7 +32,9 @@ def exploring(amount: float, settings: Settings, rng: np.random.Generator) -> Be
     noise = settings.action_noise if settings.algorithm == "ddpg" else 0.0
 
     def weights(log_policy: Array) -> Array:
-        chosen = base(log_policy + noise * rng.standard_normal(log_policy.shape, dtype=np.float32) if noise else log_policy)
+        chosen = base(
+            log_policy + noise * rng.standard_normal(log_policy.shape, dtype=np.float32) if noise else log_policy
+        )
         return (1 - epsilon) * chosen / chosen.sum(axis=0) + epsilon / EVENT_COUNT
 
     return weights if epsilon or noise else base
@@ -41,12 +43,17 @@ def exploring(amount: float, settings: Settings, rng: np.random.Generator) -> Be
 def experience_of(samples: Samples, bonus: Array, model: Model, settings: Settings) -> Experience:
     """`bonus` [batch, steps] is every reward but the prior's."""
     features = model._network.layout.features
-    experience = {"categories": whole_inputs(features, samples.frame, samples.events, samples.primer), "events": samples.events.astype(np.int8)}
+    experience = {
+        "categories": whole_inputs(features, samples.frame, samples.events, samples.primer),
+        "events": samples.events.astype(np.int8),
+    }
     reward = bonus if settings.algorithm in ("g", "pure_rl") else bonus + settings.prior_weight * samples.log_prior
     if settings.algorithm == "ppo":
         numbers = _on_policy(samples, settings.reward_scale * (reward - samples.log_policy), settings)
     else:
-        numbers = {"reward": settings.reward_scale * reward} | ({"log_prior": samples.log_prior} if settings.algorithm == "g" else {})
+        numbers = {"reward": settings.reward_scale * reward} | (
+            {"log_prior": samples.log_prior} if settings.algorithm == "g" else {}
+        )
     if model._adds_prior:
         numbers["prior_table"] = samples.prior_table.transpose(2, 0, 1)
     return experience | {name: array.astype(np.float32) for name, array in numbers.items()}

@@ -40,8 +40,13 @@ class Launch:
             if run.steps():
                 return self._resume(self.plan, empty_replay, callbacks)
             # Killed before its first checkpoint.
-            stored = {name: value for name, value in dataclasses.asdict(self.plan.settings).items() if value is not None}
-            self.given, self.rules = {name: value for name, value in stored.items() if name != "prior" or "start_from" not in stored}, self.plan.rules
+            stored = {
+                name: value for name, value in dataclasses.asdict(self.plan.settings).items() if value is not None
+            }
+            self.given, self.rules = (
+                {name: value for name, value in stored.items() if name != "prior" or "start_from" not in stored},
+                self.plan.rules,
+            )
         else:
             self._refuse_used()
             if resume:
@@ -52,7 +57,9 @@ class Launch:
                 self._refuse_used()
             run.write_manifest(self.plan.manifest())
             settings, frame = self.plan.settings, self.plan.frame
-            self._say(f"Tuning {model._info['prior']} with {settings.algorithm} on {settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}")
+            self._say(
+                f"Tuning {model._info['prior']} with {settings.algorithm} on {settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}"
+            )
             return self._loop(_trainer(self.plan, model), callbacks)
 
     def _say(self, message: str) -> None:
@@ -62,9 +69,13 @@ class Launch:
     def _refuse_used(self) -> None:
         path = self.run.path
         if self.run.is_run:
-            raise InputError(f"{path} already holds a run, which is never overwritten; go on with --resume, or choose another directory")
+            raise InputError(
+                f"{path} already holds a run, which is never overwritten; go on with --resume, or choose another directory"
+            )
         if path.is_dir() and prefixes_in(path):
-            raise InputError(f"{path} is Magenta's, and is never written to; start a new run from it with --from {path}")
+            raise InputError(
+                f"{path} is Magenta's, and is never written to; start a new run from it with --from {path}"
+            )
         if not self.run.is_unused:
             raise InputError(f"{path} is not an empty directory; choose a new one")
 
@@ -93,7 +104,9 @@ class Launch:
             try:
                 replay = None if empty_replay or not step else run.read_private(step, "replay")
             except (DamagedError, MissingError):
-                warn(f"{checkpoint_name(step)} has no usable replay, so the run goes on with an empty one, and not exactly as it would have")
+                warn(
+                    f"{checkpoint_name(step)} has no usable replay, so the run goes on with an empty one, and not exactly as it would have"
+                )
             self._say(f"Resuming {run.path} at step {step:,} of {total:,}")
             trainer = _trainer(plan, model)
             trainer.load(step, series, state)

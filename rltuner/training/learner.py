@@ -37,7 +37,9 @@ class Learner:
             shapes = {name: tf.TensorSpec([None, *array.shape[1:]], array.dtype) for name, array in batches[0].items()}
             self._traced = tf.function(self._update, autograph=False).get_concrete_function(shapes, tf.TensorSpec([]))
         rate = tf.constant(learning_rate, tf.float32)
-        results = [self._traced({name: tf.constant(array) for name, array in batch.items()}, rate).numpy() for batch in batches]
+        results = [
+            self._traced({name: tf.constant(array) for name, array in batch.items()}, rate).numpy() for batch in batches
+        ]
         loss, next_value = np.mean(results, axis=0)
         return float(loss), float(next_value)
 
@@ -71,11 +73,15 @@ class Learner:
         settings = self._settings
         log_policy, value = self._policy(self._optimizer.weights, batch)
         chooser = log_policy if settings.double_q else None
-        next_value = losses.after_step(losses.state_value(settings.algorithm, *self._policy(self._target, batch), chooser))
+        next_value = losses.after_step(
+            losses.state_value(settings.algorithm, *self._policy(self._target, batch), chooser)
+        )
         q = taken(log_policy, batch["events"]) + value
         if settings.algorithm == "g":
             q -= batch["log_prior"]
-        return losses.huber(q - tf.stop_gradient(batch["reward"] + settings.discount * next_value), settings.huber_delta), next_value
+        return losses.huber(
+            q - tf.stop_gradient(batch["reward"] + settings.discount * next_value), settings.huber_delta
+        ), next_value
 
     def _ddpg_loss(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The critic is linear in the relaxed action, Q(s, a) = a . q(s), so q(s) is its gradient."""

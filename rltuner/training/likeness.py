@@ -52,13 +52,20 @@ def measure_groups(passages: list[Strain], bars: int, other_lengths: bool) -> li
         bars = min(longest[-1], bars)
     groups: list[dict[str, Any]] = []
     for multiple, share in _LENGTH_SHARES.items() if other_lengths else [(1.0, 1.0)]:
-        found = sorted(by_frame(strains_of(passages, max(1, int(bars * multiple)))).items(), key=lambda item: -len(item[1]))
+        found = sorted(
+            by_frame(strains_of(passages, max(1, int(bars * multiple)))).items(), key=lambda item: -len(item[1])
+        )
         if not groups and (not found or len(found[0][1]) < _LEAST_STRAINS):
-            raise InputError(f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are needed; give more, or fewer bars")
+            raise InputError(
+                f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are needed; give more, or fewer bars"
+            )
         least = min(_ENOUGH_STRAINS, len(found[0][1]) // 2) if not groups else _ENOUGH_STRAINS
         usable = [(frame, events[:2000]) for frame, events in found if len(events) >= max(least, _LEAST_STRAINS)]
         for frame, events in usable:
-            values = np.concatenate([_stacked(Batch(part, frame))[..., -1] for part in np.array_split(events, 1 + len(events) // 128)], axis=1)
+            values = np.concatenate(
+                [_stacked(Batch(part, frame))[..., -1] for part in np.array_split(events, 1 + len(events) // 128)],
+                axis=1,
+            )
             mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
             square = _moments((values - mean[:, None]) / spread[:, None])[1].mean(axis=1)
             numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "square": square.tolist()}
@@ -70,7 +77,12 @@ def measure_groups(passages: list[Strain], bars: int, other_lengths: bool) -> li
 class Likeness:
     def __init__(self, stored: list[dict[str, Any]], rate: float) -> None:
         self._groups = [
-            Group(Frame.from_json(group["frame"]), group["strains"], group["share"], *(np.float32(group[name]) for name in ("mean", "spread", "square")))  # type: ignore[arg-type]
+            Group(
+                Frame.from_json(group["frame"]),
+                group["strains"],
+                group["share"],
+                *(np.float32(group[name]) for name in ("mean", "spread", "square")),
+            )  # type: ignore[arg-type]
             for group in stored
         ]
         self._rate = rate * _RATE_SHARE
@@ -94,19 +106,30 @@ class Likeness:
 
     def distance(self, batch: Batch) -> float:
         """The root mean square error of the moments, in the real tunes' standard deviations."""
-        return float(np.sqrt(np.mean(self._errors(self._groups[self._group_of(batch._frame)], _stacked(batch)[..., -1]) ** 2)))
+        return float(
+            np.sqrt(np.mean(self._errors(self._groups[self._group_of(batch._frame)], _stacked(batch)[..., -1]) ** 2))
+        )
 
     def reward(self, batch: Batch) -> Array:
         """[batch, steps]. Moves the multipliers."""
         index = self._group_of(batch._frame)
-        group, running, own, shared = self._groups[index], _stacked(batch), self._multipliers[index], self._multipliers[-1]
+        group, running, own, shared = (
+            self._groups[index],
+            _stacked(batch),
+            self._multipliers[index],
+            self._multipliers[-1],
+        )
         error = np.clip(self._errors(group, running[..., -1]), -1, 1)
         own += self._rate * (error - own * _DOUBT / group.strains)
-        shared += self._rate * (error * min(1.0, group.strains / (4 * _ENOUGH_STRAINS)) - shared * _DOUBT / self._groups[0].strains)
+        shared += self._rate * (
+            error * min(1.0, group.strains / (4 * _ENOUGH_STRAINS)) - shared * _DOUBT / self._groups[0].strains
+        )
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER, out=self._multipliers)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
         usual = running.mean(axis=1, keepdims=True)
-        drift = (usual[..., -1:] - group.mean[:, None, None]) * np.linspace(0, 1, running.shape[2] + 1, dtype=np.float32)[1:]
+        drift = (usual[..., -1:] - group.mean[:, None, None]) * np.linspace(
+            0, 1, running.shape[2] + 1, dtype=np.float32
+        )[1:]
         moments = _moments((running - usual + drift) / group.spread[:, None, None])
         return np.diff(np.tensordot((own + shared).astype(np.float32), moments, 2), axis=1, prepend=0)
 

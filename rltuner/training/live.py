@@ -7,7 +7,11 @@ from rltuner.formats.piano_roll import figure_bytes, new_figure
 from rltuner.training.loop import Update
 
 _REDRAW_SECONDS = 4.0
-_CURVES = {"train/reward": "objective", "train/theory_score": "theory", "train/prior_likelihood": "prior log-probability"}
+_CURVES = {
+    "train/reward": "objective",
+    "train/theory_score": "theory",
+    "train/prior_likelihood": "prior log-probability",
+}
 
 
 class LiveCurves:

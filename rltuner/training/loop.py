@@ -79,11 +79,17 @@ class Loop:
         except (TrainingError, InputError) as error:
             raise TrainingError(f"{error}{self._kept()}") from error.__cause__
         except OSError as error:
-            raise RLTunerError(f"cannot write to {self._run.path}: {error.strerror or error}; make room and --resume{self._kept()}") from error
+            raise RLTunerError(
+                f"cannot write to {self._run.path}: {error.strerror or error}; make room and --resume{self._kept()}"
+            ) from error
         return interrupts.received if trainer.step < total else None
 
     def _kept(self) -> str:
-        return "" if self.saved_step is None else f" (the last good checkpoint, {checkpoint_name(self.saved_step)}, is kept)"
+        return (
+            ""
+            if self.saved_step is None
+            else f" (the last good checkpoint, {checkpoint_name(self.saved_step)}, is kept)"
+        )
 
     def _passed(self, every: int, before: int) -> bool:
         return self._trainer.step // every > before // every
@@ -91,7 +97,10 @@ class Loop:
     def _evaluate(self) -> dict[str, float]:
         found, figures = self._trainer.evaluate()
         self._rotate_samples(found)
-        first, last = ({name.removeprefix("eval_"): values[index] for name, values in self._trainer.series.items() if values} for index in (0, -1))
+        first, last = (
+            {name.removeprefix("eval_"): values[index] for name, values in self._trainer.series.items() if values}
+            for index in (0, -1)
+        )
         if len(messages := collapse_warnings(first, last)) > self._warned:
             self._warned = len(messages)
             for message in messages:
@@ -104,9 +113,15 @@ class Loop:
             if notes := decode(events, frame.key.shift):
                 file = self._run.sample_file(trainer.step, number)
                 file.parent.mkdir(exist_ok=True)
-                publish(file, midi_bytes(Tune(notes, frame.key, frame.meter, length_steps=frame.steps, chords=frame.chords)))
+                publish(
+                    file, midi_bytes(Tune(notes, frame.key, frame.meter, length_steps=frame.steps, chords=frame.chords))
+                )
         steps = trainer.series["eval_steps"]
-        expired = {self._run.sample_file(int(step), number + 1) for step in steps[: max(0, len(steps) - keep)] for number in range(_SAMPLES_AN_EVALUATION)}
+        expired = {
+            self._run.sample_file(int(step), number + 1)
+            for step in steps[: max(0, len(steps) - keep)]
+            for number in range(_SAMPLES_AN_EVALUATION)
+        }
         for file in expired.intersection(self._run.sample_file(0, 1).parent.glob("*.mid")):
             with contextlib.suppress(OSError):
                 file.unlink()

@@ -15,7 +15,9 @@ def huber(error: Tensor, delta: float) -> Tensor:
     return tf.reduce_mean(quadratic * (size - 0.5 * quadratic))
 
 
-def state_value(algorithm: str, target_log_policy: Tensor, target_value: Tensor, chooser: Tensor | None = None) -> Tensor:
+def state_value(
+    algorithm: str, target_log_policy: Tensor, target_value: Tensor, chooser: Tensor | None = None
+) -> Tensor:
     """A state's worth under the target network, whose Q is log policy + value.
 
     q, pure_rl: max Q, or for double Q the target's Q for the event that `chooser` likes best.

@@ -28,7 +28,9 @@ def _cell_arguments(kernel: Tensor, bias: Tensor) -> dict[str, Any]:
 
 def _fused(inputs: Tensor, cell: dict[str, Any]) -> Any:
     steps, zero = tf.shape(inputs, tf.int64)[0], tf.zeros([tf.shape(inputs)[1], cell["wci"].shape[0]])
-    return tf.raw_ops.BlockLSTM(seq_len_max=steps, x=inputs, cs_prev=zero, h_prev=zero, forget_bias=0.0, cell_clip=-1.0, **cell)
+    return tf.raw_ops.BlockLSTM(
+        seq_len_max=steps, x=inputs, cs_prev=zero, h_prev=zero, forget_bias=0.0, cell_clip=-1.0, **cell
+    )
 
 
 @tf.custom_gradient

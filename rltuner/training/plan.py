@@ -13,15 +13,13 @@ from rltuner.formats.strains import all_passages
 from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.model import NO_VALUES, POLICY_PLUS_VALUE, RATIO_PLUS_VALUE, Model, weights_digest
-from rltuner.music.chords import key_of_chords, parse_chords
 from rltuner.music.frame import Frame
-from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.rules.presets import shipped_presets
 from rltuner.rules.ruleset import Rules
 from rltuner.settings.declare import checked
 from rltuner.settings.tables import PATH_SETTINGS
-from rltuner.settings.tuning import ALGORITHM_DEFAULTS, LIKE_DEFAULTS, Settings
+from rltuner.settings.tuning import ALGORITHM_DEFAULTS, LIKE_DEFAULTS, Settings, frame_for
 from rltuner.training.likeness import measure_groups
 from rltuner.training.pretrain import read_showing_progress
 
@@ -62,35 +60,49 @@ def new_plan(given: dict[str, Any], rules: Rules | None, source: Model | None, p
     if source and "prior" not in given:
         settings = dataclasses.replace(settings, prior=prior.name)
 
-    frame, likeness = _frame(settings, (source or prior)._frame), None
+    frame, likeness = frame_for(settings, (source or prior)._frame), None
     if settings.like is not None:
         passages = all_passages(read_showing_progress([settings.like], None, progress).entries)
         if settings.meter and not (passages := [passage for passage in passages if passage.meter == frame.meter]):
-            raise InputError(f"no tune in {settings.like} is in {frame.meter}; leave the metre out, or give tunes in it")
+            raise InputError(
+                f"no tune in {settings.like} is in {frame.meter}; leave the metre out, or give tunes in it"
+            )
         likeness = measure_groups(passages, settings.bars or 8, other_lengths=settings.bars is None)
-        frame = _frame(settings, Frame.from_json(likeness[0]["frame"]))
+        frame = frame_for(settings, Frame.from_json(likeness[0]["frame"]))
     if max(settings.round_melodies, settings.update_melodies) * frame.steps > _MOST_ROUND_STEPS:
-        raise InputError(f"a round would be over {_MOST_ROUND_STEPS:,} steps; lower bars, round_melodies or update_melodies")
+        raise InputError(
+            f"a round would be over {_MOST_ROUND_STEPS:,} steps; lower bars, round_melodies or update_melodies"
+        )
 
     digests = {"prior": weights_digest(prior)} | ({"start_from": weights_digest(source)} if source else {})
     plan = Plan(settings, rules._for_frame(frame), frame, likeness, digests, uuid.uuid4().hex)
     return plan, _first_model(plan, prior, source)
 
 
-def _rules_and_inheritance(given: dict[str, Any], rules: Rules | None, source: Model | None) -> tuple[Rules, dict[str, Any]]:
+def _rules_and_inheritance(
+    given: dict[str, Any], rules: Rules | None, source: Model | None
+) -> tuple[Rules, dict[str, Any]]:
     """With no rules named, a warm start goes on under its source's rules and settings."""
     info = source._info if source else {}
     if rules or "preset" in given or "like" in given or "rules" not in info or info["settings"]["like"]:
         default = "magenta" if info.get("from_magenta") else Settings.preset
-        return rules or Rules.preset(given.get("preset", default)), {"algorithm": info["algorithm"]} if info.get("from_magenta") and "algorithm" in info else {}
+        return rules or Rules.preset(given.get("preset", default)), {"algorithm": info["algorithm"]} if info.get(
+            "from_magenta"
+        ) and "algorithm" in info else {}
     stored, own = Rules._from_json(info["rules"])
     if own:
-        raise InputError(f"that run has rules of your own ({', '.join(own)}), whose code runs only when named; give its --preset")
+        raise InputError(
+            f"that run has rules of your own ({', '.join(own)}), whose code runs only when named; give its --preset"
+        )
     old = info["settings"]
     if given.get("algorithm", old["algorithm"]) == old["algorithm"]:
-        return stored, {name: value for name, value in old.items() if name not in (*PATH_SETTINGS, *_FRAME_SETTINGS, *_FREE, "seed")}
+        return stored, {
+            name: value for name, value in old.items() if name not in (*PATH_SETTINGS, *_FRAME_SETTINGS, *_FREE, "seed")
+        }
     shipped = Rules.preset(old["preset"])._preset.settings if old["preset"] in shipped_presets() else {}
-    return Rules._of(dataclasses.replace(stored._preset, settings=shipped)), {name: old[name] for name in _REWARD_SETTINGS}
+    return Rules._of(dataclasses.replace(stored._preset, settings=shipped)), {
+        name: old[name] for name in _REWARD_SETTINGS
+    }
 
 
 def _layered(given: dict[str, Any], rules: Rules, inherited: dict[str, Any]) -> Settings:
@@ -100,20 +112,20 @@ def _layered(given: dict[str, Any], rules: Rules, inherited: dict[str, Any]) -> 
     algorithm = (like | preset.get("", {}) | inherited | given).get("algorithm", Settings.algorithm)
     if algorithm != like.get("algorithm"):
         like = {name: value for name, value in like.items() if name in _REWARD_SETTINGS}
-    layers = ALGORITHM_DEFAULTS.get(algorithm, {}) | like | preset.get("", {}) | preset.get(algorithm, {}) | inherited | given
+    layers = (
+        ALGORITHM_DEFAULTS.get(algorithm, {})
+        | like
+        | preset.get("", {})
+        | preset.get(algorithm, {})
+        | inherited
+        | given
+    )
     settings = Settings(**layers | {"preset": rules._preset.name})
     if settings.algorithm != "ppo" and settings.warmup_steps > settings.replay_steps:
-        raise InputError(f"warmup_steps ({settings.warmup_steps}) exceeds replay_steps ({settings.replay_steps}), so learning would never start; lower it")
+        raise InputError(
+            f"warmup_steps ({settings.warmup_steps}) exceeds replay_steps ({settings.replay_steps}), so learning would never start; lower it"
+        )
     return settings
-
-
-def _frame(settings: Settings, own: Frame) -> Frame:
-    key = own.key
-    if settings.key is not None:
-        key = Key.parse(settings.key)
-    elif settings.chords is not None:
-        key = key_of_chords(parse_chords(settings.chords))
-    return own.changed(key if settings.scale is None else key.with_scale(settings.scale), settings.meter, settings.bars, settings.chords)
 
 
 def _first_model(plan: Plan, prior: Model, source: Model | None) -> Model:
@@ -135,17 +147,23 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], given: dict[str, Any
     stored, frame = Settings(**checked(Settings, manifest["settings"])), Frame.from_json(manifest["frame"])
 
     def refuse(difference: str) -> InputError:
-        return InputError(f"cannot resume {directory}: {difference}; leave it out, or start a new run with --from {directory}")
+        return InputError(
+            f"cannot resume {directory}: {difference}; leave it out, or start a new run with --from {directory}"
+        )
 
     for name, value in given.items():
         was = getattr(stored, name)
         if name in manifest["digests"]:
             # The run holds its own copy, so a file that has since gone is no difference.
             gone = value == was and not Path(value).exists()
-            if not gone and not (name == "start_from" and value == was) and weights_digest(load(value)) != manifest["digests"][name]:
+            if (
+                not gone
+                and not (name == "start_from" and value == was)
+                and weights_digest(load(value)) != manifest["digests"][name]
+            ):
                 raise refuse(f"its {name} is {was}, whose weights or shapes differ from those of {value}")
         elif name in _FRAME_SETTINGS:
-            if _frame(dataclasses.replace(stored, **{name: value}), frame) != frame:
+            if frame_for(dataclasses.replace(stored, **{name: value}), frame) != frame:
                 own = {"key": frame.key, "scale": frame.key, "meter": Meter.parse(frame.meter), "bars": frame.bars}
                 raise refuse(f"its {name} is {own.get(name, was)}, not {value}")
         elif name not in _FREE and name != "preset" and value != was:
@@ -154,11 +172,15 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], given: dict[str, Any
     if rules is None and "preset" not in given:
         rules, own_rules = Rules._from_json(manifest["rules"])
         if own_rules:
-            raise InputError(f"{directory} has rules of your own ({', '.join(own_rules)}), whose code runs only when named; give --preset {stored.preset} again")
+            raise InputError(
+                f"{directory} has rules of your own ({', '.join(own_rules)}), whose code runs only when named; give --preset {stored.preset} again"
+            )
     else:
         rules = (rules or Rules.preset(given["preset"]))._for_frame(frame)
         if differing := _differences(manifest["rules"], rules._to_json()):
-            raise refuse(f"its preset is {stored.preset}, and {rules._preset.name} now differs in {', '.join(differing[:6])}")
+            raise refuse(
+                f"its preset is {stored.preset}, and {rules._preset.name} now differs in {', '.join(differing[:6])}"
+            )
     settings = dataclasses.replace(stored, **{name: value for name, value in given.items() if name in _FREE})
     return Plan(settings, rules, frame, manifest["likeness"], manifest["digests"], manifest["id"])
 
@@ -166,5 +188,9 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], given: dict[str, Any
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     found = ["how it reads holds and rests"] if old["reading"] != new["reading"] else []
     for section in ("rules", "targets"):
-        found += [f"{section[:-1]} {name}" for name in old[section] | new[section] if old[section].get(name) != new[section].get(name)]
+        found += [
+            f"{section[:-1]} {name}"
+            for name in old[section] | new[section]
+            if old[section].get(name) != new[section].get(name)
+        ]
     return found

@@ -65,7 +65,9 @@ def strain_loss(model: Model, strains: list[Strain]) -> float:
     return float(-total / sum(len(strain.events) for strain in strains))
 
 
-def pretrain(paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Any) -> Pretrained:
+def pretrain(
+    paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Any
+) -> Pretrained:
     """Train a prior on the music in files, folders and archives. After a kill, the same call carries on."""
     chosen = PretrainSettings(**checked(PretrainSettings, settings))
     file = as_path(out)
@@ -81,17 +83,27 @@ def pretrain(paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: b
     if not held_out:
         warn(f"none of the {len(corpus.entries)} tunes is held out, so there is no held-out loss and no early stopping")
 
-    shaped = any(getattr(chosen, name) != getattr(PretrainSettings, name) for name in ("layers", "units", "plain_inputs"))
+    shaped = any(
+        getattr(chosen, name) != getattr(PretrainSettings, name) for name in ("layers", "units", "plain_inputs")
+    )
     start = _starting_model(chosen, training, len(corpus.entries) >= SMALL_COLLECTION_TUNES or shaped)
     if progress:
-        notice(f"Learning from {len(training_tunes):,} tunes, {len(held_out_tunes):,} held out, starting from {start.name}")
-    identity = b"".join(entry.digest for entry in training_tunes) + repr(chosen).encode() + start._network.flat().tobytes()
+        notice(
+            f"Learning from {len(training_tunes):,} tunes, {len(held_out_tunes):,} held out, starting from {start.name}"
+        )
+    identity = (
+        b"".join(entry.digest for entry in training_tunes) + repr(chosen).encode() + start._network.flat().tobytes()
+    )
     state_file = file.with_name(file.name + ".resume")
-    network, losses = _fit(start, passages, held_out, chosen, state_file, hashlib.sha256(identity).hexdigest(), progress)
+    network, losses = _fit(
+        start, passages, held_out, chosen, state_file, hashlib.sha256(identity).hexdigest(), progress
+    )
 
     best, first, baseline = (min(losses), losses[0], ngram_loss(training, held_out)) if held_out else (None, None, None)
     counts = (len(corpus.entries), len(held_out_tunes))
-    result = Pretrained(file, *counts, start.name, len(losses) - 1, best, first, baseline, corpus.skipped, corpus.changes)
+    result = Pretrained(
+        file, *counts, start.name, len(losses) - 1, best, first, baseline, corpus.skipped, corpus.changes
+    )
     meter, mode = Counter((strain.meter, strain.mode) for strain in training).most_common(1)[0][0]
     info = {name: value for name, value in vars(result).items() if name not in ("file", "skipped", "changes")}
     info["settings"] = dataclasses.asdict(chosen) | {"start_from": start.name}
@@ -158,7 +170,9 @@ def _fit(
                 best = state["weights"]
             header = {"identity": identity, "losses": losses}
             publish(state_file, tensor_bytes(_STATE_KIND, _STATE_FORMAT, header, state | {"best": best}))
-            bar.update(epoch + 1, f"epoch {epoch + 1}, loss {loss:.3f}" + f", held out {losses[-1]:.3f}" * bool(held_out))
+            bar.update(
+                epoch + 1, f"epoch {epoch + 1}, loss {loss:.3f}" + f", held out {losses[-1]:.3f}" * bool(held_out)
+            )
     return Network.from_flat(student.layout, best), losses
 
 

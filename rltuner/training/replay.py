@@ -30,7 +30,10 @@ class Replay:
     def add(self, experience: Experience) -> None:
         count, length = experience["events"].shape
         if length not in self._rings:
-            self._rings[length] = {name: np.empty((self._capacity(length), *array.shape[1:]), array.dtype) for name, array in experience.items()}
+            self._rings[length] = {
+                name: np.empty((self._capacity(length), *array.shape[1:]), array.dtype)
+                for name, array in experience.items()
+            }
             self._added[length] = 0
         rows = (self._added[length] + np.arange(count)) % self._capacity(length)
         for name, array in experience.items():
@@ -42,11 +45,21 @@ class Replay:
         """Time-major batches of the latest length, with no melody twice where there are enough."""
         held, ring = self._held(self._latest_length), self._rings[self._latest_length]
         rows = np.resize(rng.choice(held, min(held, updates * melodies), replace=False), (updates, melodies))
-        return [{name: np.ascontiguousarray(array[chosen].swapaxes(0, 1)) for name, array in ring.items()} for chosen in rows]
+        return [
+            {name: np.ascontiguousarray(array[chosen].swapaxes(0, 1)) for name, array in ring.items()}
+            for chosen in rows
+        ]
 
     def state(self) -> dict[str, Array]:
-        state = {"latest_length": np.array(self._latest_length), "added": np.array(list(self._added.items()), dtype=np.int64)}
-        return state | {f"{length}/{name}": array[: self._held(length)] for length, ring in self._rings.items() for name, array in ring.items()}
+        state = {
+            "latest_length": np.array(self._latest_length),
+            "added": np.array(list(self._added.items()), dtype=np.int64),
+        }
+        return state | {
+            f"{length}/{name}": array[: self._held(length)]
+            for length, ring in self._rings.items()
+            for name, array in ring.items()
+        }
 
     def load_state(self, state: dict[str, Array]) -> None:
         for length, added in state["added"].tolist():

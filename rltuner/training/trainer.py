@@ -34,7 +34,9 @@ class Trainer:
     def __init__(self, plan: Plan, model: Model) -> None:
         self.plan, self.settings, self.step = plan, plan.settings, 0
         settings = plan.settings
-        self.series: dict[str, array[float]] = defaultdict(lambda: array("d"), {name: array("d") for name in empty_series()})
+        self.series: dict[str, array[float]] = defaultdict(
+            lambda: array("d"), {name: array("d") for name in empty_series()}
+        )
         self.replay = Replay(1 if settings.algorithm == "ppo" else settings.replay_steps, settings.round_melodies)
         self._model = model
         self._learner = Learner(model._network, settings)
@@ -54,7 +56,9 @@ class Trainer:
             "algorithm": self.settings.algorithm,
             "settings": dataclasses.asdict(self.settings),
             "rules": self.plan.rules._to_json(),
-            "target_weights": {target.name: weight for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())},
+            "target_weights": {
+                target.name: weight for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())
+            },
         }
         return dataclasses.replace(self._model, _info=info)
 
@@ -87,7 +91,12 @@ class Trainer:
         began = time.perf_counter()
         loss, next_value = self._learner.update(batches, rate)
         self._next_value = next_value
-        return {"learning/loss": loss, "learning/rate": rate, "learning/next_value": next_value, "seconds/learning": time.perf_counter() - began}
+        return {
+            "learning/loss": loss,
+            "learning/rate": rate,
+            "learning/next_value": next_value,
+            "seconds/learning": time.perf_counter() - began,
+        }
 
     def _frame(self, rng: np.random.Generator) -> Frame:
         own, settings = self.plan.frame, self.settings
@@ -98,7 +107,9 @@ class Trainer:
     def _play(self) -> tuple[Experience, dict[str, float]]:
         settings, rng, began = self.settings, self._rng(_COMPOSING), time.perf_counter()
         frame, amount = self._frame(rng), exploration_at(self.step, settings)
-        samples = sample(self._model, frame, settings.round_melodies, rng, exploring(amount, settings, rng), with_prior=True)
+        samples = sample(
+            self._model, frame, settings.round_melodies, rng, exploring(amount, settings, rng), with_prior=True
+        )
         composed = time.perf_counter()
 
         batch = self.plan.rules._batch(samples.events, frame, samples.primer)
@@ -107,7 +118,9 @@ class Trainer:
         if self._likeness:
             bonus += self._likeness.reward(batch)
         experience = experience_of(samples, bonus, self._model, settings)
-        self._largest_reward = max(self._largest_reward, settings.reward_scale * float(np.abs(bonus).max() - samples.log_prior.min()))
+        self._largest_reward = max(
+            self._largest_reward, settings.reward_scale * float(np.abs(bonus).max() - samples.log_prior.min())
+        )
 
         count, (entropy, distance) = len(theory), samples.entropy_and_distance()
         log_prior, theory_sum = float(samples.log_prior.sum(dtype=float)) / count, float(theory.sum()) / count
@@ -120,15 +133,24 @@ class Trainer:
             "train/distance_from_prior": float(distance.mean()),
             "train/exploration_rate": amount,
             **{f"rules/{name}": float(values.sum()) / count for name, values in scores.items()},
-            **{f"target_weights/{target.name}": weight for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())},
+            **{
+                f"target_weights/{target.name}": weight
+                for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())
+            },
         }
-        return experience, figures | {"seconds/composing": composed - began, "seconds/scoring": time.perf_counter() - composed}
+        return experience, figures | {
+            "seconds/composing": composed - began,
+            "seconds/scoring": time.perf_counter() - composed,
+        }
 
     def _take_weights(self, loss: float) -> None:
         """Go on with the learner's new weights, unless they have run away."""
         network = self._learner.network()
         largest = max(float(np.abs(weights).max()) for weights in network.weights.values())
-        if not (largest < self._weight_limit and abs(loss) < _RUNAWAY_FACTOR * self.settings.huber_delta * (1 + self._largest_reward)):
+        if not (
+            largest < self._weight_limit
+            and abs(loss) < _RUNAWAY_FACTOR * self.settings.huber_delta * (1 + self._largest_reward)
+        ):
             cause = "ran away" if np.isfinite([loss, largest]).all() else "became NaN"
             raise TrainingError(
                 f"training {cause} at step {self.step:,} (loss {loss:.3g}, largest weight {largest:.3g}); "
@@ -160,10 +182,17 @@ class Trainer:
         if self._bounds.targets or self._likeness:
             others["shortfall"] = sum(not target.met_by(found[target.name]) for target in self._bounds.targets)
             if self._likeness:
-                others["shortfall"] += self._likeness.distance(self.plan.rules._batch(found.events.astype(np.int64), frame))
+                others["shortfall"] += self._likeness.distance(
+                    self.plan.rules._batch(found.events.astype(np.int64), frame)
+                )
         self._record("eval", found["log_prior"], found["theory"], others)
         self.series["target_val_list"].append(self._next_value)
-        logged = {"reward": found["objective"], "theory_score": found["theory"], "prior_likelihood": found["log_prior"], **others}
+        logged = {
+            "reward": found["objective"],
+            "theory_score": found["theory"],
+            "prior_likelihood": found["log_prior"],
+            **others,
+        }
         return found, {f"eval/{name}": value for name, value in logged.items()}
 
     def state(self) -> dict[str, Array]:
@@ -171,7 +200,11 @@ class Trainer:
         return own | self._learner.state() | self._bounds.state() | (self._likeness.state() if self._likeness else {})
 
     def load(self, step: int, series: Mapping[str, Array], state: dict[str, Array]) -> None:
-        self.step, self._next_value, self._largest_reward = step, float(state["next_value"]), float(state["largest_reward"])
+        self.step, self._next_value, self._largest_reward = (
+            step,
+            float(state["next_value"]),
+            float(state["largest_reward"]),
+        )
         self.series.update({name: array("d", values.tolist()) for name, values in series.items()})
         for part in filter(None, (self._learner, self._bounds, self._likeness)):
             part.load_state(state)

@@ -1,0 +1,104 @@
+"""The `rltuner` command. Each subcommand's module has `declare` and `run`, and imports what it needs only in `run`."""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from rltuner import __version__
+from rltuner.cli import compose, evaluate, pretrain, restore, score, sweep, train
+from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
+from rltuner.progress import notice
+
+_COMMANDS = {
+    "compose": compose,
+    "train": train,
+    "restore": restore,
+    "score": score,
+    "evaluate": evaluate,
+    "pretrain": pretrain,
+    "sweep": sweep,
+}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
+    parser = _Parser(
+        prog="rltuner",
+        description="Tune a melody RNN with music-theory rewards, and compose with it.",
+        epilog="example: rltuner compose --count 4",
+    )
+    parser.add_argument("--version", action="version", version=f"rltuner {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        summary, _, example = (module.__doc__ or "").partition("\n\n")
+        # Abbreviations would turn every new flag into a break of somebody's script.
+        command = subparsers.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=f"examples:\n{example}",
+            allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.declare(command)
+        command.add_argument(
+            "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
+        )
+    if not arguments:
+        parser.print_help()
+        return None
+    if not arguments[0].startswith("-") and arguments[0] not in _COMMANDS:
+        raise unknown("command", arguments[0], _COMMANDS)
+    parsed, extra = parser.parse_known_args(arguments)
+    if parsed.command is None:
+        parser.error(f"name a command first, one of {', '.join(_COMMANDS)}")
+    if extra and extra[0].startswith("-"):
+        raise unknown(
+            "flag",
+            extra[0].partition("=")[0],
+            re.findall(r"--[a-z][\w-]*", subparsers.choices[parsed.command].format_usage()),
+        )
+    if extra:
+        raise InputError(f'{extra[0]!r} belongs to no flag; put a value with spaces in quotes, as in --key "E minor"')
+    return parsed
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", RLTunerWarning)
+        warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
+        try:
+            if (parsed := _parse(sys.argv[1:] if arguments is None else arguments)) is None:
+                return 0
+            with contextlib.redirect_stdout(sys.stderr):  # a print in a user's rule must not spoil the JSON
+                result = _COMMANDS[parsed.command].run(parsed)
+            print(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, flush=True)
+            for refusal in result.refusals:
+                notice(f"error: {refusal}")
+            return _BAD_INPUT if result.refusals else 0
+        except RLTunerError as error:
+            notice(f"error: {error}")
+        except BrokenPipeError:  # the reader, such as head, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        except OSError as error:
+            notice(
+                f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and the free space"
+            )
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+    return _BAD_INPUT

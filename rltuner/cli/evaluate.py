@@ -1,0 +1,48 @@
+"""Measure a model beside its prior, and optionally against real tunes.
+
+rltuner evaluate --dir checkpoints/first --html report.html
+rltuner evaluate --model folk-tuned --against ~/my-tunes --meter 6/8
+"""
+
+import argparse
+
+from rltuner.cli.common import Result, add_checkpoint, add_settings, given, lines
+from rltuner.errors import InputError
+from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    several = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--dir", metavar="RUN", help="a run, or several to compare", **several)  # type: ignore[arg-type]
+    parser.add_argument(
+        "--model", metavar="NAME|PATH", help=f"a model, or several (default: {DEFAULT_MODEL})", **several
+    )  # type: ignore[arg-type]
+    add_checkpoint(parser)
+    parser.add_argument("--preset", metavar="NAME|FILE", help="the rules to score by (default: the model's own)")
+    parser.add_argument("--against", metavar="PATH", help="real tunes to compare with: a file, folder or archive")
+    parser.add_argument("--html", metavar="FILE", help="also write a self-contained report")
+    add_settings(parser, EvaluationRequest)
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.analysis.report import report_page, subject_of
+    from rltuner.files import as_path, refuse_existing, write_new
+    from rltuner.runs.directory import existing_directory
+
+    if arguments.checkpoint and not arguments.dir:
+        raise InputError("--checkpoint is one of a run's; name the run with --dir")
+    if arguments.html:
+        refuse_existing(as_path(arguments.html))
+    options = {
+        "preset": arguments.preset,
+        "against": arguments.against,
+        "progress": True,
+        **given(arguments, EvaluationRequest),
+    }
+    sources = [*(existing_directory(as_path(run)) for run in arguments.dir), *arguments.model] or [DEFAULT_MODEL]
+    subjects = [subject_of(source, arguments.checkpoint, **options) for source in sources]
+    blocks = [f"{lines(subject.name)}\n{subject.evaluation!r}" for subject in subjects]
+    if arguments.html:
+        write_new(arguments.html, report_page(subjects))
+        blocks.append(lines(f"Wrote {arguments.html}"))
+    return Result("\n\n".join(blocks), {"evaluations": [subject.evaluation.to_json() for subject in subjects]})

@@ -1,0 +1,59 @@
+"""Restore a run: say where it stands, plot its reward history, and compose from it.
+
+rltuner restore --dir checkpoints/first
+rltuner restore --dir checkpoints/first --checkpoint best --count 8
+"""
+
+import argparse
+
+from rltuner.cli.common import Result, add_checkpoint, add_out, lines, melody_data, melody_lines
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dir", metavar="RUN", required=True, help="a run, ours or Magenta's; nothing is written into it"
+    )
+    add_checkpoint(parser)
+    parser.add_argument("--reward-file", metavar="NAME", help="the .npz to load (default: the checkpoint's own)")
+    parser.add_argument("--count", metavar="N", default=3, help="how many melodies (default: 3)")
+    parser.add_argument("--seed", metavar="N", help="the same seed gives the same melodies; a fresh one if not given")
+    add_out(parser)
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.analysis.history import History
+    from rltuner.composing.compose import compose
+    from rltuner.files import as_path, free_stems, write_new
+    from rltuner.loading import restore
+    from rltuner.runs.series import MAGENTA_SERIES
+
+    restored = restore(arguments.dir, arguments.checkpoint, arguments.reward_file)
+    info, history = restored.model._info, History(restored.series)
+    melodies = compose(restored.model, count=arguments.count, seed=arguments.seed)
+    melodies.save(arguments.out)
+    said = [f"Restored {restored.checkpoint} from {arguments.dir}: step {restored.step:,}"]
+    if settings := info.get("settings"):
+        said[0] += (
+            f" of {settings['steps']:,}, {settings['algorithm']} on {settings['like'] or settings['preset']}, from {info['prior']}"
+        )
+    plot, rewards = None, history["eval_rewards"]
+    if len(rewards):
+        plot = str(
+            write_new(next(free_stems(as_path(arguments.out), "rewards")).with_suffix(".png"), history._overview_png())
+        )
+        unit = "at a melody's last step, as Magenta kept it" if history._is_magentas else "a melody"
+        said += [
+            f"Reward {unit}: {rewards[0]:.1f} at first, {rewards[-1]:.1f} now, over {len(rewards)} evaluations",
+            f"{plot}  the reward history",
+        ]
+    series = {
+        name: [value if value - value == 0 else None for value in history[name].tolist()] for name in MAGENTA_SERIES
+    }
+    data = {
+        "dir": arguments.dir,
+        "checkpoint": restored.checkpoint,
+        "step": restored.step,
+        "plot": plot,
+        "history": series,
+    }
+    return Result(lines(said, melody_lines(melodies)), data | melody_data(melodies))

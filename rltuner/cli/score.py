@@ -1,0 +1,72 @@
+"""Say what is read from music files, and what each rule pays or charges and why.
+
+rltuner score tune.mid --why
+rltuner score song.mxl --part 2 --preset classic --html why.html
+"""
+
+import argparse
+
+from rltuner.cli.common import Result, lines
+from rltuner.errors import RLTunerError
+from rltuner.settings.tuning import Settings
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+", help="MIDI, ABC or MusicXML")
+    parser.add_argument(
+        "--preset", metavar="NAME|FILE", default=Settings.preset, help=f"the rules (default: {Settings.preset})"
+    )
+    parser.add_argument(
+        "--prior",
+        metavar="NAME|PATH",
+        default=Settings.prior,
+        help=f"whose surprise is reported (default: {Settings.prior})",
+    )
+    parser.add_argument("--part", help="the part, by number or name (default: the melody)")
+    parser.add_argument(
+        "--tune", metavar="N", type=int, help="the tune of an ABC tunebook, from 1 (default: every tune)"
+    )
+    parser.add_argument("--key", help="the key, if not the one that is found")
+    parser.add_argument("--chords", help='chords to judge the melody against, one a bar: "Am F C G"')
+    parser.add_argument("--why", action="store_true", help="list every place where a rule paid or charged")
+    parser.add_argument("--html", metavar="FILE", help="also write a page with those places marked on the piano roll")
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.analysis.explain import score
+    from rltuner.files import as_path, write_new
+    from rltuner.formats.melody import Melody
+    from rltuner.formats.reader import tune_readers
+    from rltuner.formats.web import Html, page, tag
+    from rltuner.loading import load
+    from rltuner.rules.ruleset import Rules
+
+    rules, prior, melodies, refusals = Rules.preset(arguments.preset), load(arguments.prior), [], []
+    for file in arguments.files:
+        try:
+            readers = tune_readers(file, arguments.part, arguments.tune)
+        except RLTunerError as error:
+            readers = []
+            refusals.append(str(error))
+        for read in readers:
+            try:
+                melodies.append(Melody._of(read(), as_path(file)))
+            except RLTunerError as error:
+                refusals.append(str(error))
+    if not melodies and len(refusals) == 1:
+        raise RLTunerError(refusals[0])
+    scored = [score(melody, rules, prior=prior, key=arguments.key, chords=arguments.chords) for melody in melodies]
+    blocks = []
+    for each in scored:
+        marks = [f"{mark.reward:+8.2f}  {mark.text}" for mark in each.marks] if arguments.why else []
+        blocks.append(f"{lines(str(each.melody.file))}\n{each!r}\n{lines(marks)}".rstrip())
+    if arguments.html:
+        write_new(
+            arguments.html,
+            page(
+                "rltuner score",
+                *(tag("section", tag("h2", each.melody.file), Html(each._repr_html_())) for each in scored),
+            ),
+        )
+        blocks.append(lines(f"Wrote {arguments.html}"))
+    return Result("\n\n".join(blocks), {"files": [each.to_json() for each in scored], "refused": refusals}, refusals)

@@ -1,0 +1,54 @@
+"""Tune a prior against rules, in a new or a resumed run. A preset may change the defaults shown.
+
+rltuner train --dir checkpoints/first
+rltuner train --key "D dorian" --meter 6/8 --like ~/my-tunes
+rltuner train --dir checkpoints/first --resume --steps 2000000
+"""
+
+import argparse
+import shlex
+
+from rltuner.cli.common import Result, add_out, add_settings, given, lines, melody_data, melody_lines
+from rltuner.settings.tuning import Settings
+
+_MELODIES = 3
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dir", metavar="RUN", help="the run's directory (default: a new one under checkpoints/)")
+    parser.add_argument("--resume", action="store_true", help="go on exactly from the run's newest checkpoint")
+    parser.add_argument("--empty-replay", action="store_true", help="resume, but with an empty replay")
+    parser.add_argument("--config", metavar="FILE", help="settings in a TOML or YAML file; flags override it")
+    add_out(parser)
+    add_settings(parser, Settings)
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.formats.melody import Melodies
+    from rltuner.training.loop import Update
+    from rltuner.tuner import RLTuner
+
+    tuner, rounds = RLTuner(arguments.dir, config=arguments.config, **given(arguments, Settings)), set[bool]()
+
+    def note_round(update: Update) -> None:
+        rounds.add(True)
+
+    tuner.train(resume=arguments.resume, empty_replay=arguments.empty_replay, callbacks=[note_round])
+    data = {"dir": str(tuner.directory), "step": tuner.step}
+    if not rounds:
+        return Result(
+            lines(f"{tuner.directory} is at step {tuner.step:,}"), data | {"evaluation": None} | melody_data(Melodies())
+        )
+    # Rare events need many samples before a bound on them means anything.
+    evaluation = tuner.evaluate(
+        10_000
+        if "eval_shortfall" in tuner.history and not tuner.settings["like"] and tuner.model._frame.steps <= 32
+        else 1000
+    )
+    melodies = tuner.compose(_MELODIES, seed=tuner.settings["seed"])
+    melodies.save(arguments.out)
+    more = f"For more: rltuner compose --dir {shlex.quote(str(tuner.directory))} --count 8"
+    return Result(
+        f"{evaluation!r}\n\n{lines(melody_lines(melodies), more)}",
+        data | {"evaluation": evaluation.to_json()} | melody_data(melodies),
+    )

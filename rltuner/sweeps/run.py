@@ -1,0 +1,193 @@
+"""Running a sweep: hand out what is left, store what comes back, and rank it."""
+
+import contextlib
+import json
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from rltuner.analysis.evaluation import Evaluation
+from rltuner.analysis.history import History
+from rltuner.analysis.report import Subject, report_page
+from rltuner.errors import InputError, RLTunerError, optional_import
+from rltuner.files import PathLike, as_path, publish
+from rltuner.formats import web
+from rltuner.loading import restore
+from rltuner.model.tensors import check_version
+from rltuner.parallel import cores
+from rltuner.progress import Progress
+from rltuner.runs.directory import RunDirectory
+from rltuner.settings.tables import read_table
+from rltuner.sweeps.ranking import Sweep, ranked
+from rltuner.sweeps.study import Study, parse_study
+from rltuner.sweeps.trial import RESULT_FILE, job_for, packed, run_job
+from rltuner.tuner import RUNS_HOME
+
+SWEEP_FORMAT = 1
+_MARKER = "sweep.json"
+_LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
+_REPORTED = 6
+
+
+def sweep(
+    study: PathLike | Mapping[str, Any],
+    directory: PathLike | None = None,
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Sweep:
+    """Train every trial of a study, given as a file or as the same tables in a dict, that `directory` lacks."""
+    optional_import("distributed", "cluster")
+    if workers is not None and (workers < 1 or scheduler):
+        raise InputError("workers is the size of a local cluster; give 1 or more, and no scheduler")
+    if isinstance(study, Mapping):
+        parsed, name = parse_study(study, Path()), "sweep"
+    else:
+        table, name = read_table(study), as_path(study).stem
+        try:
+            parsed = parse_study(table, as_path(study).parent)
+        except InputError as error:
+            raise InputError(f"{study}: {error}") from None
+    home = RunDirectory(RUNS_HOME / name if directory is None else as_path(directory))
+    _check_home(home)
+    with home.locked():
+        if not (home.path / _MARKER).exists():
+            publish(home.path / _MARKER, json.dumps({"format_version": SWEEP_FORMAT}).encode())
+        trials = _run_trials(parsed, home.path, scheduler, workers, progress)
+        for trial in trials:
+            figures = {} if trial["error"] else _evaluation(home.path / trial["name"]).model
+            trial["figures"] = {
+                name: figure.value if figure.value == figure.value else None for name, figure in figures.items()
+            }
+        result = Sweep(home.path, parsed.options.rank_by, trials, ranked(trials, parsed.options))
+        if result.ranking:
+            publish(home.path / "results.csv", result._csv())
+            publish(home.path / "report.html", _report(result))
+    return result
+
+
+def _check_home(home: RunDirectory) -> None:
+    if (marker := home.path / _MARKER).exists():
+        with contextlib.suppress(json.JSONDecodeError):
+            check_version(marker, json.loads(marker.read_bytes()).get("format_version"), SWEEP_FORMAT)
+    elif not home.is_unused:
+        raise InputError(f"{home.path} holds something other than a sweep; choose another directory")
+
+
+def _run_trials(
+    study: Study, home: Path, scheduler: str | None, workers: int | None, progress: bool
+) -> list[dict[str, Any]]:
+    trials: list[dict[str, Any]] = [
+        {"name": f"point {number}", "settings": point, "error": None} for number, point in enumerate(study.points, 1)
+    ]
+    running: dict[Any, dict[str, Any]] = {}
+    with contextlib.ExitStack() as stack:
+        bar, client, submitted = stack.enter_context(Progress("Sweeping", len(trials), progress)), None, 0
+
+        def collect(down_to: int) -> None:
+            while len(running) > down_to:
+                future = _next_finished(client, running)
+                _store(future, running.pop(future), home)
+                bar.update(submitted - len(running), f"{submitted - len(running)} of {len(trials)} trials")
+
+        for trial in trials:
+            submitted += 1
+            try:
+                job = job_for(study, trial["settings"])
+            except RLTunerError as error:
+                trial["error"] = str(error)
+                continue
+            trial["name"] = job.name
+            if not (home / job.name).exists():
+                client = client or stack.enter_context(_client(scheduler, workers, len(trials) - submitted + 1))
+                running[client.submit(run_job, packed(job), pure=False)] = trial
+                # Only a few jobs wait at a time, since each holds a model.
+                collect(2 * max(1, sum(client.nthreads().values())))
+        collect(0)
+    return trials
+
+
+@contextlib.contextmanager
+def _client(scheduler: str | None, workers: int | None, jobs: int) -> Iterator[Any]:
+    import dask
+    import distributed
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
+        if scheduler is None:
+            pages = {
+                "dashboard_address": f"{_LOOPBACK}:0",
+                "worker_dashboard_address": f"{_LOOPBACK}:0",
+                "scheduler_kwargs": {"dashboard": False},
+            }
+            size = {"n_workers": min(workers or cores(), jobs), "threads_per_worker": 1, "memory_limit": 0}
+            cluster = stack.enter_context(
+                distributed.LocalCluster(host=_LOOPBACK, silence_logs=logging.CRITICAL, **size, **pages)
+            )
+        try:
+            client = stack.enter_context(
+                distributed.Client(scheduler or cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {scheduler} ({error}); check the address, or leave it out"
+            ) from None
+        yield client
+
+
+def _next_finished(client: Any, running: Mapping[Any, Any]) -> Any:
+    import distributed
+
+    while True:
+        try:
+            return next(
+                iter(distributed.wait(list(running), timeout=_WORKER_SECONDS, return_when="FIRST_COMPLETED").done)
+            )
+        except TimeoutError:
+            if not client.nthreads():
+                raise RLTunerError(
+                    "the scheduler has no workers; start some with dask worker, and run the sweep again"
+                ) from None
+
+
+def _store(future: Any, trial: dict[str, Any], home: Path) -> None:
+    """A trial's directory appears whole, by renaming. Dask itself reruns a trial whose worker died."""
+    try:
+        outcome = future.result()
+    except Exception as error:  # whatever one trial or its worker did, the others go on
+        outcome = f"{type(error).__name__}: {error}"
+    future.release()
+    if isinstance(outcome, str):
+        trial["error"] = outcome
+    elif not (home / trial["name"]).exists():
+        arriving = home / f".{trial['name']}.arriving"
+        shutil.rmtree(arriving, ignore_errors=True)
+        for name, data in outcome.items():
+            if not (arriving / name).resolve().is_relative_to(arriving.resolve()):
+                raise RLTunerError(
+                    f"a worker sent the file {name}, which lies outside its trial; check that it runs this rltuner"
+                )
+            (arriving / name).parent.mkdir(parents=True, exist_ok=True)
+            publish(arriving / name, data)
+        arriving.rename(home / trial["name"])
+
+
+def _evaluation(trial: Path) -> Evaluation:
+    try:
+        return Evaluation._from_json(json.loads((trial / RESULT_FILE).read_bytes()))
+    except (FileNotFoundError, ValueError, KeyError):
+        raise InputError(f"{trial / RESULT_FILE} is missing or damaged; remove {trial} to train it again") from None
+
+
+def _report(result: Sweep) -> bytes:
+    subjects = []
+    for row in result.ranking[:_REPORTED]:
+        trial = result.directory / row["trials"][0]
+        restored, name = restore(trial), ", ".join(f"{key} {value}" for key, value in row["settings"].items())
+        subjects.append(Subject(name or trial.name, restored.model, History(restored.series), _evaluation(trial)))
+    note = f"Means and standard deviations over seeds. Below, the first seed of the best {len(subjects)}."
+    return report_page(subjects, web.tag("h2", "Ranking"), web.table(*result._table()), web.tag("p", note))
