@@ -103,7 +103,8 @@ class RLTuner:
         is_own = self._restored_from == self.directory.resolve()
         if is_own and self._is_older:
             raise InputError(
-                f"only a run's newest checkpoint can go on; start a new run with start_from={str(self.directory / self._checkpoint)!r}"
+                "only a run's newest checkpoint can go on; "
+                f"start a new run with start_from={str(self.directory / self._checkpoint)!r}"
             )
         source = self._restored.model if self._restored and not is_own else None
         launch = Launch(RunDirectory(self.directory), given, self._rules, source, progress)
@@ -118,7 +119,8 @@ class RLTuner:
                     self.restore_from_directory()
         if interrupt is not None:
             notice(
-                f"Stopped and saved at step {self.step:,}; {'call train again' if in_notebook() else 'use --resume'} to go on"
+                f"Stopped and saved at step {self.step:,}; "
+                f"{'call train again' if in_notebook() else 'use --resume'} to go on"
             )
             if interrupt == signal.SIGTERM:
                 raise SystemExit(128 + interrupt)
@@ -155,7 +157,10 @@ class RLTuner:
             setattr(self, attribute, self.history[key].tolist())
 
     def compose(self, count: int = 1, **request: Any) -> Melodies:
-        """See `rltuner.compose`. With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one."""
+        """See `rltuner.compose`.
+
+        With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one.
+        """
         if request.get("seed") is None and "seed" in self._given:
             self._composed = getattr(self, "_composed", -1) + 1
             request["seed"] = self._given["seed"] + 1_000_003 * self._composed

@@ -1,8 +1,14 @@
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from helpers import QUICK, tiny_model
 from hypothesis import HealthCheck, settings
+
+import rltuner
+from rltuner.cli import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -24,3 +30,61 @@ def empty_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, with a cache of its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RLTUNER_CACHE", str(tmp_path.with_name(tmp_path.name + "-cache")))
+
+
+@pytest.fixture(scope="session")
+def prior(tmp_path_factory):
+    path = tmp_path_factory.mktemp("prior") / "tiny.safetensors"
+    tiny_model().save(path)
+    return path
+
+
+@pytest.fixture
+def train(prior):
+    def train(directory="run", steps=1024, resume=False, callbacks=(), **settings):
+        defaults = QUICK if "start_from" in settings else QUICK | {"prior": prior}
+        tuner = rltuner.RLTuner(directory, **defaults | settings)
+        tuner.train(steps, resume=resume, callbacks=callbacks, progress=False)
+        return tuner
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory, prior):
+    directory = tmp_path_factory.mktemp("trained") / "run"
+    rltuner.RLTuner(directory, prior=prior, **QUICK).train(1024, progress=False)
+    return directory
+
+
+@pytest.fixture
+def run(trained_once):
+    """A finished run of 1,024 steps in ./run, with checkpoints at 512, 768 and 1,024."""
+    return Path(shutil.copytree(trained_once, "run"))
+
+
+class Command:
+    """The command line, in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def __call__(self, *arguments, status=0):
+        found = main([str(argument) for argument in arguments])
+        self.out, self.err = self.capsys.readouterr()
+        assert found == status, self.err
+        return self.out
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def refuses(self, *arguments):
+        """The one line of a refusal."""
+        assert self(*arguments, status=2) == ""
+        assert [line.startswith("error: ") for line in self.err.splitlines()].count(True) == 1
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def command(capsys):
+    return Command(capsys)

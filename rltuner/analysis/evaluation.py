@@ -21,7 +21,7 @@ from rltuner.rules.targets import MOST_WEIGHT, Target
 from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
-_CONFLICT_WEIGHT = MOST_WEIGHT / 4
+_CONFLICT_WEIGHT = MOST_WEIGHT / 2
 
 
 class Table(NamedTuple):

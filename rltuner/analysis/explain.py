@@ -22,7 +22,10 @@ from rltuner.rules.ruleset import Rules, as_rules
 
 _SURPRISES = 3
 _MOST_HEARD_STEPS = 8192  # the prior listens one step at a time
-_INTERVALS = "repeat,semitone,tone,minor third,major third,fourth,tritone,fifth,minor sixth,major sixth,minor seventh,major seventh,octave"
+_INTERVALS = (
+    *("repeat", "semitone", "tone", "minor third", "major third", "fourth", "tritone", "fifth"),
+    *("minor sixth", "major sixth", "minor seventh", "major seventh", "octave", "over an octave"),
+)
 # What a built-in rule says when it pays, and when it charges.
 _WORDS = {
     "key": ("", "{note} is outside {key}"),
@@ -64,7 +67,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Scored:
-    """A melody, each rule's total, every place where one paid or charged, and the notes that most surprised the prior."""
+    """A melody, each rule's total, where each paid or charged, and the notes that most surprised the prior."""
 
     melody: Melody
     rewards: dict[str, float]
@@ -147,8 +150,8 @@ class _Narrator:
         index = int(np.searchsorted(self._starts, step, "right")) - 1
         move = f"holding {self._name(index)}"
         if index > 0 and self._starts[index] == step:
-            size, names = abs(melody.notes[index].pitch - melody.notes[index - 1].pitch), _INTERVALS.split(",")
-            move = f"{self._name(index - 1)} to {self._name(index)} ({names[size] if size < len(names) else 'over an octave'})"
+            size = min(abs(melody.notes[index].pitch - melody.notes[index - 1].pitch), len(_INTERVALS) - 1)
+            move = f"{self._name(index - 1)} to {self._name(index)} ({_INTERVALS[size]})"
         tonic, space, mode = str(melody.key).partition(" ")
         for name, text in {"note": self._name(index), "move": move, "key": _signs(tonic) + space + mode}.items():
             words = words.replace(f"{{{name}}}", text)

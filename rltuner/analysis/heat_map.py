@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def plot_probabilities(
     model: Model | PathLike, melody: Melody, axes: "Sequence[Axes] | None" = None
 ) -> "Sequence[Axes]":
-    """The piano roll over heat maps of the prior's and the model's next-event probabilities. Takes and returns three axes."""
+    """The piano roll over heat maps of the prior's and the model's next-event probabilities.
+
+    Takes and returns three axes.
+    """
     if axes is None:
         from matplotlib import pyplot
 

@@ -64,7 +64,7 @@ class History(Mapping[str, Array]):
         return frame.rename_axis("report" if self._is_magentas else "step")
 
     def plot(self, what: str = "eval", ax: "Axes | None" = None) -> "Axes":
-        """`what` is train, eval, rules (each rule's change since step 0), variety, or targets (the target network's values)."""
+        """`what` is train, eval, rules (their gain since step 0), variety, or targets (the target network's values)."""
         if what not in _PANELS:
             raise unknown("plot", what, _PANELS)
         ax, theirs = axes_or_new(ax, 7, 3.5), self._is_magentas

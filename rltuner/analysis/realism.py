@@ -67,7 +67,7 @@ def longest_shared(samples: Array, tunes: list[Array]) -> Array:
         return np.concatenate(lines).astype(np.uint64), np.repeat(np.arange(len(lines)), [len(line) for line in lines])
 
     (ours, owner), (theirs, _) = chained(samples, 200), chained(tunes, 201)
-    longest = (samples >= FIRST_PITCH).any(axis=1).astype(np.int64)
+    longest = np.minimum((samples >= FIRST_PITCH).sum(axis=1), 1)
     # Grow every passage by one interval at a time, keeping only those that still have a twin.
     our_ends, their_ends = np.arange(len(ours)), np.arange(len(theirs))
     our_codes, their_codes, notes = ours.copy(), theirs.copy(), 2
@@ -101,7 +101,8 @@ class RealTunes:
                 or "none that long"
             )
             raise InputError(
-                f"comparing needs {_LEAST_TUNES} real tunes with {frame.bars} bars of {frame.meter} {frame.key.mode}, and there are "
+                f"comparing needs {_LEAST_TUNES} real tunes with {frame.bars} bars of {frame.meter} "
+                f"{frame.key.mode}, and there are "
                 f"{found} (it has {others}); give more, or another --key, --meter or --bars"
             )
         alike = [strain for strain in strains if (strain.meter, strain.mode) == (frame.meter, frame.key.mode)][

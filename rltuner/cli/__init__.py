@@ -97,7 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         except OSError as error:
             notice(
-                f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and the free space"
+                f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path, "
+                "its permissions and the free space"
             )
         except KeyboardInterrupt:
             return _INTERRUPTED

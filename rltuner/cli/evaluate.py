@@ -5,6 +5,7 @@ rltuner evaluate --model folk-tuned --against ~/my-tunes --meter 6/8
 """
 
 import argparse
+from typing import Any
 
 from rltuner.cli.common import Result, add_checkpoint, add_settings, given, lines
 from rltuner.errors import InputError
@@ -12,11 +13,11 @@ from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    several = {"nargs": "+", "action": "extend", "default": []}
-    parser.add_argument("--dir", metavar="RUN", help="a run, or several to compare", **several)  # type: ignore[arg-type]
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--dir", metavar="RUN", help="a run, or several to compare", **several)
     parser.add_argument(
         "--model", metavar="NAME|PATH", help=f"a model, or several (default: {DEFAULT_MODEL})", **several
-    )  # type: ignore[arg-type]
+    )
     add_checkpoint(parser)
     parser.add_argument("--preset", metavar="NAME|FILE", help="the rules to score by (default: the model's own)")
     parser.add_argument("--against", metavar="PATH", help="real tunes to compare with: a file, folder or archive")

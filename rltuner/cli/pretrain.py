@@ -33,7 +33,8 @@ def run(arguments: argparse.Namespace) -> Result:
     said = [f"Skipped {name}: {reason}" for name, reason in done.skipped]
     said += [f"Changed, in {tunes[what]:,} of the tunes: {count:,} notes {what}" for what, count in notes.items()]
     said.append(
-        f"Learned from {done.tunes - done.held_out_tunes:,} tunes for {done.epochs} epochs, starting from {done.started_from}"
+        f"Learned from {done.tunes - done.held_out_tunes:,} tunes for {done.epochs} epochs, "
+        f"starting from {done.started_from}"
     )
     if done.held_out_loss is not None:
         losses = (

@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> Result:
     said = [f"Restored {restored.checkpoint} from {arguments.dir}: step {restored.step:,}"]
     if settings := info.get("settings"):
         said[0] += (
-            f" of {settings['steps']:,}, {settings['algorithm']} on {settings['like'] or settings['preset']}, from {info['prior']}"
+            f" of {settings['steps']:,}, {settings['algorithm']} on {settings['like'] or settings['preset']}, "
+            f"from {info['prior']}"
         )
     plot, rewards = None, history["eval_rewards"]
     if len(rewards):

@@ -96,7 +96,8 @@ def _best(model: Model, order: Order, events: Array, count: int) -> Array:
             break
     if len(kept) < count:
         warn(
-            f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; raise the temperature or best_of"
+            f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; "
+            "raise the temperature or best_of"
         )
     return events[kept or [0]]
 

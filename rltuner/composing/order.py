@@ -86,11 +86,13 @@ def _servable(model: Model, wanted: Frame) -> Frame:
     own, features = model._frame, model.prior._network.layout.features
     if "meter" not in features and wanted.meter != own.meter:
         raise InputError(
-            f"{model.name} knows only {own.meter}, in any key and length; for {wanted.meter} use folk-tuned or song-tuned"
+            f"{model.name} knows only {own.meter}, in any key and length; "
+            f"for {wanted.meter} use folk-tuned or song-tuned"
         )
     if "meter" in features and wanted.meter not in METERS:
         warn(
-            f"{model.name} has never heard {wanted.meter}, so it goes by the beats alone; it knows {', '.join(map(str, METERS))}"
+            f"{model.name} has never heard {wanted.meter}, so it goes by the beats alone; "
+            f"it knows {', '.join(map(str, METERS))}"
         )
     if "mode" in features or wanted.key.mode == own.key.mode:
         return wanted
@@ -128,12 +130,14 @@ def _place_primer(order: Order, primer: Tune, notes: list[Note], request: Reques
             given[notes[index].start_step : notes[index].end_step] = True
     if given.all():
         raise InputError(
-            f"the primer leaves nothing to write in {frame.bars} bars, which count the primer too; ask for more, or keep less"
+            f"the primer leaves nothing to write in {frame.bars} bars, which count the primer too; "
+            "ask for more, or keep less"
         )
     forced, order.given, folded = force(notes, given, order.shift)
     if folded:
         order.blank.changes.append(
-            f"{folded} notes outside the model's range were folded by octaves for it, and stay as they were in the melody"
+            f"{folded} notes outside the model's range were folded by octaves for it, "
+            "and stay as they were in the melody"
         )
     order.dropped_steps = end if request.continuation_only and not keeps else lead
     # Models learn from the first full bar, so a pickup's bar is kept from them.

@@ -199,7 +199,7 @@ def _open(path: Path, named: bool) -> Iterator[Source]:
 def _members(path: Path) -> Iterator[Source]:
     """An archive's files, read in memory and never unpacked to disk."""
     with contextlib.ExitStack() as stack:
-        members: Iterable[tuple[str, int, Callable[[], Any]]]
+        members: Iterable[tuple[str, int, Any]]  # name, size, and a function that opens it
         if path.suffix.lower() == ".zip":
             zipped = stack.enter_context(zipfile.ZipFile(path))
             files = (info for info in zipped.infolist() if not info.is_dir())

@@ -156,5 +156,8 @@ def _claim(path: Path, data: bytes) -> bool:
 
 
 def read(path: PathLike, *, part: int | str | None = None, tune: int | None = None) -> Melody:
-    """The melody of a MIDI, ABC or MusicXML file. `part` picks another by number or name, `tune` one of a tunebook's."""
+    """The melody of a MIDI, ABC or MusicXML file.
+
+    `part` picks another by number or name, `tune` one of a tunebook's.
+    """
     return Melody._of(read_tune(path, part, tune), as_path(path))

@@ -124,6 +124,7 @@ def _read_bar(measure: Element, staff: _Staff, arrangement: Arrangement) -> Bar:
     for child in measure:
         steps = float(child.findtext("duration") or 0) * STEPS_PER_QUARTER / staff.divisions
         check_size(abs(steps), 0)
+        steps = max(steps, 0.0)
         if child.tag == "attributes":
             _read_attributes(child, staff, arrangement)
         elif child.tag == "backup":

@@ -91,8 +91,7 @@ def _add_note(measure: Element, symbol: Symbol, beamed_on: bool) -> None:
     if symbol.spelling:
         pitch = _add(note, "pitch")
         for tag, value in zip(("step", "alter", "octave"), symbol.spelling):
-            if value or tag == "octave":
-                _add(pitch, tag, value)
+            _add(pitch, tag, value)
     else:
         _add(note, "rest")
     _add(note, "duration", symbol.steps)

@@ -82,7 +82,8 @@ def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
         ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="Piano roll" '
-        f'font-family="sans-serif" font-size="10" fill="{_INK}" style="width:100%;max-width:{_WIDTH}px">{"".join(shapes)}</svg>'
+        f'font-family="sans-serif" font-size="10" fill="{_INK}" '
+        f'style="width:100%;max-width:{_WIDTH}px">{"".join(shapes)}</svg>'
     )
 
 

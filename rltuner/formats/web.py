@@ -12,7 +12,8 @@ from rltuner.progress import printable
 _PLAYER_RATE = 16_000  # keeps a notebook small
 _LONGEST_PLAYER_SECONDS = 240
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 1100px; margin: auto; padding: 0 14px 3em; }
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff;
+       max-width: 1100px; margin: auto; padding: 0 14px 3em; }
 h1, h2, h3, p { overflow-wrap: anywhere; }
 h2 { margin-top: 2em; border-bottom: 1px solid #ccd; }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
@@ -20,7 +21,8 @@ th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid #e6
 td + td { white-space: nowrap; }
 summary { cursor: pointer; margin: 1em 0; }
 .warning { background: #fff4dc; border-left: 4px solid #e09f1f; padding: 8px 12px; }
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 1.5em; margin-bottom: 1.5em; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr));
+        gap: 1.5em; margin-bottom: 1.5em; }
 """
 # Nothing outside the page may load, and no script may run.
 _POLICY = "default-src 'none'; img-src data:; media-src data:; font-src data:; style-src 'unsafe-inline'"
@@ -77,7 +79,10 @@ def melody_html(tune: Tune) -> Html:
 
 
 def page(title: str, *body: object) -> bytes:
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    head = (
+        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, '
+        f'initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    )
     whole = tag(
         "html",
         tag("head", Html(head), tag("title", title), tag("style", Html(_STYLE))),

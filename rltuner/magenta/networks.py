@@ -67,7 +67,8 @@ def _network(source: Path, variables: dict[str, Array]) -> Network:
         layers.append(units := len(bias) // 4)
         if index == 0 and len(kernel) - units != EVENT_COUNT:
             raise InputError(
-                f"{source} takes {len(kernel) - units} inputs instead of {EVENT_COUNT}, as lookback networks do; {_MEND}"
+                f"{source} takes {len(kernel) - units} inputs instead of {EVENT_COUNT}, "
+                f"as lookback networks do; {_MEND}"
             )
         bias[2 * units : 3 * units] += 1  # TensorFlow 1 adds this to the forget gate as it runs
         weights |= {f"lstm.{index}.kernel": kernel, f"lstm.{index}.bias": bias}

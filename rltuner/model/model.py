@@ -120,13 +120,14 @@ class Player:
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these melodies only."""
-        for part in (self._listener, *self._steppers):
-            part.select(rows)
+        self._listener.select(rows)
+        for stepper in self._steppers:
+            stepper.select(rows)
 
 
 def replay(model: Model, frame: Frame, events: Array, primer: Array | None = None, with_prior: bool = True) -> Outputs:
     """The outputs before each of `events` [batch, steps], as [batch, steps, 38] and [batch, steps]."""
-    player = Player(model, frame, *events.shape, primer, with_prior)
+    player = Player(model, frame, len(events), events.shape[1], primer, with_prior)
     steps = []
     for column in events.T:
         steps.append(player.outputs())
@@ -136,7 +137,7 @@ def replay(model: Model, frame: Frame, events: Array, primer: Array | None = Non
 
 def log_likelihood(model: Model, frame: Frame, events: Array, primer: Array | None = None) -> Array:
     """[batch, steps]: the log-probability of each event under the model's policy."""
-    player = Player(model, frame, *events.shape, primer, with_prior=False)
+    player = Player(model, frame, len(events), events.shape[1], primer, with_prior=False)
     result, rows = np.empty(events.shape, dtype=np.float32), np.arange(len(events))
     for step, column in enumerate(events.T):
         result[:, step] = player.outputs().log_policy[column, rows]

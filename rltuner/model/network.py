@@ -105,7 +105,7 @@ class Network:
         for name in [*(f"lstm.{index}" for index in range(len(self.layout.layers))), "head"]:
             matrix = np.vstack([self.weights[f"{name}.kernel"], self.weights[f"{name}.bias"]]).T
             if name != "head":
-                matrix = matrix * np.repeat(np.float32([-1, -2, -1, -1]), len(matrix) // 4)[:, None]
+                matrix = matrix * np.repeat([-1, -2, -1, -1], len(matrix) // 4)[:, None]
             matrices.append(np.ascontiguousarray(matrix, dtype=np.float32))
         return matrices
 

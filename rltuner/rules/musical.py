@@ -11,7 +11,7 @@ from rltuner.rules.batch import Batch, count_since, extremes, note_before, once_
 
 _PHRASE_BARS = 4
 # By semitones, from a repeated note up to anything over an octave.
-_MOTION = np.array([-0.1, 0.3, 0.3, 0.0, 0.0, -0.3, -1.0, -0.5, -0.7, -0.7, -1.0, -1.5, -0.7, -1.5])
+_MOTION = np.array([0.1, 0.4, 0.3, -0.1, -0.1, -0.3, -1.0, -0.6, -0.7, -0.7, -1.0, -1.5, -0.7, -1.5])
 
 
 def stepwise(batch: Batch) -> Array:

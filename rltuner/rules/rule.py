@@ -139,14 +139,16 @@ def check(rule: Rule, frame: Frame) -> None:
     values = rule.measure(Batch(events, frame))
     if not np.allclose(rule.measure(Batch(events[2:7], frame)), values[2:7]):
         raise InputError(
-            f"rule {rule.name!r} changes with the other melodies in the batch, or from call to call; score each row alone"
+            f"rule {rule.name!r} changes with the other melodies in the batch, or from call to call; "
+            "score each row alone"
         )
     for cut in sorted({*rng.integers(1, frame.steps + 1, 12).tolist(), 1, max(1, frame.steps - 1)}):
         other = np.concatenate([events[:, :cut], melodies()[:, cut:]], axis=1)
         moved = ~np.isclose(rule.measure(Batch(other, frame)), values)[:, :cut]
         if moved.any():
             raise InputError(
-                f"rule {rule.name!r} is not causal: its value at step {np.argwhere(moved)[0, 1]} changed with events from "
+                f"rule {rule.name!r} is not causal: "
+                f"its value at step {np.argwhere(moved)[0, 1]} changed with events from "
                 f"step {cut} on; pay on the step where the outcome is known"
             )
 

@@ -45,7 +45,7 @@ def _partly_repeated(batch: Batch) -> Array:
     window = paper.motif_steps(batch)
     same = batch.events == delayed(batch.events, window)
     run = count_since(same, ~same)
-    return 0.25 * np.where(run <= window, run / window, 0) * (paper.motif_pitches(batch) > 0)
+    return 0.25 * np.where(run <= window, run / window, 0) * (batch.is_note & (paper.motif_pitches(batch) > 0))
 
 
 def _on_chord(batch: Batch) -> Parts:

@@ -9,7 +9,7 @@ from rltuner.errors import InputError, unknown
 from rltuner.rules.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS
 from rltuner.settings.declare import converted, plain_name
 
-MOST_WEIGHT = 100.0
+MOST_WEIGHT = 40.0
 _FIELDS = ("at_least", "at_most", "margin")
 
 

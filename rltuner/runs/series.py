@@ -25,6 +25,7 @@ MAGENTA_SERIES = {
     "eval_note_rnn_rewards": "eval_avg_note_rnn_reward",
     "target_val_list": "target_val_list",
 }
+SURELY_MET = -1.0  # the shortfall of an evaluation that confirmed every target
 _MAX_BYTES = 2000 * MEGABYTE
 
 Series = dict[str, Array]
@@ -67,3 +68,8 @@ def best_step(series: Mapping[str, ArrayLike]) -> int:
     """The evaluation that came nearest to its targets, or with none had the highest reward."""
     merit = -np.asarray(series["eval_shortfall"]) if "eval_shortfall" in series else np.asarray(series["eval_rewards"])
     return int(np.asarray(series["eval_steps"])[::-1][np.argmax(merit[::-1])])
+
+
+def is_finished(series: Mapping[str, ArrayLike], step: int, total_steps: int, stop_at_targets: bool) -> bool:
+    confirmed = "eval_shortfall" in series and np.asarray(series["eval_shortfall"])[-1] == SURELY_MET
+    return step >= total_steps or (stop_at_targets and bool(confirmed))

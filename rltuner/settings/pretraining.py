@@ -11,7 +11,8 @@ SMALL_COLLECTION_TUNES = 300
 class PretrainSettings:
     start_from: str = setting(
         "auto",
-        f"a model to start from, or scratch; auto takes the nearest shipped prior for under {SMALL_COLLECTION_TUNES} tunes",
+        "a model to start from, or scratch; "
+        f"auto takes the nearest shipped prior for under {SMALL_COLLECTION_TUNES} tunes",
     )
     part: str | None = setting(None, "the part to read from each file, by number or name; the melody if not given")
     seed: int = setting(0, "fixes every random choice", least=0, most=2**62)

@@ -11,13 +11,13 @@ from rltuner.settings.declare import setting
 ALGORITHMS = ("q", "psi", "g", "pure_rl", "ddpg", "ppo")
 # Where the defaults below, which are the DQN's, would not work. Presets and users override these in turn.
 ALGORITHM_DEFAULTS: dict[str, dict[str, Any]] = {
-    "ppo": {"discount": 1.0},
+    "ppo": {"discount": 1.0, "learning_rate": 0.0005},
     "ddpg": {"exploration": "epsilon", "reward_scale": 0.2, "entropy_bonus": 0.2},
 }
 LIKE_DEFAULTS: dict[str, Any] = {
     "algorithm": "ppo",
     "follow_weights": False,
-    "learning_rate": 0.0005,
+    "final_rate_share": 0.05,
     "round_melodies": 64,
     "update_melodies": 32,
     "gae_lambda": 0.8,
@@ -34,7 +34,7 @@ class Settings:
     preset: str = setting("musical", "rules, targets and settings: a shipped name, or a TOML or YAML file")
     like: str | None = setting(None, "tunes (a file, folder or archive) whose statistics the model should match")
     algorithm: str = setting("q", "the learning algorithm", choices=ALGORITHMS)
-    steps: int = setting(1_000_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
+    steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 
     key: str | None = setting(None, 'such as "E minor"; the prior\'s own if not given')
@@ -43,26 +43,27 @@ class Settings:
     bars: int | None = setting(None, "bars a melody; the prior's own if not given", least=1, most=256)
     chords: str | None = setting(None, 'chords to fit, one a bar, repeating: "Am F C G"')
 
-    c: float = setting(1.0, "the reward is log p + theory / c: a lower c follows the rules harder", above=0)
+    c: float = setting(0.6, "the reward is log p + theory / c: a lower c follows the rules harder", above=0)
     prior_weight: float = setting(1.0, "the factor on log p in the reward", least=0)
     follow_weights: bool = setting(True, "reward the rules by their weights; if off, they are only reported")
-    multiplier_rate: float = setting(0.03, "how fast the weights found for targets and `like` move", above=0, most=1)
+    multiplier_rate: float = setting(0.015, "how fast the weights found for targets and `like` move", above=0, most=1)
+    stop_at_targets: bool = setting(False, "end the run once a large sample shows every target met", free=True)
     discount: float = setting(0.5, "the discount a step", least=0, most=1)
     add_inputs: bool = setting(True, "give the tuned network every input feature that its prior lacks")
 
-    learning_rate: float = setting(0.0005, "Adam's rate at the start", above=0)
+    learning_rate: float = setting(0.0015, "Adam's rate at the start", above=0)
     final_rate_share: float = setting(0.1, "the share of learning_rate left after decay_steps", least=0, most=1)
-    decay_steps: int = setting(1_000_000, "steps over which the learning rate and exploration move", least=1)
+    decay_steps: int = setting(600_000, "steps over which the learning rate and exploration move", least=1)
     round_melodies: int = setting(32, "melodies composed at once, in one round", least=2, most=4096)
     round_updates: int = setting(2, "updates a round", least=1, most=1000)
     update_melodies: int = setting(16, "whole melodies in one update", least=1, most=4096)
     replay_steps: int = setting(100_000, "steps that the replay holds", least=1, most=100_000_000)
     warmup_steps: int = setting(4_000, "steps in the replay before learning starts", least=0)
-    huber_delta: float = setting(1.0, "errors beyond this count linearly", above=0)
+    huber_delta: float = setting(2.0, "errors beyond this count linearly", above=0)
     clip_norm: float = setting(5.0, "the largest gradient norm", above=0)
     double_q: bool = setting(False, "q, pure_rl: choose the next event with the online network")
     target_update: str = setting("soft", "how the target network follows", choices=("soft", "hard"))
-    target_rate: float = setting(0.01, "soft: the share that it moves each update", above=0, most=1)
+    target_rate: float = setting(0.1, "soft: the share that it moves each update", above=0, most=1)
     target_every: int = setting(100, "hard: updates between copies", least=1)
 
     exploration: str = setting(

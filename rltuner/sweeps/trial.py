@@ -34,7 +34,8 @@ class Job:
     @property
     def name(self) -> str:
         """From everything that decides the result, so that a changed file or setting is a new trial."""
-        manifest = self.plan.manifest() | {"id": None}
+        manifest = self.plan.manifest()
+        del manifest["id"]
         manifest["settings"] |= dict.fromkeys(("prior", "start_from", "preset", "like"))
         judged = self.yardstick.rules._to_json()
         decisive = [

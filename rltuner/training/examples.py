@@ -71,7 +71,7 @@ def in_meter(strain: Strain, meter: Meter) -> Strain:
     cells = [size for beat in meter.beat_lengths for size in ([beat] if beat <= 6 else [4] * (beat // 4))]
     bars = strain.events.reshape(strain.bars, -1)
     have = max(1, bars.shape[1] // cell)
-    columns = []
+    columns: list[int] = []
     for index, size in enumerate(cells):
         source = (index if index < len(cells) // 2 else index - len(cells)) % have
         columns += range(source * cell, source * cell + size)
@@ -91,7 +91,7 @@ def batches(
 ) -> Iterator[Examples]:
     """Strains of like length together. With `rng` they are for training: shuffled, and weighted toward endings."""
     for start in range(0, len(strains), _CHUNK_STRAINS):
-        rows = []
+        rows: list[tuple[Array, Array, Array]] = []
         for frame, events in by_frame(strains[start : start + _CHUNK_STRAINS]).items():
             weights = np.ones(events.shape, dtype=np.float32)
             if rng is not None:

@@ -1,5 +1,6 @@
 """Starting or resuming a run in a directory."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,10 +10,12 @@ from rltuner.loading import newest_usable
 from rltuner.magenta.storage import prefixes_in
 from rltuner.model.file import read_model
 from rltuner.model.model import Model
+from rltuner.music.events import Array
 from rltuner.progress import notice
 from rltuner.rules.ruleset import Rules
 from rltuner.runs.directory import RunDirectory, checkpoint_name
-from rltuner.runs.series import read_series
+from rltuner.runs.series import Series, is_finished, read_series
+from rltuner.settings.tuning import Settings
 from rltuner.training.loop import Callback, Loop
 from rltuner.training.plan import Plan, new_plan, resumed_plan
 
@@ -58,7 +61,8 @@ class Launch:
             run.write_manifest(self.plan.manifest())
             settings, frame = self.plan.settings, self.plan.frame
             self._say(
-                f"Tuning {model._info['prior']} with {settings.algorithm} on {settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}"
+                f"Tuning {model._info['prior']} with {settings.algorithm} on "
+                f"{settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}"
             )
             return self._loop(_trainer(self.plan, model), callbacks)
 
@@ -70,7 +74,8 @@ class Launch:
         path = self.run.path
         if self.run.is_run:
             raise InputError(
-                f"{path} already holds a run, which is never overwritten; go on with --resume, or choose another directory"
+                f"{path} already holds a run, which is never overwritten; go on with --resume, "
+                "or choose another directory"
             )
         if path.is_dir() and prefixes_in(path):
             raise InputError(
@@ -79,25 +84,25 @@ class Launch:
         if not self.run.is_unused:
             raise InputError(f"{path} is not an empty directory; choose a new one")
 
-    def _open(self, step: int, finished_at: int) -> tuple[int, Any, Any, Any]:
+    def _open(self, step: int, settings: Settings) -> tuple[int, Model, Series, dict[str, Array] | None]:
+        """A checkpoint; with no optimizer state if the run is finished there."""
         model = read_model(self.run.file(step))
         if not self.run.file(step, ".npz").exists():
             raise MissingError(f"{self.run.file(step, '.npz')} is missing; restore it from a copy")
         series = read_series(self.run.file(step, ".npz"))
-        return step, model, series, None if step >= finished_at else self.run.read_private(step, "state")
+        finished = is_finished(series, step, settings.steps, settings.stop_at_targets)
+        return step, model, series, None if finished else self.run.read_private(step, "state")
 
     def _resume(self, plan: Plan, empty_replay: bool, callbacks: Sequence[Callback]) -> int | None:
         run, total = self.run, plan.settings.steps
-        if run.steps()[-1] >= total:
-            try:
-                self._open(run.steps()[-1], total)
-            except (DamagedError, MissingError):
-                pass  # reported below, where the one before is used
-            else:
-                self._say(f"{run.path} is already at step {run.steps()[-1]:,}; ask for more steps in all to go on")
+        # Damage is reported below, where the checkpoint before is used.
+        with contextlib.suppress(DamagedError, MissingError):
+            step, _, _, state = self._open(run.steps()[-1], plan.settings)
+            if state is None:
+                self._say(f"{run.path} has finished, at step {step:,}; nothing is left to do")
                 return None
         with run.locked():
-            step, model, series, state = newest_usable(run, lambda step: self._open(step, total))
+            step, model, series, state = newest_usable(run, lambda step: self._open(step, plan.settings))
             if state is None:
                 return None
             replay = None
@@ -105,7 +110,8 @@ class Launch:
                 replay = None if empty_replay or not step else run.read_private(step, "replay")
             except (DamagedError, MissingError):
                 warn(
-                    f"{checkpoint_name(step)} has no usable replay, so the run goes on with an empty one, and not exactly as it would have"
+                    f"{checkpoint_name(step)} has no usable replay, so the run goes on with an empty one, "
+                    "and not exactly as it would have"
                 )
             self._say(f"Resuming {run.path} at step {step:,} of {total:,}")
             trainer = _trainer(plan, model)

@@ -20,7 +20,6 @@ _LEAST_STRAINS, _ENOUGH_STRAINS = 4, 30
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
 _Z_LIMIT = 3.0  # beyond this a trait is charged linearly
 _LENGTH_SHARES = {1.0: 1.0, 0.5: 0.15, 2.0: 0.3, 4.0: 0.08}  # multiples of the bars asked for
-_RATE_SHARE = 0.3
 _DOUBT = 2.0  # a group of n strains lets an error of this / n stand for each unit of its own multiplier
 _MOST_MULTIPLIER = 3.0
 
@@ -57,7 +56,8 @@ def measure_groups(passages: list[Strain], bars: int, other_lengths: bool) -> li
         )
         if not groups and (not found or len(found[0][1]) < _LEAST_STRAINS):
             raise InputError(
-                f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are needed; give more, or fewer bars"
+                f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are "
+                "needed; give more, or fewer bars"
             )
         least = min(_ENOUGH_STRAINS, len(found[0][1]) // 2) if not groups else _ENOUGH_STRAINS
         usable = [(frame, events[:2000]) for frame, events in found if len(events) >= max(least, _LEAST_STRAINS)]
@@ -75,17 +75,16 @@ def measure_groups(passages: list[Strain], bars: int, other_lengths: bool) -> li
 
 
 class Likeness:
-    def __init__(self, stored: list[dict[str, Any]], rate: float) -> None:
+    def __init__(self, stored: list[dict[str, Any]]) -> None:
         self._groups = [
             Group(
                 Frame.from_json(group["frame"]),
                 group["strains"],
                 group["share"],
-                *(np.float32(group[name]) for name in ("mean", "spread", "square")),
-            )  # type: ignore[arg-type]
+                *(np.array(group[name], np.float32) for name in ("mean", "spread", "square")),
+            )
             for group in stored
         ]
-        self._rate = rate * _RATE_SHARE
         self._multipliers = np.zeros((1 + len(stored), 2, len(stored[0]["mean"])))  # the shared part last
 
     def draw_frame(self, rng: np.random.Generator) -> Frame:
@@ -110,8 +109,8 @@ class Likeness:
             np.sqrt(np.mean(self._errors(self._groups[self._group_of(batch._frame)], _stacked(batch)[..., -1]) ** 2))
         )
 
-    def reward(self, batch: Batch) -> Array:
-        """[batch, steps]. Moves the multipliers."""
+    def reward(self, batch: Batch, pace: float) -> Array:
+        """[batch, steps]. Moves the multipliers at `pace`."""
         index = self._group_of(batch._frame)
         group, running, own, shared = (
             self._groups[index],
@@ -120,8 +119,8 @@ class Likeness:
             self._multipliers[-1],
         )
         error = np.clip(self._errors(group, running[..., -1]), -1, 1)
-        own += self._rate * (error - own * _DOUBT / group.strains)
-        shared += self._rate * (
+        own += pace * (error - own * _DOUBT / group.strains)
+        shared += pace * (
             error * min(1.0, group.strains / (4 * _ENOUGH_STRAINS)) - shared * _DOUBT / self._groups[0].strains
         )
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER, out=self._multipliers)

@@ -18,7 +18,7 @@ from rltuner.parallel import single_threaded_blas
 from rltuner.progress import Progress
 from rltuner.runs.directory import RunDirectory, checkpoint_name
 from rltuner.runs.logs import Logs
-from rltuner.runs.series import best_step
+from rltuner.runs.series import best_step, is_finished
 from rltuner.training.interrupts import Interrupts
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Loop:
                     logs.write(0, self._evaluate())
                     self._save()
                 began, stopped = time.monotonic(), False
-                while trainer.step < total and not stopped and interrupts.received is None:
+                while not self._finished() and not stopped and interrupts.received is None:
                     before = trainer.step
                     figures = trainer.round(learning)
                     is_last = trainer.step >= total
@@ -82,7 +82,11 @@ class Loop:
             raise RLTunerError(
                 f"cannot write to {self._run.path}: {error.strerror or error}; make room and --resume{self._kept()}"
             ) from error
-        return interrupts.received if trainer.step < total else None
+        return interrupts.received if not self._finished() else None
+
+    def _finished(self) -> bool:
+        trainer, settings = self._trainer, self._trainer.settings
+        return is_finished(trainer.series, trainer.step, settings.steps, settings.stop_at_targets)
 
     def _kept(self) -> str:
         return (
@@ -138,4 +142,7 @@ def _summary(trainer: "Trainer") -> str:
         values = trainer.series[f"train_{name}"][-8:]
         return sum(values) / len(values)
 
-    return f"reward {recent('rewards'):.1f} (theory {recent('music_theory_rewards'):.1f}, prior {recent('note_rnn_rewards'):.1f})"
+    return (
+        f"reward {recent('rewards'):.1f} (theory {recent('music_theory_rewards'):.1f}, "
+        f"prior {recent('note_rnn_rewards'):.1f})"
+    )

@@ -38,6 +38,9 @@ def relaxed_action(logits: Tensor, seed: Tensor) -> Tensor:
 
 
 def clipped_surrogate(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
-    """PPO's loss (Schulman et al., arXiv 1707.06347). The ratio is capped, so one stale rare event cannot swamp a batch."""
+    """PPO's loss (Schulman et al., arXiv 1707.06347).
+
+    The ratio is capped, so one stale rare event cannot swamp a batch.
+    """
     ratio = tf.exp(tf.minimum(log_ratio, 2.0))
     return -tf.reduce_mean(tf.minimum(ratio * advantage, tf.clip_by_value(ratio, 1 - clip, 1 + clip) * advantage))

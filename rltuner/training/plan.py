@@ -120,10 +120,11 @@ def _layered(given: dict[str, Any], rules: Rules, inherited: dict[str, Any]) -> 
         | inherited
         | given
     )
-    settings = Settings(**layers | {"preset": rules._preset.name})
+    settings = dataclasses.replace(Settings(**layers), preset=rules._preset.name)
     if settings.algorithm != "ppo" and settings.warmup_steps > settings.replay_steps:
         raise InputError(
-            f"warmup_steps ({settings.warmup_steps}) exceeds replay_steps ({settings.replay_steps}), so learning would never start; lower it"
+            f"warmup_steps ({settings.warmup_steps}) exceeds replay_steps ({settings.replay_steps}), "
+            "so learning would never start; lower it"
         )
     return settings
 
@@ -173,7 +174,8 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], given: dict[str, Any
         rules, own_rules = Rules._from_json(manifest["rules"])
         if own_rules:
             raise InputError(
-                f"{directory} has rules of your own ({', '.join(own_rules)}), whose code runs only when named; give --preset {stored.preset} again"
+                f"{directory} has rules of your own ({', '.join(own_rules)}), whose code runs only when named; "
+                f"give --preset {stored.preset} again"
             )
     else:
         rules = (rules or Rules.preset(given["preset"]))._for_frame(frame)

@@ -16,7 +16,7 @@ from rltuner.errors import TrainingError
 from rltuner.model.model import Model
 from rltuner.music.events import Array
 from rltuner.music.frame import Frame
-from rltuner.runs.series import empty_series
+from rltuner.runs.series import SURELY_MET, empty_series
 from rltuner.training.bounds import Bounds
 from rltuner.training.experience import experience_of, exploration_at, exploring, scheduled
 from rltuner.training.learner import Learner
@@ -25,7 +25,9 @@ from rltuner.training.plan import Plan
 from rltuner.training.replay import Experience, Replay
 
 # Random streams are keyed by the seed, one of these, and the step: there is no generator state to save.
-_COMPOSING, _REPLAYING, _EVALUATING = range(3)
+_COMPOSING, _REPLAYING, _EVALUATING, _CONFIRMING = range(4)
+_CONFIRMING_STEPS = 320_000
+_CONFIRMING_WIDTHS = 1.5  # of the 95% interval: about three standard errors
 _RUNAWAY_FACTOR = 100.0
 _EVALUATED = ("entropy", "distance", "distinct", "difference", "rests_and_holds")
 
@@ -41,8 +43,8 @@ class Trainer:
         self._model = model
         self._learner = Learner(model._network, settings)
         self._objective = Objective(plan.rules, settings.c, settings.prior_weight)
-        self._bounds = Bounds(plan.rules, settings.multiplier_rate)
-        self._likeness = Likeness(plan.likeness, settings.multiplier_rate) if plan.likeness else None
+        self._bounds = Bounds(plan.rules)
+        self._likeness = Likeness(plan.likeness) if plan.likeness else None
         self._next_value = 0.0
         self._largest_reward = 0.0
         assert model._prior is not None
@@ -56,9 +58,7 @@ class Trainer:
             "algorithm": self.settings.algorithm,
             "settings": dataclasses.asdict(self.settings),
             "rules": self.plan.rules._to_json(),
-            "target_weights": {
-                target.name: weight for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())
-            },
+            "target_weights": self._bounds.weights,
         }
         return dataclasses.replace(self._model, _info=info)
 
@@ -114,9 +114,11 @@ class Trainer:
 
         batch = self.plan.rules._batch(samples.events, frame, samples.primer)
         scores, theory = self._objective.rule_rewards(batch)
-        bonus = theory * (settings.follow_weights / settings.c) + self._bounds.reward(batch, samples)
+        # Multipliers slow down with the policy, or they would outrun it.
+        pace = settings.multiplier_rate * scheduled(1, settings.final_rate_share, self.step, settings)
+        bonus = theory * (settings.follow_weights / settings.c) + self._bounds.reward(batch, samples, pace)
         if self._likeness:
-            bonus += self._likeness.reward(batch)
+            bonus += self._likeness.reward(batch, pace)
         experience = experience_of(samples, bonus, self._model, settings)
         self._largest_reward = max(
             self._largest_reward, settings.reward_scale * float(np.abs(bonus).max() - samples.log_prior.min())
@@ -133,10 +135,7 @@ class Trainer:
             "train/distance_from_prior": float(distance.mean()),
             "train/exploration_rate": amount,
             **{f"rules/{name}": float(values.sum()) / count for name, values in scores.items()},
-            **{
-                f"target_weights/{target.name}": weight
-                for target, weight in zip(self._bounds.targets, self._bounds.weights.tolist())
-            },
+            **{f"target_weights/{name}": weight for name, weight in self._bounds.weights.items()},
         }
         return experience, figures | {
             "seconds/composing": composed - began,
@@ -181,7 +180,9 @@ class Trainer:
         others |= {f"rate_{target.name}": found[target.name] for target in self._bounds.targets}
         if self._bounds.targets or self._likeness:
             others["shortfall"] = sum(not target.met_by(found[target.name]) for target in self._bounds.targets)
-            if self._likeness:
+            if settings.stop_at_targets and self._bounds.targets and not others["shortfall"] and self._surely_met():
+                others["shortfall"] = SURELY_MET
+            elif self._likeness:
                 others["shortfall"] += self._likeness.distance(
                     self.plan.rules._batch(found.events.astype(np.int64), frame)
                 )
@@ -195,6 +196,19 @@ class Trainer:
         }
         return found, {f"eval/{name}": value for name, value in logged.items()}
 
+    def _surely_met(self) -> bool:
+        """Whether a large fresh sample puts every rate well inside its bounds, and not just by luck."""
+        count = max(self.settings.eval_melodies, _CONFIRMING_STEPS // self.plan.frame.steps)
+        found = measure(
+            self._model, self.plan.frame, self._objective, count, [self.settings.seed, _CONFIRMING, self.step]
+        )
+        figures = [(target, found.figures[target.name]) for target in self._bounds.targets]
+        return all(
+            target.met_by(value + _CONFIRMING_WIDTHS * (end - value))
+            for target, (value, *ends) in figures
+            for end in ends
+        )
+
     def state(self) -> dict[str, Array]:
         own = {"next_value": np.array(self._next_value), "largest_reward": np.array(self._largest_reward)}
         return own | self._learner.state() | self._bounds.state() | (self._likeness.state() if self._likeness else {})
@@ -206,5 +220,7 @@ class Trainer:
             float(state["largest_reward"]),
         )
         self.series.update({name: array("d", values.tolist()) for name, values in series.items()})
-        for part in filter(None, (self._learner, self._bounds, self._likeness)):
-            part.load_state(state)
+        self._learner.load_state(state)
+        self._bounds.load_state(state)
+        if self._likeness:
+            self._likeness.load_state(state)

@@ -1,0 +1,105 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import tiny_model, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rltuner
+from rltuner.model import inputs
+from rltuner.model.model import replay
+from rltuner.music.frame import Frame
+
+FRAME = Frame().changed("D dorian", "3/8", 10, "Dm C")
+EVENTS = np.random.default_rng(0).choice([0, 0, 0, 1, 14, 16, 21, 30], (3, FRAME.steps))
+
+
+@given(
+    st.lists(st.sampled_from([0, 0, 1, 14, 2, 37]), min_size=1, max_size=40), st.sampled_from(["1/16", "3/16", "4/4"])
+)
+def test_step_by_step_inputs_equal_whole_ones(events, meter):
+    frame, batch, primer = Frame().changed(meter=meter), np.array([events]), np.array([5])
+    whole = inputs.whole_inputs(inputs.ALL_FEATURES, frame, batch, primer)
+    assert ((whole >= 0) & (whole < list(inputs.SIZES.values()))).all()
+    listener = inputs.Listener(inputs.ALL_FEATURES, frame, 1, len(events), primer)
+    for step, column in enumerate(batch.T):
+        for name, value in listener.now.items():
+            assert value[0] == whole[0, step, inputs.ALL_FEATURES.index(name)], name
+        listener.hear(column)
+
+
+@pytest.mark.parametrize("layers", [(8,), (136, 6)])
+def test_numpy_and_tensorflow_agree(layers):
+    from rltuner.training.backend import forward
+
+    model = tiny_model(layers, inputs.ALL_FEATURES)
+    model._network.weights["head.kernel"][:, -1] = 0.3
+    categories = inputs.whole_inputs(inputs.ALL_FEATURES, FRAME, EVENTS).swapaxes(0, 1)
+    logits, value = forward(model._network.layout, model._network.flat(), categories)
+    outputs = replay(model, FRAME, EVENTS)
+    np.testing.assert_allclose(outputs.logits, np.swapaxes(logits, 0, 1), atol=1e-5)
+    np.testing.assert_allclose(outputs.value, np.transpose(value), atol=1e-4)
+
+
+def test_our_lstm_gradient_equals_tensorflows():
+    from rltuner.training.lstm import _cell_arguments, _fused, _with_own_gradient, tf
+
+    rng = np.random.default_rng(0)
+    arguments = [tf.constant(rng.normal(0, 0.5, shape), tf.float32) for shape in [(7, 3, 5), (9, 16), (16,)]]
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(arguments)
+        losses = [
+            tf.reduce_sum(tf.sin(h * 3))
+            for h in (_with_own_gradient(*arguments), _fused(arguments[0], _cell_arguments(*arguments[1:])).h)
+        ]
+    for ours, theirs in zip(*(tape.gradient(loss, arguments) for loss in losses)):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_added_inputs_change_nothing_at_first():
+    plain = tiny_model(features=("event",))
+    richer = rltuner.Model(
+        "richer", plain._network.with_features(inputs.ALL_FEATURES, np.random.default_rng(0)), Frame()
+    )
+    np.testing.assert_allclose(
+        replay(richer, FRAME, EVENTS).log_policy, replay(plain, FRAME, EVENTS).log_policy, atol=1e-6
+    )
+
+
+def test_row_i_is_the_policy_after_event_i(prior):
+    model, events = rltuner.load(prior), EVENTS[0, :9]
+    rows = model.next_probabilities(events)
+    np.testing.assert_allclose(rows, np.exp(replay(model, Frame(), EVENTS[:1, :10]).log_policy[0, 1:]), atol=1e-6)
+    np.testing.assert_array_equal(rows, tiny_model().next_probabilities(events))
+
+
+@pytest.mark.parametrize("events", [[], [38], [-1], [1.5], [[1]], ["a"]])
+def test_bad_events_are_refused(events):
+    with pytest.raises(rltuner.RLTunerError, match="events must be"):
+        tiny_model().next_probabilities(events)
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+def test_files_that_are_not_whole_models_are_refused(prior):
+    good = prior.read_bytes()
+    with safetensors.safe_open(prior, "numpy") as file:
+        header = json.loads(file.metadata()["rltuner"])
+    cases = {
+        "damaged or cut short": good[:-9],
+        "checksum": good[:-1] + bytes([good[-1] ^ 1]),
+        "newer than": safetensors.numpy.save({}, {"rltuner": json.dumps(header | {"format_version": 2})}),
+        "not an rltuner model": safetensors.numpy.save({"x": np.zeros(1)}),
+        "damaged": pickle.dumps(Trap()),
+    }
+    for cause, content in cases.items():
+        with pytest.raises(rltuner.RLTunerError, match=cause):
+            rltuner.load(write("model.safetensors", content))
+    assert not Path("ran").exists()
