@@ -1,6 +1,11 @@
 """What the benchmarks share: where the data is, and how results are printed."""
 
+import json
 import os
+import subprocess
+import sys
+import tempfile
+import time
 from pathlib import Path
 
 SHARED = Path(os.environ.get("RLTUNER_DATA", Path(__file__).resolve().parents[2] / "shared"))
@@ -13,3 +18,22 @@ def print_table(header, rows):
     """A Markdown table, ready for the docs."""
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def timed(*command, cwd=None):
+    """A new process's seconds, peak memory in MB, and standard output."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=errors, cwd=cwd)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, status
+        out.seek(0), errors.seek(0)
+        if status:
+            raise SystemExit(errors.read().decode()[-2000:])
+        return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), out.read().decode()
+
+
+def rltuner_command(*arguments, cwd=None):
+    """As `timed`, for the command line with --json."""
+    seconds, megabytes, said = timed(sys.executable, "-m", "rltuner", *arguments, "--json", cwd=cwd)
+    return seconds, megabytes, json.loads(said)

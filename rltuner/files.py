@@ -3,6 +3,7 @@
 import codecs
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def decode_text(data: bytes) -> str:
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
     text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ").rstrip("\x1a")
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # colours, where it was copied from a terminal
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

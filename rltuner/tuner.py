@@ -126,7 +126,12 @@ class RLTuner:
                 raise SystemExit(128 + interrupt)
             if not in_notebook():
                 raise KeyboardInterrupt
-        elif launch.trained and launch.plan and launch.plan.settings.steps and not self.target_val_list[-1]:
+        elif (
+            launch.trained
+            and launch.plan
+            and 0 < launch.plan.settings.steps <= self.step
+            and not self.target_val_list[-1]
+        ):
             warn(f"the run ended at step {self.step:,}, before learning began; ask for more steps")
 
     def restore_from_directory(

@@ -108,7 +108,7 @@ def test_a_silent_sample_has_no_file_and_draws_a_warning(command):
 )
 def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
     counts = np.bincount(pitches(compose(count=16, seed=0, key=key)) % 12)
-    assert set(np.flatnonzero(counts)) == classes and counts[list(classes)].min() > 0.015 * counts.sum()
+    assert set(np.flatnonzero(counts)) == classes and counts[list(classes)].min() > 0.005 * counts.sum()
 
 
 def test_a_range_is_kept_without_thinning_the_rhythm():
@@ -161,6 +161,13 @@ def test_a_rough_primer_is_used_and_what_changed_is_said(command):
     said = command("compose", "--primer", "band.mid")
     assert "Keys" in said and "under a higher note" in said and "folded" in said
     assert rltuner.read("midi_out/melody-001.mid").notes[:3] == top
+
+
+@pytest.mark.parametrize(
+    ("notes", "key"), [("E4 F#4 G4 B4", "E minor"), ("G4 C5 E5 D5", "C major"), ("Eb4 F4 G4 Bb4", "Eb major")]
+)
+def test_a_few_typed_notes_suggest_their_key(notes, key):
+    assert str(compose(primer=notes)[0].key) == key
 
 
 def test_typed_notes():

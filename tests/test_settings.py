@@ -20,6 +20,7 @@ EXPECTED = {"steps": 200_000, "learning_rate": 0.001, "key": "E minor", "meter":
         ("a.TOML.txt", "[settings]\n" + TOML),
         ("a.toml", TOML.replace('"E minor"', "“E minor”")),
         ("a.yaml", YAML),
+        ("a.yaml", f"```yaml\n{YAML}```\n"),
         ("a.yml", "---\n" + YAML.replace(": ", ":\t")),
     ],
 )
@@ -39,6 +40,7 @@ def test_files_as_people_save_them(name, text, encoding):
         ("a.yaml", "c: 0,5", "such as 0.5"),
         ("a.yaml", "steps: 20.000", "whole number"),
         ("a.yaml", "c: 1\nc: 2", "twice .at line 2"),
+        ("a.yaml", "\n", "is empty"),
         ("a.yaml", "- c", "names and values"),
         ("a.yaml", "c: !!python/object/apply:os.getcwd []", "must be a number"),
         ("a.yaml", "c: &a [*a]", "cannot be read"),

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -47,7 +48,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
             name,
             help=summary,
             description=summary,
-            epilog=f"examples:\n{example}",
+            epilog=f"examples:\n{textwrap.indent(example, '  ')}",
             allow_abbrev=False,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )

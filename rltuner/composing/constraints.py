@@ -93,6 +93,7 @@ def constraints_for(
     if final_class is not None:
         last_beat = frame.steps - frame.meter.beat_lengths[-1]
         may_sound[last_beat:], may_strike[last_beat + 1 :] = IS_PITCH & (degrees == final_class), False
+        may_sound[-frame.meter.bar_steps :, REST] = False  # after a rest it would sound like a pickup
         if not (may_sound[last_beat] & offered[last_beat]).any():
             raise InputError("the tonic is outside the range or the scale, so the melody cannot end on it; widen them")
     may_sound[:, HOLD] = True

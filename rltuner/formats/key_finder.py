@@ -18,6 +18,7 @@ WEIGHTS_FILE = Path(__file__).with_name("key_weights.json")
 _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 # A signature is taken for a program's default when another holds this much more of the melody.
 _SIGNATURE_SLACK = 0.04
+_FEW_NOTES = 24
 _LIKELY_MAJOR_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
 
 
@@ -80,8 +81,22 @@ def find_key(
     scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
     if likely_major and signature is not None:
         scores[Key(signature).tonic] += _LIKELY_MAJOR_BONUS
+    if len(notes) < _FEW_NOTES:
+        scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
     tonic = int(np.argmax(scores))
     return Key.of(tonic, _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature), signature or 0)
+
+
+def _first_guess(profile: Array, signature: int | None) -> Array:
+    """[12] log odds for a few notes, too few for the fitted weights: they outline the tonic's chord, in an easy key."""
+
+    def fit(key: Key) -> float:
+        held, accidentals = profile[_ROTATIONS[key.tonic]], abs(key.fifths - (signature or 0))
+        return float(
+            5 * held[list(key.triad)].sum() + 8 * held[list(key.scale)].sum() + (held[0] > 0) - 0.7 * accidentals
+        )
+
+    return np.array([max(fit(Key.of(tonic, mode)) for mode in ("major", "minor")) for tonic in range(12)])
 
 
 def _mode(profile: Array, tonic: int, signature: int | None) -> str:

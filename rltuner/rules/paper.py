@@ -13,7 +13,7 @@ from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDDLE_C, Array, dela
 from rltuner.rules.batch import Batch, count_since, extremes, once_a_batch
 
 _REST, _HOLD = 0, 1
-_LEAP_SEMITONES = 7
+LEAP_SEMITONES = 7
 _LEAP_PATIENCE_STEPS = 7
 INTERVAL_REWARDS = {
     "other": 0.0,
@@ -187,7 +187,7 @@ def preferred_intervals(batch: Batch) -> Array:
 @once_a_batch
 def leap_up_back(batch: Batch) -> Array:
     """Come back after a leap, and do not leap the same way twice."""
-    leaps = (np.sign(batch.interval) * (np.abs(batch.interval) >= _LEAP_SEMITONES)).T
+    leaps = (np.sign(batch.interval) * (np.abs(batch.interval) >= LEAP_SEMITONES)).T
     rested = (delayed(count_since(leaps.T == 0, leaps.T != 0), fill=0) >= _LEAP_PATIENCE_STEPS).T
     events, previous, is_leap = batch.events.T, batch.previous_pitch.T, leaps != 0
     walks = batch.is_note.T & ~is_leap

@@ -36,8 +36,8 @@ def shipped_presets() -> dict[str, Path]:
 
 def load_preset(name: PathLike, folder: Path = Path(), _chain: tuple[Path, ...] = ()) -> Preset:
     shipped = shipped_presets()
-    path = shipped.get(str(name)) or folder / as_path(name)
-    if not path.exists():
+    path = shipped.get(str(name).lower()) or folder / as_path(name)
+    if not path.is_file():
         if path.suffix.lower() in TABLE_SUFFIXES:
             raise MissingError(f"{path}: no such preset file; check the path")
         raise unknown("preset", str(name), shipped)

@@ -61,7 +61,10 @@ PAPER_STATISTICS = {
         "Starts on the tonic", lambda batch: ((batch.events == MIDDLE_C) & (batch.step == 0), batch.step == 0)
     ),
     "leaps_resolved": Statistic(
-        "Leaps resolved", lambda batch: (paper.leap_up_back(batch) > 0, paper.leap_up_back(batch) != 0)
+        "Leaps resolved",
+        lambda batch: (paper.leap_up_back(batch) > 0, paper.leap_up_back(batch) != 0),
+        # Doubled leaps are too rare to learn from, but they thin out fastest when all leaps do.
+        hint=lambda batch: -0.06 * (np.abs(batch.interval) >= paper.LEAP_SEMITONES),
     ),
     "unique_highest": Statistic("Unique highest note", _of_melodies(lambda batch: paper.unique_extremes(batch)[0])),
     "unique_lowest": Statistic("Unique lowest note", _of_melodies(lambda batch: paper.unique_extremes(batch)[1])),

@@ -45,7 +45,7 @@ def checked(declared: type, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def converted(name: str, value: Any, kind: type) -> Any:
     if kind is str:
-        if isinstance(value, list | tuple) and not any(isinstance(item, list | dict) for item in value):
+        if isinstance(value, list | tuple | range) and not any(isinstance(item, list | dict) for item in value):
             return " ".join(map(str, value))
         if not isinstance(value, list | dict | bool):
             return os.fspath(value) if isinstance(value, os.PathLike) else str(value).strip()

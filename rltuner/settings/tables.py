@@ -18,6 +18,9 @@ _STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", '"""\'\'')
 def read_table(path: PathLike) -> dict[str, Any]:
     file = as_path(path)
     text = decode_text(read_limited(file, MEGABYTE))
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # the fence, where it was copied from a page
+    if not text.strip():
+        raise InputError(f"{file} is empty; write names and values in it, or leave it out")
     # Notepad likes to add ".txt".
     suffixes = [suffix.lower() for suffix in file.suffixes if suffix.lower() in TABLE_SUFFIXES]
     if not suffixes:
@@ -32,7 +35,7 @@ def read_table(path: PathLike) -> dict[str, Any]:
         hint = (
             "put text in quotes, and a path with backslashes in single quotes"
             if suffixes[-1] == ".toml"
-            else "mend that line"
+            else "mend that line, and indent with spaces"
         )
         raise InputError(f"{file} cannot be read: {' '.join(str(error).split())}; {hint}") from None
     if not isinstance(table, dict):

@@ -4,6 +4,7 @@ As with targets, each moment has a multiplier that follows its error. A trait is
 the same metre, mode and length; its multipliers are a part shared by all such groups and a part of the group's own.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +14,17 @@ from rltuner.errors import InputError
 from rltuner.formats.strains import Strain, by_frame, strains_of
 from rltuner.music.events import Array
 from rltuner.music.frame import Frame
+from rltuner.music.key import MODES
 from rltuner.rules.batch import Batch
 from rltuner.rules.traits import running_traits
+from rltuner.training.examples import in_mode
 
-_LEAST_STRAINS, _ENOUGH_STRAINS = 4, 30
+_LEAST_STRAINS, _ENOUGH_STRAINS, _LARGE_STRAINS, _MOST_STRAINS = 4, 30, 300, 2000
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
 _Z_LIMIT = 3.0  # beyond this a trait is charged linearly
-_LENGTH_SHARES = {1.0: 1.0, 0.5: 0.15, 2.0: 0.3, 4.0: 0.08}  # multiples of the bars asked for
+# Rounds spent on these, for each on the length asked for.
+_OTHER_LENGTHS = {0.5: 0.15, 2.0: 0.2, 4.0: 0.05}  # by multiples of that length
+_LACKING_MODE_SHARE = 0.04
 _DOUBT = 2.0  # a group of n strains lets an error of this / n stand for each unit of its own multiplier
 _MOST_MULTIPLIER = 3.0
 
@@ -44,34 +49,49 @@ class Group:
     square: Array  # the real strains' second moment
 
 
-def measure_groups(passages: list[Strain], bars: int, other_lengths: bool) -> list[dict[str, Any]]:
-    """What to match, as JSON. The first group is the largest of the length asked for."""
-    longest = sorted((passage.bars for passage in passages), reverse=True)[:_LEAST_STRAINS]
-    if other_lengths and len(strains_of(passages, bars)) < _LEAST_STRAINS:
-        bars = min(longest[-1], bars)
-    groups: list[dict[str, Any]] = []
-    for multiple, share in _LENGTH_SHARES.items() if other_lengths else [(1.0, 1.0)]:
-        found = sorted(
-            by_frame(strains_of(passages, max(1, int(bars * multiple)))).items(), key=lambda item: -len(item[1])
+def _group(frame: Frame, events: Array, share: float) -> dict[str, Any]:
+    parts = np.array_split(events[:_MOST_STRAINS], 1 + events[:_MOST_STRAINS].size // 16_384)
+    values = np.concatenate([_stacked(Batch(part, frame))[..., -1] for part in parts], axis=1)
+    mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
+    square = _moments((values - mean[:, None]) / spread[:, None])[1].mean(axis=1)
+    numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "square": square.tolist()}
+    return {"frame": frame.to_json(), "strains": len(events), "share": share, **numbers}
+
+
+def _by_size(strains: Iterable[Strain]) -> list[tuple[Frame, Array]]:
+    return sorted(by_frame(strains).items(), key=lambda item: -len(item[1]))
+
+
+def measure_groups(passages: list[Strain], bars: int, broadly: bool) -> list[dict[str, Any]]:
+    """What to match, as JSON. The first group is the largest of the length asked for.
+
+    `broadly` adds other lengths, and for a large collection the modes that it lacks.
+    """
+    if broadly and len(strains_of(passages, bars)) < _LEAST_STRAINS:
+        bars = min(bars, *sorted((passage.bars for passage in passages), reverse=True)[:_LEAST_STRAINS])
+    strains = strains_of(passages, bars)
+    found = _by_size(strains)
+    if not found or len(found[0][1]) < _LEAST_STRAINS:
+        raise InputError(
+            f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are needed; "
+            "give more, or fewer bars"
         )
-        if not groups and (not found or len(found[0][1]) < _LEAST_STRAINS):
-            raise InputError(
-                f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are "
-                "needed; give more, or fewer bars"
-            )
-        least = min(_ENOUGH_STRAINS, len(found[0][1]) // 2) if not groups else _ENOUGH_STRAINS
-        usable = [(frame, events[:2000]) for frame, events in found if len(events) >= max(least, _LEAST_STRAINS)]
-        for frame, events in usable:
-            values = np.concatenate(
-                [_stacked(Batch(part, frame))[..., -1] for part in np.array_split(events, 1 + len(events) // 128)],
-                axis=1,
-            )
-            mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
-            square = _moments((values - mean[:, None]) / spread[:, None])[1].mean(axis=1)
-            numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "square": square.tolist()}
-            weight = share * len(events) / sum(len(each) for _, each in usable)
-            groups.append({"frame": frame.to_json(), "strains": len(events), "share": weight, **numbers})
-    return groups
+    largest, count = found[0][0], len(found[0][1])
+    families = [
+        (1.0, [item for item in found if len(item[1]) >= max(_LEAST_STRAINS, min(_ENOUGH_STRAINS, count // 2))])
+    ]
+    for multiple, share in _OTHER_LENGTHS.items() if broadly else ():
+        others = _by_size(strains_of(passages, max(1, int(bars * multiple))))
+        families.append((share, [item for item in others if len(item[1]) >= _ENOUGH_STRAINS]))
+    if broadly and count >= _LARGE_STRAINS:
+        lacking = [mode for mode in MODES if mode not in {frame.key.mode for frame, _ in families[0][1]}]
+        typical = [strain for strain in strains if strain.frame == largest][:_LARGE_STRAINS]
+        families += [(_LACKING_MODE_SHARE, _by_size(in_mode(strain, mode) for strain in typical)) for mode in lacking]
+    return [
+        _group(frame, events, share * len(events) / sum(len(each) for _, each in family))
+        for share, family in families
+        for frame, events in family
+    ]
 
 
 class Likeness:

@@ -67,7 +67,7 @@ def new_plan(given: dict[str, Any], rules: Rules | None, source: Model | None, p
             raise InputError(
                 f"no tune in {settings.like} is in {frame.meter}; leave the metre out, or give tunes in it"
             )
-        likeness = measure_groups(passages, settings.bars or 8, other_lengths=settings.bars is None)
+        likeness = measure_groups(passages, settings.bars or 8, broadly=settings.bars is None)
         frame = frame_for(settings, Frame.from_json(likeness[0]["frame"]))
     if max(settings.round_melodies, settings.update_melodies) * frame.steps > _MOST_ROUND_STEPS:
         raise InputError(

@@ -1,0 +1,95 @@
+"""The paper's table: its prior untuned, q, psi and g under the `magenta` preset, and `magenta-targets`.
+
+Each cell is the mean over three seeds of 100,000 plain samples, with the seeds' range. Every required bound is
+then checked on every seed.
+"""
+
+import argparse
+import tempfile
+import time
+import warnings
+
+import numpy as np
+from common import PAPER_PRIOR, print_table
+
+import rltuner
+from rltuner.analysis.measuring import LABELS, SHARES, measure
+from rltuner.composing.objective import objective_of
+
+# Jaques et al., arXiv 1611.02796, table 1: Note RNN, Q, Psi, G.
+PAPER = {
+    "repeated": "63.3 / 0.0 / 0.02 / 0.03",
+    "autocorrelation_1": "-.16 / -.11 / -.10 / .55",
+    "autocorrelation_2": ".14 / .03 / -.01 / .31",
+    "autocorrelation_3": "-.13 / .03 / .01 / .17",
+    "not_in_key": "0.1 / 1.0 / 0.6 / 28.7",
+    "starts_on_tonic": "0.9 / 28.8 / 28.7 / 0.0",
+    "leaps_resolved": "77.2 / 91.1 / 90.0 / 52.2",
+    "unique_highest": "64.7 / 56.4 / 59.4 / 37.1",
+    "unique_lowest": "49.4 / 51.9 / 58.3 / 56.5",
+    "in_motif": "5.9 / 75.7 / 73.8 / 69.3",
+    "in_repeated_motif": "0.007 / 0.11 / 0.09 / 0.01",
+    **dict.fromkeys(["distinct", "difference", "prior_log_prob", "entropy", "objective"], ""),
+}
+COLUMNS = {
+    "untuned": None,
+    **{name: {"preset": "magenta", "algorithm": name, "steps": 1_000_000} for name in ("q", "psi", "g")},
+    "targets": {"preset": "magenta-targets"},
+}
+BOUNDS = {
+    "q": rltuner.Rules()
+    .with_target("repeated", at_most=0.001)
+    .with_target("not_in_key", at_most=0.01)
+    .with_target("starts_on_tonic", at_least=0.288)
+    .with_target("in_motif", at_least=0.72)
+    .with_target("prior_log_prob", at_least=-2.6),
+    "targets": rltuner.Rules.preset("magenta-targets"),
+}
+
+
+def one_run(settings, seed, count):
+    model, began, step = rltuner.load(PAPER_PRIOR), time.perf_counter(), 0
+    if settings:
+        with tempfile.TemporaryDirectory() as folder:
+            tuner = rltuner.RLTuner(folder, prior=PAPER_PRIOR, seed=seed, **settings)
+            tuner.train(progress=False)
+            model, step = tuner.model, tuner.step
+    seconds = time.perf_counter() - began
+    found = measure(model, model._frame, objective_of(model, "magenta"), count, 1000 + seed)
+    return {name: found[name] for name in PAPER} | {"seconds": seconds, "steps": step}
+
+
+def cell(name, runs):
+    values = np.array([run[name] for run in runs]) * (100 if name in SHARES else 1)
+    low, mean, high = (
+        f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}" for value in (values.min(), values.mean(), values.max())
+    )
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("columns", nargs="*", default=list(COLUMNS))
+    parser.add_argument("--count", type=int, default=100_000)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", rltuner.RLTunerWarning)
+    results = {
+        column: [one_run(COLUMNS[column], seed, arguments.count) for seed in range(3)] for column in arguments.columns
+    }
+    labels = {name: LABELS[name] + ", %" * (name in SHARES) for name in PAPER} | {
+        "steps": "Steps",
+        "seconds": "Training, seconds",
+    }
+    rows = [
+        [label, PAPER.get(name, ""), *(cell(name, runs) for runs in results.values())] for name, label in labels.items()
+    ]
+    print_table(["", "Paper: RNN / Q / Psi / G", *results], rows)
+    for column in BOUNDS.keys() & results.keys():
+        for seed, run in enumerate(results[column]):
+            missed = [name for name, target in BOUNDS[column]._preset.targets.items() if not target.met_by(run[name])]
+            missed += ["distinct"] * (run["distinct"] < 0.99)
+            print(f"{column}, seed {seed}: " + (f"MISSED {', '.join(missed)}" if missed else "every bound met"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""What ten times the work costs, in time and in peak memory. Each size runs in a new process."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from common import print_table, timed
+
+# Time is taken inside the process, after imports and tracing, which would otherwise hide any growth.
+TRAIN = """
+import json, sys, rltuner
+settings, updates = json.loads(sys.argv[2]), []
+def note(update):
+    updates[3:] = [(update.step, update.seconds)]
+rltuner.RLTuner(sys.argv[1], **settings).train(callbacks=[note], progress=False)
+(first, began), (last, ended) = updates[2:]
+print((ended - began) * last / (last - first))
+"""
+COMPOSE = """
+import json, sys, time, rltuner
+rltuner.compose(seed=0).save(sys.argv[1])
+began = time.perf_counter()
+rltuner.compose(seed=0, **json.loads(sys.argv[2])).save(sys.argv[1])
+print(time.perf_counter() - began)
+"""
+PRETRAIN = """
+import json, os, sys, time
+import numpy as np
+import rltuner
+from rltuner.quiet_tensorflow import tensorflow
+folder, count, rng = sys.argv[1], json.loads(sys.argv[2])["files"], np.random.default_rng(0)
+os.environ["RLTUNER_CACHE"] = folder + "/cache"
+scale = np.array([55, 57, 59, 60, 62, 64, 65, 67, 69, 71, 72, 74, 76])
+for _ in range(count // 100):
+    walks = scale[np.abs(np.cumsum(rng.integers(-2, 3, (100, 128)), axis=1)) % len(scale)]
+    rltuner.Melodies(rltuner.Melody([(pitch, 2 * k, 2) for k, pitch in enumerate(walk)]) for walk in walks).save(folder + "/tunes")
+tensorflow()
+began = time.perf_counter()
+rltuner.pretrain(folder + "/tunes", folder + "/model.safetensors", epochs=1, layers=1, units=32, progress=False)
+print(time.perf_counter() - began)
+"""
+SHORT = {"bars": 2, "preset": "magenta", "steps": 100_000, "update_melodies": 16, "round_updates": 2}
+CASES = {
+    "Training steps": (TRAIN, SHORT, {"steps": 1_000_000}),
+    "Melody length, in training": (TRAIN, {"bars": 4, "steps": 20_000}, {"bars": 40, "steps": 200_000}),
+    "Replay size, when full": (TRAIN, SHORT | {"steps": 400_000, "replay_steps": 40_000}, {"replay_steps": 400_000}),
+    "Melodies composed and written": (COMPOSE, {"count": 200}, {"count": 2000}),
+    "Melody length, in composing": (COMPOSE, {"count": 20, "bars": 32}, {"bars": 320}),
+    "Files pretrained on": (PRETRAIN, {"files": 1000}, {"files": 10_000}),
+}
+
+
+def main():
+    rows = []
+    for name, (program, small, change) in CASES.items():
+        results = []
+        for settings in (small, small | change):
+            with tempfile.TemporaryDirectory() as folder:
+                _, megabytes, said = timed(sys.executable, "-c", program, Path(folder, "work"), json.dumps(settings))
+            results.append((float(said), megabytes))
+        (quick, little), (slow, much) = results
+        varied = next(iter(change))
+        sizes = f"{small[varied]:,} to {change[varied]:,} {varied.replace('_', ' ')}"
+        rows.append([name, sizes, f"{quick:.1f} to {slow:.1f} ({slow / quick:.1f}×)", f"{little:.0f} to {much:.0f}"])
+    print_table(["Ten times the", "From and to", "Seconds", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""rltuner beside Magenta in one run, on the paper's prior and settings. Run it on an otherwise idle machine.
+
+docs/figures.md says how to make Magenta's environment.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import PAPER_PRIOR, print_table, rltuner_command, timed
+
+import rltuner
+from rltuner.analysis.measuring import magenta_totals
+from rltuner.parallel import cores
+
+MAGENTAS_OBJECTIVE = 52.6  # after its million steps
+PEER = Path(__file__).with_name("magenta_peer.py")
+# A new process that trains until an evaluation reaches the objective and a large fresh sample confirms it.
+RACE = """
+import json, sys, time, rltuner
+folder, prior, seed, goal, launched = sys.argv[1:]
+tuner = rltuner.RLTuner(folder, prior=prior, preset="magenta", seed=seed)
+while tuner.step < 1_000_000:
+    tuner.train(callbacks=[lambda update: update.figures.get("eval/reward", 0) >= float(goal)], progress=False)
+    reached = time.time()
+    if tuner.evaluate(4000, seed=1).model["objective"].value >= float(goal):
+        print(json.dumps({"seconds": reached - float(launched), "step": tuner.step}))
+        break
+else:
+    sys.exit("the objective was not reached")
+"""
+
+
+def training_rate(folder):
+    """Steps a second over a whole run, evaluations and checkpoints included, once the first update is traced."""
+    updates, tuner = [], rltuner.RLTuner(folder / "rate", prior=PAPER_PRIOR, preset="magenta")
+    tuner.train(callbacks=[updates.append], progress=False)
+    return (updates[-1].step - updates[3].step) / (updates[-1].seconds - updates[3].seconds), tuner
+
+
+def step_arithmetic(tuner):
+    """Matrix FLOPs a step: composing and the prior forward, and for each replay the target's forward and a backward."""
+    layout, settings = tuner.model._network.layout, tuner.settings
+    forward = 2 * sum(shape[0] * shape[1] for name, shape in layout.shapes.items() if name.endswith("kernel"))
+    replays = settings["round_updates"] * settings["update_melodies"] / settings["round_melodies"]
+    return forward * (2 + 4 * replays), replays
+
+
+def peak_arithmetic():
+    matrix, times = np.ones((3000, 3000), np.float32), []
+    for _ in range(4):
+        began = time.perf_counter()
+        matrix @ matrix
+        times.append(time.perf_counter() - began)
+    return 2 * 3000**3 / min(times)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer_python", help="the python of Magenta's environment")
+    peer = (Path(parser.parse_args().peer_python).absolute(), PEER)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # New processes first: their peak memory would otherwise start from this one's.
+        default, default_memory, _ = rltuner_command("train", "--dir", "default", cwd=folder)
+        targets, _, found = rltuner_command("train", "--prior", PAPER_PRIOR, "--preset", "magenta-targets", cwd=folder)
+        met = all(target["met"] for target in found["evaluation"]["targets"])
+        timed(*peer, "convert", folder, PAPER_PRIOR)
+        their_first = min(timed(*peer, "compose", folder)[0] for _ in range(3))
+        our_first = min(rltuner_command("compose", "--dir", "default", cwd=folder)[0] for _ in range(3))
+        theirs = json.loads(timed(*peer, "rates", folder, 8000, 500)[2].splitlines()[-1])
+        races = [
+            json.loads(
+                timed(
+                    sys.executable,
+                    "-c",
+                    RACE,
+                    folder / f"race{seed}",
+                    PAPER_PRIOR,
+                    seed,
+                    MAGENTAS_OBJECTIVE,
+                    time.time(),
+                )[2]
+            )
+            for seed in range(3)
+        ]
+        rate, tuner = training_rate(folder)
+        began = time.perf_counter()
+        magenta_totals(tuner.model, rltuner.Rules.preset("magenta"), 100_000, None, 0)
+        scoring = time.perf_counter() - began
+
+    their_rate, race = theirs["steps_per_second"], statistics.median(each["seconds"] for each in races)
+    times = {
+        "Launch to Magenta's objective, seconds": (1_000_000 / their_rate, race),
+        "A new process to its first MIDI file, seconds": (their_first, our_first),
+        "Sampling and scoring 100,000 melodies, seconds": (100_000 / theirs["melodies_per_second"], scoring),
+    }
+    rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
+    rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]
+    rows.append(
+        [
+            f"magenta-targets, launch to {'every bound met' if met else 'a MISSED bound'}, seconds",
+            "",
+            f"{targets:.0f}",
+            "",
+        ]
+    )
+    rows += [
+        ["Default rltuner train, seconds", "", f"{default:.0f}", ""],
+        ["Its peak memory, MB", "", f"{default_memory:.0f}", ""],
+    ]
+    print_table([f"On {cores()} cores", "Magenta", "rltuner", "Ratio"], rows)
+    print("\nThe three races:", ", ".join(f"{each['seconds']:.1f} s at step {each['step']:,}" for each in races))
+    (flops, replays), peak = step_arithmetic(tuner), peak_arithmetic()
+    print(
+        f"Each step is replayed {replays:g} times (Magenta: 6.4) and needs {flops / 1e6:.2f} MFLOP of matrix products:"
+    )
+    print(
+        f"{flops * rate / 1e9:.0f} GFLOP/s, "
+        f"{flops * rate / peak:.0%} of the {peak / 1e9:.0f} that a large product reaches."
+    )
+
+
+if __name__ == "__main__":
+    main()
