@@ -34,7 +34,8 @@ os.environ["RLTUNER_CACHE"] = folder + "/cache"
 scale = np.array([55, 57, 59, 60, 62, 64, 65, 67, 69, 71, 72, 74, 76])
 for _ in range(count // 100):
     walks = scale[np.abs(np.cumsum(rng.integers(-2, 3, (100, 128)), axis=1)) % len(scale)]
-    rltuner.Melodies(rltuner.Melody([(pitch, 2 * k, 2) for k, pitch in enumerate(walk)]) for walk in walks).save(folder + "/tunes")
+    tunes = (rltuner.Melody([(pitch, 2 * k, 2) for k, pitch in enumerate(walk)]) for walk in walks)
+    rltuner.Melodies(tunes).save(folder + "/tunes")
 tensorflow()
 began = time.perf_counter()
 rltuner.pretrain(folder + "/tunes", folder + "/model.safetensors", epochs=1, layers=1, units=32, progress=False)

@@ -37,7 +37,7 @@ def main():
                 key=key,
                 meter=meter,
                 bars=bars,
-                count=2000 if (key, meter, bars) == cases[0] else 600,
+                count=1500 if (key, meter, bars) == cases[0] else 400,
             )
             against = found.against
             aucs = (

@@ -129,6 +129,18 @@ def count_since(counted: Array, reset: Array) -> Array:
     return total - np.maximum.accumulate(total * reset, axis=1)
 
 
+def earliest_equal(codes: Array) -> Array:
+    """At each step, the first step of its melody with the same code."""
+    # Sorting puts equal codes side by side, earliest first.
+    order = np.argsort(codes, axis=1, kind="stable")
+    ranked = np.take_along_axis(codes, order, axis=1)
+    starts_group = np.diff(ranked, axis=1, prepend=ranked[:, :1]) != 0
+    leaders = np.maximum.accumulate(np.arange(codes.shape[1]) * starts_group, axis=1)
+    earliest = np.empty_like(order)
+    np.put_along_axis(earliest, order, np.take_along_axis(order, leaders, axis=1), axis=1)
+    return earliest
+
+
 def increments(running: Array) -> Array:
     """The per-step changes that add up to `running`."""
     return np.diff(running, axis=1, prepend=0)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDDLE_C, Array, delayed
-from rltuner.rules.batch import Batch, count_since, extremes, once_a_batch
+from rltuner.rules.batch import Batch, count_since, earliest_equal, extremes, once_a_batch
 
 _REST, _HOLD = 0, 1
 LEAP_SEMITONES = 7
@@ -139,13 +139,7 @@ def in_repeated_motif(batch: Batch) -> Array:
     for lag in range(1, window):
         codes[:, lag:] |= batch.events[:, :-lag] << 6 * lag
     codes[:, : window - 1] = -1
-    # Sorting puts equal windows side by side, earliest first.
-    order = np.argsort(codes, axis=1, kind="stable")
-    starts_group = np.diff(np.take_along_axis(codes, order, axis=1), axis=1, prepend=-2) != 0
-    earliest = np.take_along_axis(order, np.maximum.accumulate(batch.step * starts_group, axis=1), axis=1)
-    repeated = np.empty(codes.shape, dtype=bool)
-    np.put_along_axis(repeated, order, order - earliest >= window, axis=1)
-    return repeated & (motif_pitches(batch) > 0)
+    return (batch.step - earliest_equal(codes) >= window) & (motif_pitches(batch) > 0)
 
 
 def repeated_motif(batch: Batch) -> Array:

@@ -20,7 +20,8 @@ class Statistic:
     label: str
     parts: Callable[[Batch], Parts]  # each broadcasts to [batch, steps]
     is_share: bool = True
-    hint: Callable[[Batch], Array] | None = None  # paid beside a rate too rare to stumble on
+    # Counted beside a rate that rests on events too rare to learn from: something common that leads to them.
+    hint: Callable[[Batch], Array] | None = None
 
 
 def _of_steps(counted: Callable[[Batch], Array]) -> Callable[[Batch], Parts]:
@@ -54,7 +55,11 @@ def _on_chord(batch: Batch) -> Parts:
 
 
 PAPER_STATISTICS = {
-    "repeated": Statistic("Excessively repeated", _of_steps(paper.excessive)),
+    "repeated": Statistic(
+        "Excessively repeated",
+        _of_steps(paper.excessive),
+        hint=lambda batch: 0.04 * (count_since(~batch.is_note, batch.is_note) >= 2),
+    ),
     **{f"autocorrelation_{lag}": _autocorrelation(lag) for lag in (1, 2, 3)},
     "not_in_key": Statistic("Not in key", _of_steps(paper.out_of_key)),
     "starts_on_tonic": Statistic(
@@ -63,7 +68,7 @@ PAPER_STATISTICS = {
     "leaps_resolved": Statistic(
         "Leaps resolved",
         lambda batch: (paper.leap_up_back(batch) > 0, paper.leap_up_back(batch) != 0),
-        # Doubled leaps are too rare to learn from, but they thin out fastest when all leaps do.
+        # Doubled leaps thin out faster than resolved ones when all leaps do.
         hint=lambda batch: -0.06 * (np.abs(batch.interval) >= paper.LEAP_SEMITONES),
     ),
     "unique_highest": Statistic("Unique highest note", _of_melodies(lambda batch: paper.unique_extremes(batch)[0])),

@@ -28,10 +28,11 @@ def _log_odds(share: Array | float) -> Array:
 
 
 def _misses(target: Target, rate: float, spread: float) -> Array:
-    """By how much the lower and the upper bound are missed: in log odds, or in melodies' standard deviations."""
+    """By how much the lower and the upper bound are missed: in log odds, or against the spread or the band."""
     bounds = np.array([target.at_least, target.at_most], dtype=float)
     aims = bounds + _SIDES * target.margin
-    gaps = _log_odds(aims) - _log_odds(rate) if target.is_share else (aims - rate) / (0.5 * spread + 1e-9)
+    unit = np.fmin(0.5 * spread, 0.5 * (bounds[1] - bounds[0])) + 1e-9
+    gaps = _log_odds(aims) - _log_odds(rate) if target.is_share else (aims - rate) / unit
     return np.where(np.isnan(bounds), -np.inf, _SIDES * gaps)
 
 
@@ -72,7 +73,7 @@ class Bounds:
             pushes = np.maximum(multipliers + _PROPORTION * (multipliers + _SMALL_WEIGHT) * np.minimum(misses, 1), 0)
             reward += (pushes @ _SIDES) * (counted - rate * out_of)
             if target.name in STATISTICS and (hint := STATISTICS[target.name].hint):
-                reward += pushes[0] * hint(batch)
+                reward += (pushes @ _SIDES) * hint(batch)
             if target.at_least is not None and target.at_most is not None:
                 reward += _kept_near(target.at_least, target.at_most, counted, out_of, each[1])
         return reward

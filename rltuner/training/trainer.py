@@ -27,7 +27,7 @@ from rltuner.training.replay import Experience, Replay
 # Random streams are keyed by the seed, one of these, and the step: there is no generator state to save.
 _COMPOSING, _REPLAYING, _EVALUATING, _CONFIRMING = range(4)
 _CONFIRMING_STEPS = 320_000
-_CONFIRMING_WIDTHS = 1.5  # of the 95% interval: about three standard errors
+_CONFIRMING_WIDTHS = 1.3  # of the 95% interval: two and a half standard errors
 _RUNAWAY_FACTOR = 100.0
 _EVALUATED = ("entropy", "distance", "distinct", "difference", "rests_and_holds")
 
@@ -115,7 +115,7 @@ class Trainer:
         batch = self.plan.rules._batch(samples.events, frame, samples.primer)
         scores, theory = self._objective.rule_rewards(batch)
         # Multipliers slow down with the policy, or they would outrun it.
-        pace = settings.multiplier_rate * scheduled(1, settings.final_rate_share, self.step, settings)
+        pace = settings.multiplier_rate * scheduled(1, settings.final_rate_share**0.5, self.step, settings)
         bonus = theory * (settings.follow_weights / settings.c) + self._bounds.reward(batch, samples, pace)
         if self._likeness:
             bonus += self._likeness.reward(batch, pace)
