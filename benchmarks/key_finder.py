@@ -1,7 +1,7 @@
 """Measure the key finder and the pickup finder; with --fit, fit the key finder's weights first.
 
 The weights see the even half of the Irish tunes (by a hash of the name) and of the Lieder; figures are
-for the odd half. The Lieder have no labels, so the last bass note stands in where the signature agrees.
+for the other Irish half. The Lieder have no labels, so the last bass note stands in where the signature agrees.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from scipy.special import log_softmax
 from rltuner.formats import key_finder
 from rltuner.formats.bar_finder import pickup_from_lengths
 from rltuner.formats.reader import pieces, to_tune
-from rltuner.music.key import Key
 
 
 def labelled(archive_path, suffix):
@@ -34,7 +33,7 @@ def labelled(archive_path, suffix):
         if not name.endswith(suffix) or (roots and stem not in roots):
             continue
         arrangement = pieces(data, name)[0]()
-        signature, arrangement.key = arrangement.signature, Key()
+        signature = arrangement.signature
         if roots:
             tonic = roots[stem]
         else:
@@ -66,11 +65,11 @@ def fit(examples):
     key_finder.WEIGHTS_FILE.write_text(f"[\n{rows}\n]\n")
 
 
-def accuracy(examples, use_signature):
+def accuracy(examples, as_read):
+    """Of what `read` gives, or of the finder given nothing but the notes and bar lines."""
     found = [
-        key_finder.find_key(tune.notes, tune.meter, tune.pickup_steps, signature if use_signature else None).tonic
-        == tonic
-        for _, tune, signature, tonic, _ in examples
+        (tune.key if as_read else key_finder.find_key(tune.notes, tune.meter, tune.pickup_steps)).tonic == tonic
+        for _, tune, _, tonic, _ in examples
     ]
     return f"{np.mean(found):.1%}"
 
@@ -88,10 +87,10 @@ def music21_accuracy(examples):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fit", action="store_true")
-    corpora = {"Irish": list(labelled(IRISH, ".mid")), "Lieder": list(labelled(LIEDER, ".mxl"))}
     if parser.parse_args().fit:
-        fit([example for examples in corpora.values() for example in examples if not example[0]])
-    held_out = {name: [example for example in examples if example[0]] for name, examples in corpora.items()}
+        fit([example for example in (*labelled(IRISH, ".mid"), *labelled(LIEDER, ".mxl")) if not example[0]])
+        key_finder._weights.cache_clear()
+    held_out = {"Irish": [example for example in labelled(IRISH, ".mid") if example[0]]}
     print_table(
         ["Held-out tunes", "rltuner", "rltuner, notes alone", "music21"],
         [

@@ -54,6 +54,9 @@ def main():
                     f"{found.model['ends_on_tonic'].value:.0%}",
                 ]
             )
+        key, meter, bars = cases[0]
+        untuned = rltuner.evaluate(name.removesuffix("-tuned"), against=corpus, count=1500).against["model"]["auc"]
+        print(f"{name.removesuffix('-tuned')} itself, {bars} bars, {meter} {key}:", untuned)
     print_table(
         [
             "Model",

@@ -1,17 +1,20 @@
 """`RLTuner`: one run, from Python."""
 
 import dataclasses
+import itertools
 import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from rltuner.analysis.evaluation import Evaluation, evaluation_of
+from rltuner.analysis.heat_map import plot_probabilities
 from rltuner.analysis.history import History
+from rltuner.analysis.measuring import magenta_totals
 from rltuner.composing.compose import compose
 from rltuner.composing.objective import Objective, objective_of
 from rltuner.errors import InputError, warn
-from rltuner.files import PathLike, as_path, free_stems
+from rltuner.files import PathLike, as_path, free_stems, write_new
 from rltuner.formats import web
 from rltuner.formats.melody import Melodies, Melody
 from rltuner.formats.piano_roll import figure_bytes, new_figure
@@ -59,6 +62,9 @@ class RLTuner:
         self._restored: Restored | None = None
         self._restored_from: Path | None = None
         self._is_older = False
+        self._checkpoint = ""
+        self._has_trained = False
+        self._calls = itertools.count()
         self._show(empty_series())
 
     def __enter__(self) -> Self:
@@ -113,6 +119,7 @@ class RLTuner:
         try:
             interrupt = launch.train(resume or empty_replay or is_own, empty_replay, callbacks)
         finally:
+            self._has_trained |= launch.trained
             if launch.plan and launch.run.is_run and launch.run.steps():
                 self._rules = launch.plan.rules
                 if launch.trained or self._restored is None:
@@ -167,8 +174,7 @@ class RLTuner:
         With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one.
         """
         if request.get("seed") is None and "seed" in self._given:
-            self._composed = getattr(self, "_composed", -1) + 1
-            request["seed"] = self._given["seed"] + 1_000_003 * self._composed
+            request["seed"] = self._given["seed"] + 1_000_003 * next(self._calls)
         return compose(self.model, count=count, **request)
 
     def evaluate(self, count: int | None = None, *, against: PathLike | None = None, **request: Any) -> Evaluation:
@@ -208,8 +214,6 @@ class RLTuner:
         most_probable: bool = False,
     ) -> Melody:
         """Compose one melody of `length` steps, rounded up to whole bars, and write it to midi_out/."""
-        from rltuner.analysis.heat_map import plot_probabilities
-
         bars = None if length is None else -(-length // self.model._frame.meter.bar_steps)
         melodies = self.compose(bars=bars, temperature=0 if most_probable else 1)
         melodies.save(prefix=title)
@@ -232,8 +236,6 @@ class RLTuner:
 
     def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
         """Magenta's dictionary of totals, with a list for each autocorrelation."""
-        from rltuner.analysis.measuring import magenta_totals
-
         return magenta_totals(
             self.model, objective_of(self.model, self._rules).rules, num_compositions, key, self._given.get("seed", 0)
         )
@@ -275,7 +277,5 @@ class RLTuner:
 
 
 def _save_figure(ax: Any, path: PathLike | None) -> None:
-    from rltuner.files import write_new
-
     if path:
         write_new(path, figure_bytes(ax.figure, as_path(path).suffix[1:] or "png"))

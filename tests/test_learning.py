@@ -65,7 +65,7 @@ def test_each_algorithm_finds_the_known_optimum(algorithm, options):
         "checkpoint_every": 10**6,
         "eval_every": 10**6,
     }
-    settings |= {"entropy_bonus": 0.02, "epsilon_start": 0.5, "epsilon_end": 0.2} if algorithm == "ddpg" else options
+    settings |= {"entropy_bonus": 0.04, "epsilon_start": 0.5, "epsilon_end": 0.2} if algorithm == "ddpg" else options
     tuner = rltuner.RLTuner(
         "run", prior="prior.safetensors", preset=Rules().with_rule(bait_and_prize), algorithm=algorithm, **settings
     )
@@ -123,8 +123,10 @@ def test_each_algorithm_improves_its_objective_on_the_folk_prior(algorithm):
 
 
 def test_the_seed_decides(train):
-    first, other = (weights(train(f"run{seed}", 512, seed=seed).model) for seed in (0, 1))
-    assert not np.array_equal(first, other)
+    first, again, other = (train(name, 512, seed=seed) for name, seed in [("a", 0), ("b", 0), ("c", 1)])
+    assert not np.array_equal(weights(first.model), weights(other.model))
+    for name in ("run.json", "step-000000512.safetensors", "step-000000512.npz"):
+        assert (first.directory / name).read_bytes() == (again.directory / name).read_bytes()
 
 
 @pytest.mark.parametrize("exploration", ["boltzmann", "epsilon"])

@@ -1,6 +1,10 @@
+import csv
 import io
 import json
+import tarfile
 import zipfile
+import zlib
+from pathlib import Path
 
 import pytest
 from helpers import SCALE, meta, midi, note_lists, track, walking_tunes, write
@@ -95,6 +99,21 @@ def test_what_the_grid_changes_is_reported():
     melody = read(midi(track([(62, 0, 0.3), (60, 0.3, 3.7), *((64, 4 + k * 4 / 3, 4 / 3) for k in range(3))])))
     assert melody.notes == [(60, 0, 4), (64, 4, 1), (64, 5, 2), (64, 7, 1)]
     assert [change[:17] for change in melody.changes] == ["1 note too quick ", "3 notes off the s"]
+
+
+@pytest.mark.parametrize(("tonic", "key"), [(69, "A dorian"), (64, "E minor")])
+def test_a_minor_signature_may_stand_for_dorian(tonic, key):
+    phrase = [0, 3, 7, 3, 0, -2, 2, 5, 7, 10, 7, 5, 3, 2, 0, 0] * 2
+    notes = [(tonic + degree, 4 * index, 4) for index, degree in enumerate(phrase)]
+    assert str(read(midi(track(notes, [(0, meta(0x59, b"\1\1"))]))).key) == key
+
+
+def test_the_tonic_of_irish_tunes_is_mostly_found(shared):
+    with tarfile.open(shared / "corpora" / "cre.tar.gz") as archive:
+        files = {Path(member.name).stem: archive.extractfile(member).read() for member in archive if member.isfile()}
+    roots = list(csv.reader(files["roots"].decode().splitlines()))[1:]
+    held_out = [(files[name], int(root)) for name, root in roots if name in files and zlib.crc32(name.encode()) % 2]
+    assert sum(read(data).key.tonic == root for data, root in held_out) > 0.9 * len(held_out) > 500
 
 
 def test_accents_show_a_pickup_at_tick_zero_and_the_notes_stay_put():

@@ -38,7 +38,7 @@ def test_a_grid_and_a_random_search():
     [
         ("[grid]\nalgoritm = ['q']", "did you mean 'algorithm'"),
         ("[grid]\nc = 1", "needs a list"),
-        ("", "nothing to sweep"),
+        ("count = 9", "nothing to sweep"),
     ],
 )
 def test_a_bad_study_is_refused_before_anything_runs(command, text, cause):

@@ -12,6 +12,7 @@ from rltuner.cli.common import Result, add_out, add_settings, given, lines, melo
 from rltuner.settings.tuning import Settings
 
 _MELODIES = 3
+_LEAST_SAMPLES, _EVALUATED_STEPS = 100, 128_000
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -25,26 +26,15 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     from rltuner.formats.melody import Melodies
-    from rltuner.training.loop import Update
     from rltuner.tuner import RLTuner
 
-    tuner, rounds = RLTuner(arguments.dir, config=arguments.config, **given(arguments, Settings)), set[bool]()
-
-    def note_round(update: Update) -> None:
-        rounds.add(True)
-
-    tuner.train(resume=arguments.resume, empty_replay=arguments.empty_replay, callbacks=[note_round])
+    tuner = RLTuner(arguments.dir, config=arguments.config, **given(arguments, Settings))
+    tuner.train(resume=arguments.resume, empty_replay=arguments.empty_replay)
     data = {"dir": str(tuner.directory), "step": tuner.step}
-    if not rounds:
-        return Result(
-            lines(f"{tuner.directory} is at step {tuner.step:,}"), data | {"evaluation": None} | melody_data(Melodies())
-        )
-    # Rare events need many samples before a bound on them means anything.
-    evaluation = tuner.evaluate(
-        10_000
-        if "eval_shortfall" in tuner.history and not tuner.settings["like"] and tuner.model._frame.steps <= 32
-        else 1000
-    )
+    if not tuner._has_trained:
+        standing = lines(f"{tuner.directory} is at step {tuner.step:,}")
+        return Result(standing, data | {"evaluation": None} | melody_data(Melodies()))
+    evaluation = tuner.evaluate(max(_LEAST_SAMPLES, _EVALUATED_STEPS // tuner.model._frame.steps))
     melodies = tuner.compose(_MELODIES, seed=tuner.settings["seed"])
     melodies.save(arguments.out)
     more = f"For more: rltuner compose --dir {shlex.quote(str(tuner.directory))} --count 8"

@@ -173,7 +173,7 @@ class _TuneReader:
             if self.arrangement.signature is None and not _transposition(value) % 12:
                 self.arrangement.signature = key.fifths
                 self.arrangement.key = key if known else None
-                self.arrangement.likely_major = not known
+                self.arrangement.likely_mode = "major"
         elif value[:2] in ("HP", "Hp"):
             self.voice.signature = signature_alters(2)
         extra = re.findall(r"(?<![A-Za-z]{4})(\^\^|__|[_^=])([A-Ga-g])(?![a-z])", value)

@@ -38,7 +38,7 @@ class Arrangement:
     meters: list[tuple[float, Meter]] = field(default_factory=list)  # each starts a bar
     key: Key | None = None  # stated outright, tonic and mode
     signature: int | None = None  # sharps or flats, where the tonic is not stated
-    likely_major: bool = False  # the signature came with a "major" that may be only a default
+    likely_mode: str | None = None  # "major" or "minor", where that may be a default or stand for a church mode
     tempo_qpm: float | None = None
     title: str = ""
     has_drums: bool = False

@@ -19,7 +19,8 @@ _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 # A signature is taken for a program's default when another holds this much more of the melody.
 _SIGNATURE_SLACK = 0.04
 _FEW_NOTES = 24
-_LIKELY_MAJOR_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
+_DORIAN_DOUBT = 1.0
+_LIKELY_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
 
 
 @cache
@@ -75,12 +76,14 @@ def tonic_features(notes: list[Note], meter: Meter, pickup_steps: int, signature
 
 
 def find_key(
-    notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_major: bool = False
+    notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_mode: str | None = None
 ) -> Key:
     signature = believable(signature, notes)
     scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
-    if likely_major and signature is not None:
-        scores[Key(signature).tonic] += _LIKELY_MAJOR_BONUS
+    if likely_mode and signature is not None:
+        scores[Key(signature, likely_mode).tonic] += _LIKELY_BONUS
+        if likely_mode == "minor":
+            scores[Key(signature, "dorian").tonic] += _LIKELY_BONUS - _DORIAN_DOUBT
     if len(notes) < _FEW_NOTES:
         scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
     tonic = int(np.argmax(scores))

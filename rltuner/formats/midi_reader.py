@@ -173,9 +173,8 @@ def _read_metas(arrangement: Arrangement, metas: list[tuple[int, int, bytes]], s
             fifths = int.from_bytes(body[:1], signed=True)
             if abs(fifths) <= 7:
                 arrangement.signature = fifths
-                # "Major" is what programs write when nobody chose; "minor" is somebody's choice.
-                if body[1] == 1 and not arrangement.bars_are_written:
-                    arrangement.key = Key(fifths, "minor")
+                # "Major" is what programs write when nobody chose, and "minor" is also written for dorian.
+                arrangement.likely_mode = "minor" if body[1] == 1 else None
         elif kind == _TEXT and body.startswith(KEY_TEXT.encode()):
             with contextlib.suppress(InputError):
                 arrangement.key = Key.parse(_text(body).removeprefix(KEY_TEXT))

@@ -173,7 +173,7 @@ def _read_attributes(attributes: Element, staff: _Staff, arrangement: Arrangemen
         arrangement.signature = fifths
         mode = (attributes.findtext("key/mode") or "").strip()
         mode = {"aeolian": "minor", "ionian": "major"}.get(mode, mode)
-        arrangement.likely_major = mode == "major"
+        arrangement.likely_mode = "major" if mode == "major" else None
         # Notation programs write "major" when nobody chose, so only another mode, or our own mark, is a statement.
         if mode in MODES and (mode != "major" or attributes.find("key[@id='stated-key']") is not None):
             arrangement.key = Key(fifths, mode)

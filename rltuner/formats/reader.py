@@ -75,7 +75,7 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> T
     tempo = arrangement.tempo_qpm
     return Tune(
         notes,
-        key=arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_major),
+        key=arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_mode),
         meter=meter,
         tempo_qpm=tempo if tempo and MIN_TEMPO_QPM <= tempo <= MAX_TEMPO_QPM else 120.0,
         pickup_steps=pickup,

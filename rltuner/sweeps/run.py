@@ -129,9 +129,7 @@ def _client(scheduler: str | None, workers: int | None, jobs: int) -> Iterator[A
                 distributed.LocalCluster(host=_LOOPBACK, silence_logs=logging.CRITICAL, **size, **pages)
             )
         try:
-            client = stack.enter_context(
-                distributed.Client(scheduler or cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
-            )
+            client = stack.enter_context(distributed.Client(scheduler or cluster, timeout=_CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise InputError(
                 f"no Dask scheduler answers at {scheduler} ({error}); check the address, or leave it out"

@@ -34,16 +34,8 @@ class Job:
     @property
     def name(self) -> str:
         """From everything that decides the result, so that a changed file or setting is a new trial."""
-        manifest = self.plan.manifest()
-        del manifest["id"]
-        manifest["settings"] |= dict.fromkeys(("prior", "start_from", "preset", "like"))
-        judged = self.yardstick.rules._to_json()
-        decisive = [
-            manifest | {"rules": manifest["rules"] | {"name": None}},
-            judged | {"name": None},
-            self.yardstick.c,
-            self.count,
-        ]
+        settings, judged = self.plan.settings, self.yardstick.rules._to_json() | {"name": None}
+        decisive = [self.plan.id, settings.steps, settings.stop_at_targets, judged, self.yardstick.c, self.count]
         return f"trial-{hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:10]}"
 
 

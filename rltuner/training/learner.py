@@ -13,6 +13,7 @@ from rltuner.training.lstm import Tensor, tf
 from rltuner.training.replay import Experience
 
 _VALUE_LOSS_WEIGHT = 0.5
+_LOGIT_PULL = 1e-3
 
 
 class Learner:
@@ -101,6 +102,8 @@ class Learner:
         gain = tf.reduce_sum(losses.relaxed_action(log_policy, seed) * tf.stop_gradient(q), axis=-1)
         entropy = -tf.reduce_sum(tf.exp(log_policy) * log_policy, axis=-1)
         actor_loss = -tf.reduce_mean(gain + settings.entropy_bonus * entropy)
+        # As in MADDPG, a slight pull on the logits keeps the softmax from saturating on an early favourite.
+        actor_loss += _LOGIT_PULL * tf.reduce_mean(tf.math.reduce_variance(log_policy, axis=-1))
         # The actor's term steers the gradient but is no error, so only the critic's is reported.
         return losses.huber(error, settings.huber_delta) + actor_loss - tf.stop_gradient(actor_loss), next_value
 

@@ -1,7 +1,8 @@
 """From what a user asked for to everything that a run needs, and back from a stored run."""
 
 import dataclasses
-import uuid
+import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,14 @@ class Plan:
     frame: Frame
     likeness: list[dict[str, Any]] | None
     digests: dict[str, str]  # of the weights that it started from
-    id: str
+    stored_id: str | None = None
+
+    @property
+    def id(self) -> str:
+        """From all that decides the weights, so that equal runs write equal files."""
+        fixed = {name: value for name, value in vars(self.settings).items() if name not in (*_FREE, *PATH_SETTINGS)}
+        decisive = [fixed, self.rules._to_json() | {"name": None}, self.frame.to_json(), self.likeness, self.digests]
+        return self.stored_id or hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:32]
 
     def manifest(self) -> dict[str, Any]:
         return {
@@ -75,7 +83,7 @@ def new_plan(given: dict[str, Any], rules: Rules | None, source: Model | None, p
         )
 
     digests = {"prior": weights_digest(prior)} | ({"start_from": weights_digest(source)} if source else {})
-    plan = Plan(settings, rules._for_frame(frame), frame, likeness, digests, uuid.uuid4().hex)
+    plan = Plan(settings, rules._for_frame(frame), frame, likeness, digests)
     return plan, _first_model(plan, prior, source)
 
 
