@@ -115,6 +115,13 @@ def test_a_run_is_never_overwritten_or_resumed_with_other_settings(run, command)
     assert tree(".") == before
 
 
+def test_a_run_that_never_reached_a_checkpoint_can_start_again(train):
+    fails_on_samples = Rules().with_rule(lambda batch: batch.events[:, 0] if len(batch.events) == 8 else batch.events)
+    with pytest.raises(RLTunerError, match="shape"):
+        train(preset=fails_on_samples)
+    assert train(steps=256).step == 256
+
+
 def test_with_no_directory_each_run_is_new(prior, command):
     found = [command.json("train", "--prior", prior, "--steps", 256, *QUICK_FLAGS) for _ in range(2)]
     assert [Path(each["dir"]) for each in found] == [Path("checkpoints/run-001"), Path("checkpoints/run-002")]

@@ -105,7 +105,7 @@ class History(Mapping[str, Array]):
 
             ax.xaxis.set_major_formatter(EngFormatter(sep=""))
         if lines:
-            ax.legend(fontsize=7, ncols=1 + len(lines) // 7, framealpha=0.6)
+            ax.legend(fontsize=7, **({"loc": "center left", "bbox_to_anchor": (1, 0.5)} if what == "rules" else {}))
         return ax
 
     def _overview_png(self) -> bytes:

@@ -66,7 +66,7 @@ def player(tune: Tune) -> Html:
     if duration_seconds(tune) > _LONGEST_PLAYER_SECONDS:
         return tag("p", "Too long for a player here; save it as WAV.")
     source = data_url("audio/wav", wav_bytes(tune, _PLAYER_RATE))
-    return tag("audio", controls="", preload="none", src=source, style="display:block;max-width:100%")
+    return tag("audio", controls="", preload="metadata", src=source, style="display:block;max-width:100%")
 
 
 def caption(tune: Tune) -> str:

@@ -72,6 +72,8 @@ class Launch:
 
     def _refuse_used(self) -> None:
         path = self.run.path
+        if self.run.is_run and not any(path.glob("step-*")):
+            return  # it stopped before its first checkpoint, so there is no work to lose
         if self.run.is_run:
             raise InputError(
                 f"{path} already holds a run, which is never overwritten; go on with --resume, "
