@@ -5,8 +5,8 @@ then checked on every seed.
 """
 
 import argparse
+import sys
 import tempfile
-import time
 import warnings
 
 import numpy as np
@@ -48,15 +48,15 @@ BOUNDS = {
 
 
 def one_run(settings, seed, count):
-    model, began, step = rltuner.load(PAPER_PRIOR), time.perf_counter(), 0
+    model, step = rltuner.load(PAPER_PRIOR), 0
     if settings:
         with tempfile.TemporaryDirectory() as folder:
             tuner = rltuner.RLTuner(folder, prior=PAPER_PRIOR, seed=seed, **settings)
             tuner.train(progress=False)
             model, step = tuner.model, tuner.step
-    seconds = time.perf_counter() - began
+    print(f"{settings}, seed {seed}: trained", file=sys.stderr)
     found = measure(model, model._frame, objective_of(model, "magenta"), count, 1000 + seed)
-    return {name: found[name] for name in PAPER} | {"seconds": seconds, "steps": step}
+    return {name: found[name] for name in PAPER} | {"steps": step}
 
 
 def cell(name, runs):
@@ -78,7 +78,6 @@ def main():
     }
     labels = {name: LABELS[name] + ", %" * (name in SHARES) for name in PAPER} | {
         "steps": "Steps",
-        "seconds": "Training, seconds",
     }
     rows = [
         [label, PAPER.get(name, ""), *(cell(name, runs) for runs in results.values())] for name, label in labels.items()

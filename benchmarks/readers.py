@@ -29,17 +29,21 @@ def our_pitches(tune):
 
 
 def their_pitches(tune):
-    stream = music21.converter.parse(f"%abc-2.1\n{tune}", format="abc").flatten().stripTies()
+    try:
+        stream = music21.converter.parse(f"%abc-2.1\n{tune}", format="abc").flatten().stripTies()
+    except music21.exceptions21.Music21Exception:
+        return []
     return [pitch.midi for note in stream.notes if note.quarterLength for pitch in note.pitches]
 
 
 def main():
     warnings.simplefilter("ignore")
     books = sorted(Path(music21.__file__).parent.glob("corpus/[or]*/*.abc"))
-    tunes = [tune for book in books for tune in split_tunes(decode_text(book.read_bytes()))][::12]
+    tunes = [tune for book in books for tune in split_tunes(decode_text(book.read_bytes()))][::24]
     # music21 does not play repeats, so both are given the tunes without them.
     tunes = [re.sub(r":*\|[|:\]]*\s*\[?\d?|::", "|", tune) for tune in tunes]
     (ours, our_time), (theirs, their_time) = timed(our_pitches, tunes), timed(their_pitches, tunes)
+    print(f"music21 could not read {theirs.count([])} of the ABC tunes.\n")
     same = sum(sorted(mine) == sorted(other) for mine, other in zip(ours, theirs))
     rows = [[f"ABC, {len(tunes)} tunes", f"{their_time / our_time:.0f}×", f"{same / len(tunes):.1%}"]]
     with tempfile.TemporaryDirectory() as folder, tarfile.open(LIEDER) as archive:

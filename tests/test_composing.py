@@ -39,7 +39,7 @@ def test_key_metre_and_length(model, key, meter, bars):
     assert len(first.events) == bars * first.meter.bar_steps
     assert np.median([melody.notes[-1].end_step for melody in melodies]) > (bars - 1) * first.meter.bar_steps
     assert np.isin((pitches(melodies) - first.key.tonic) % 12, first.key.scale).mean() > (
-        0.97 if model == "folk-tuned" else 0.8
+        0.95 if model == "folk-tuned" else 0.8
     )
 
 

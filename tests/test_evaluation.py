@@ -26,6 +26,14 @@ def test_variety_by_hand():
     assert (found["distinct"].value, found["difference"].value) == (0.75, pytest.approx(8 / 12))
 
 
+def test_the_expected_distinct_share_matches_counting():
+    from rltuner.rules.statistics import expected_distinct
+
+    events = np.random.default_rng(0).integers(8, size=(4000, 4))
+    counted, _ = expected_distinct(np.full((1, 4), -np.log(8)))
+    assert counted.sum() == pytest.approx(_variety(events)["distinct"].value, abs=0.015)
+
+
 def test_a_uniform_model_has_its_known_figures():
     model = rltuner.Model("uniform", tiny_model()._network.silenced(), tiny_model()._frame)
     found = rltuner.evaluate(model, count=600, bars=2).model

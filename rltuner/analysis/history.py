@@ -104,8 +104,10 @@ class History(Mapping[str, Array]):
             from matplotlib.ticker import EngFormatter
 
             ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-        if lines:
-            ax.legend(fontsize=7, **({"loc": "center left", "bbox_to_anchor": (1, 0.5)} if what == "rules" else {}))
+        if lines and what == "rules":
+            ax.legend(fontsize=7, loc="center left", bbox_to_anchor=(1, 0.5))
+        elif lines:
+            ax.legend(fontsize=7)
         return ax
 
     def _overview_png(self) -> bytes:

@@ -13,9 +13,16 @@ from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import EVENT_COUNT, Array
 from rltuner.music.frame import Frame
 from rltuner.rules.ruleset import Rules
-from rltuner.rules.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS, magenta_statistics, totals
+from rltuner.rules.statistics import (
+    DIFFERENCE,
+    DISTINCT,
+    DISTINCT_OF,
+    PRIOR_LOG_PROB,
+    STATISTICS,
+    magenta_statistics,
+    totals,
+)
 
-DISTINCT_OF = 4000  # the share of distinct melodies falls with their number, so it is taken of at most this many
 _Z = 1.96
 RULE_PREFIX = "rule:"
 LABELS = {
@@ -94,7 +101,11 @@ def measure(
             else samples.log_prior
         )
         rates = dict.fromkeys(
-            [PRIOR_LOG_PROB, *STATISTICS, *(name for name in rules._preset.targets if name != DIFFERENCE)]
+            [
+                PRIOR_LOG_PROB,
+                *STATISTICS,
+                *(name for name in rules._preset.targets if name not in (DIFFERENCE, DISTINCT)),
+            ]
         )
         parts = {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in rates}
         return {name: np.stack([values, np.ones(size)]) for name, values in means.items()} | parts, events.astype(

@@ -198,6 +198,7 @@ def _open(path: Path, named: bool) -> Iterator[Source]:
 
 def _members(path: Path) -> Iterator[Source]:
     """An archive's files, read in memory and never unpacked to disk."""
+    open_member: Any
     with contextlib.ExitStack() as stack:
         members: Iterable[tuple[str, int, Any]]  # name, size, and a function that opens it
         if path.suffix.lower() == ".zip":

@@ -43,10 +43,12 @@ def _autocorrelation(lag: int) -> Statistic:
 
 
 def _partly_repeated(batch: Batch) -> Array:
+    """Pays for setting out to repeat the last window, but charges a loop of half its length: there are few of those."""
     window = paper.motif_steps(batch)
-    same = batch.events == delayed(batch.events, window)
-    run = count_since(same, ~same)
-    return 0.25 * np.where(run <= window, run / window, 0) * (batch.is_note & (paper.motif_pitches(batch) > 0))
+    same, same_sooner = (batch.events == delayed(batch.events, lag) for lag in (window, window // 2))
+    run, looping = count_since(same, ~same), count_since(same_sooner, ~same_sooner) > window // 2
+    paid = 0.25 * np.where(run <= window, run / window, 0) * (batch.is_note & (paper.motif_pitches(batch) > 0))
+    return np.where(looping, -0.5, paid)
 
 
 def _on_chord(batch: Batch) -> Parts:
@@ -85,12 +87,24 @@ STATISTICS = {
     "rests_and_holds": Statistic("Rests and holds", _of_steps(lambda batch: ~batch.is_note)),
 }
 # Rates that need more than a melody's own events; whoever samples supplies them.
-PRIOR_LOG_PROB, DIFFERENCE = "prior_log_prob", "difference"
+PRIOR_LOG_PROB, DIFFERENCE, DISTINCT = "prior_log_prob", "difference", "distinct"
+DISTINCT_OF = 4000  # the share of distinct melodies falls with their number, so it is taken of at most this many
 
 
 def totals(parts: Parts, shape: tuple[int, ...]) -> Array:
     """[2, batch]: each melody's numerator and denominator."""
     return np.array([np.broadcast_to(part.sum(axis=-1), shape[:1]) for part in parts], dtype=np.float64)
+
+
+def expected_distinct(log_policy: Array) -> Parts:
+    """The share of DISTINCT_OF samples that would be distinct, from each melody's own probability.
+
+    A round is far too small to hold a duplicate, but a melody that is drawn n times on average counts
+    (1 - exp(-n)) / n. The charge builds up over the steps for as long as a melody stays that predictable.
+    """
+    draws = DISTINCT_OF * np.exp(np.cumsum(log_policy, axis=1, dtype=float)) + 1e-12
+    progress = np.arange(1, log_policy.shape[1] + 1) / log_policy.shape[1]
+    return increments(1 - (1 + np.expm1(-draws) / draws) * progress**2), np.arange(len(progress)) == 0
 
 
 def differing(events: Array) -> Array:

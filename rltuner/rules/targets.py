@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rltuner.errors import InputError, unknown
-from rltuner.rules.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS
+from rltuner.rules.statistics import DIFFERENCE, DISTINCT, PRIOR_LOG_PROB, STATISTICS
 from rltuner.settings.declare import converted, plain_name
 
 MOST_WEIGHT = 40.0
@@ -22,7 +22,7 @@ class Target:
 
     @property
     def is_share(self) -> bool:
-        return self.name == DIFFERENCE or (self.name in STATISTICS and STATISTICS[self.name].is_share)
+        return self.name in (DIFFERENCE, DISTINCT) or (self.name in STATISTICS and STATISTICS[self.name].is_share)
 
     def met_by(self, rate: float) -> bool:
         return (self.at_least is None or rate >= self.at_least) and (self.at_most is None or rate <= self.at_most)
@@ -41,7 +41,7 @@ class Target:
 
 
 def parse_target(name: str, bounds: Any, rule_names: Collection[str]) -> Target:
-    known = [*STATISTICS, PRIOR_LOG_PROB, DIFFERENCE, *rule_names]
+    known = [*STATISTICS, PRIOR_LOG_PROB, DIFFERENCE, DISTINCT, *rule_names]
     if name not in known:
         raise unknown("target", name, known)
     example = f"write {name} = {{ at_least = 0.95 }} or {{ at_most = 0.01 }}"

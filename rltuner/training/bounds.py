@@ -11,7 +11,7 @@ from rltuner.composing.sampling import Samples
 from rltuner.music.events import Array
 from rltuner.rules.batch import Batch, increments
 from rltuner.rules.ruleset import Rules
-from rltuner.rules.statistics import STATISTICS, totals
+from rltuner.rules.statistics import DISTINCT, STATISTICS, expected_distinct, totals
 from rltuner.rules.targets import MOST_WEIGHT, Target
 
 _SMALL_WEIGHT = 1.0  # above this a multiplier moves by factors, below it by amounts
@@ -61,7 +61,10 @@ class Bounds:
         """[batch, steps]. Moves the multipliers at `pace`."""
         reward = np.zeros(batch.events.shape)
         for target, multipliers, running in zip(self.targets, self._multipliers, self._totals):
-            counted, out_of = self._rules._rate_parts(target.name, batch, samples.log_prior)
+            if target.name == DISTINCT:
+                counted, out_of = expected_distinct(samples.log_policy)
+            else:
+                counted, out_of = self._rules._rate_parts(target.name, batch, samples.log_prior)
             each = totals((counted, out_of), reward.shape)
             running[:] = _MEMORY * running + each.sum(axis=1)
             if not running[1]:

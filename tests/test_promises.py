@@ -1,0 +1,108 @@
+"""What a release promises: its interface, and that its stored files keep opening."""
+
+import argparse
+import dataclasses
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import QUICK_FLAGS, walking_tunes, write_tunes
+
+import rltuner
+from rltuner.cli import _COMMANDS
+from rltuner.gym import MelodyEnv
+from rltuner.model.file import shipped_models
+from rltuner.rules.presets import shipped_presets
+from rltuner.rules.rule import BUILT_IN
+from rltuner.rules.statistics import STATISTICS
+
+HERE = Path(__file__).parent
+# Users get these from functions and never build them.
+MADE_FOR_YOU = {"Batch", "Evaluation", "History", "Model", "Pretrained", "Scored", "Sweep", "Update"}
+
+
+def parameters(name, function):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and not parameter.name.startswith(("self", "_")):
+            yield f"{name}({place}: {parameter.name})"
+        elif parameter.kind is parameter.KEYWORD_ONLY:
+            yield f"{name}({parameter.name}=)"
+
+
+def python_names():
+    for name, public in {
+        **{name: getattr(rltuner, name) for name in rltuner.__all__},
+        "gym.MelodyEnv": MelodyEnv,
+    }.items():
+        yield name
+        if name not in MADE_FOR_YOU and not (inspect.isclass(public) and issubclass(public, Exception)):
+            yield from parameters(name, public)
+        members = {*vars(public), *getattr(public, "__annotations__", ())} if inspect.isclass(public) else set()
+        members |= {field.name for field in dataclasses.fields(public)} if dataclasses.is_dataclass(public) else set()
+        for member in (member for member in members if not member.startswith("_")):
+            yield f"{name}.{member}"
+            if inspect.isfunction(found := getattr(public, member, None)) or inspect.ismethod(found):
+                yield from parameters(f"{name}.{member}", getattr(public, member))
+
+
+def flags_and_shipped_names():
+    for name, module in _COMMANDS.items():
+        module.declare(parser := argparse.ArgumentParser())
+        yield from (f"{name} {flag}" for action in parser._actions[1:] for flag in action.option_strings)
+    for kind, names in {
+        "model": shipped_models(),
+        "preset": shipped_presets(),
+        "rule": BUILT_IN,
+        "target": STATISTICS,
+    }.items():
+        yield from (f"{kind} {name}" for name in names)
+
+
+def json_keys(prefix, value, depth=3):
+    if isinstance(value, list) and value:
+        yield from json_keys(prefix, value[0], depth)
+    for key, inner in value.items() if isinstance(value, dict) and depth else ():
+        yield f"{prefix}.{key}"
+        if key not in ("rewards", "evaluation", "prior"):  # these repeat names that are listed elsewhere
+            yield from json_keys(f"{prefix}.{key}", inner, depth - 1)
+
+
+def test_the_public_surface_is_the_one_listed(command, prior):
+    tunes = write_tunes("tunes", walking_tunes(10))
+    calls = [
+        ["train", "--dir", "run", "--prior", prior, *QUICK_FLAGS, "--steps", 256],
+        ["restore", "--dir", "run"],
+        ["compose"],
+        ["score", "tunes/0.mid"],
+        ["evaluate", "--count", 10, "--against", tunes, "--preset", "magenta-targets"],
+        ["pretrain", tunes, "--out", "mine.safetensors", "--epochs", 1, "--units", 4],
+    ]
+    found = {
+        *python_names(),
+        *flags_and_shipped_names(),
+        *json_keys("sweep --json ", rltuner.Sweep(Path(), "", [], []).to_json()),
+    }
+    for arguments in calls:
+        found |= set(json_keys(f"{arguments[0]} --json ", command.json(*arguments)))
+    Path("public_surface.txt").write_text("".join(f"{line}\n" for line in sorted(found)))
+    listed = set((HERE / "public_surface.txt").read_text().splitlines())
+    assert not listed - found, "these were promised"
+    assert not found - listed, (
+        f"new public names are promised for good; if meant, copy {Path('public_surface.txt').resolve()}"
+    )
+
+
+@pytest.mark.parametrize("stored", sorted(HERE.glob("stored/format-*")), ids=lambda path: path.name)
+def test_stored_files_open_whole_and_go_on(stored):
+    expected, copy = json.loads((stored / "expected.json").read_text()), Path(shutil.copytree(stored, "copy"))
+    tuner = rltuner.RLTuner(copy / "run")
+    tuner.restore_from_directory()
+    assert {name: values.tolist() for name, values in tuner.history.items()} == expected["history"]
+    np.testing.assert_allclose(tuner.model.q_values(expected["events"])[-1], expected["q_values"], atol=1e-5)
+    for name, model in {"run": tuner.model, "prior": rltuner.load(copy / "prior.safetensors")}.items():
+        np.testing.assert_allclose(model.next_probabilities(expected["events"])[-1], expected[name], atol=1e-6)
+    tuner.train(2 * tuner.step, progress=False)
+    np.testing.assert_allclose(tuner.model.next_probabilities(expected["events"])[-1], expected["resumed"], atol=1e-3)
