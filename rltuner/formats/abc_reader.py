@@ -1,6 +1,6 @@
 """ABC 2.1: tunebooks, voices, tuplets, broken rhythm, ties, repeats and endings.
 
-Parsed here because music21 is slow on tunebooks and misreads some of what they hold (see docs/figures.md).
+Parsed here because music21 is slow on tunebooks (see docs/figures.md).
 """
 
 import re
