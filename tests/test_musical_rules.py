@@ -51,6 +51,8 @@ def test_chord_tones_follow_the_bars():
 
 def test_long_notes_and_rests_are_no_faults():
     scores = MUSICAL.score([events("C4:16 r:16 E4:16 C4:16")])
+    quick = MUSICAL.score([events("C4 E4 C4")])
+    assert scores.pop("stepwise").sum() == quick["stepwise"].sum(), "its two thirds cost the same at any length"
     assert min(values.min() for values in scores.values()) == 0
 
 

@@ -19,7 +19,6 @@ _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 # A signature is taken for a program's default when another holds this much more of the melody.
 _SIGNATURE_SLACK = 0.04
 _FEW_NOTES = 24
-_DORIAN_DOUBT = 1.0
 _LIKELY_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
 
 
@@ -83,7 +82,8 @@ def find_key(
     if likely_mode and signature is not None:
         scores[Key(signature, likely_mode).tonic] += _LIKELY_BONUS
         if likely_mode == "minor":
-            scores[Key(signature, "dorian").tonic] += _LIKELY_BONUS - _DORIAN_DOUBT
+            scores[Key(signature, "dorian").tonic] += _LIKELY_BONUS
+            scores[Key(signature).tonic] -= _LIKELY_BONUS
     if len(notes) < _FEW_NOTES:
         scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
     tonic = int(np.argmax(scores))
