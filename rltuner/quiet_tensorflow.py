@@ -1,6 +1,7 @@
 """The one place that imports TensorFlow."""
 
 import contextlib
+import gc
 import os
 import sys
 import tempfile
@@ -30,11 +31,24 @@ def _native_errors_held_back() -> Iterator[None]:
             os.close(terminal)
 
 
+@contextlib.contextmanager
+def _hurried() -> Iterator[None]:
+    """Halves the import: no garbage collection, and no Keras, which `tf.keras` still loads on first use."""
+    with contextlib.ExitStack() as undo:
+        if gc.isenabled():
+            gc.disable()
+            undo.callback(gc.enable)
+        if "keras" not in sys.modules:
+            sys.modules["keras"] = None  # type: ignore[assignment]
+            undo.callback(sys.modules.pop, "keras")
+        yield
+
+
 @cache
 def tensorflow() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    with _IMPORTING, _native_errors_held_back():
+    with _IMPORTING, _native_errors_held_back(), _hurried():
         import tensorflow as tf
 
         # One thread an operation: sums then add up in one order on any number of cores. It is too late to

@@ -1,7 +1,7 @@
 """A model's figures over plain samples, with confidence intervals."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,8 +78,11 @@ def measure(
     count: int,
     seed: int | list[int],
     on_melodies: Callable[[int], None] = lambda done: None,
+    rates: Iterable[str] = (PRIOR_LOG_PROB, *STATISTICS),
 ) -> Measured:
+    """The objective and its parts, variety, the targets' rates, and `rates`."""
     rules = objective.rules
+    wanted = [name for name in dict.fromkeys([*rates, *rules._preset.targets]) if name not in (DIFFERENCE, DISTINCT)]
 
     def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
         samples = sample(model, frame, size, rng, with_prior=True)
@@ -94,26 +97,16 @@ def measure(
             "distance": distance,
             **{RULE_PREFIX + name: values.sum(axis=1) for name, values in scores.items()},
         }
-        # A random primer is no part of a melody, so the comparable likelihood starts from the melody's first event.
-        log_prior = (
-            log_likelihood(model.prior, frame, events[:, 1:], events[:, 0])
-            if model._primed and frame.steps > 1
-            else samples.log_prior
-        )
-        rates = dict.fromkeys(
-            [
-                PRIOR_LOG_PROB,
-                *STATISTICS,
-                *(name for name in rules._preset.targets if name not in (DIFFERENCE, DISTINCT)),
-            ]
-        )
-        parts = {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in rates}
-        return {name: np.stack([values, np.ones(size)]) for name, values in means.items()} | parts, events.astype(
-            np.int8
-        )
+        log_prior = samples.log_prior
+        if model._primed and frame.steps > 1 and PRIOR_LOG_PROB in wanted:
+            # A random primer is no part of a melody, so the comparable likelihood starts from its first event.
+            log_prior = log_likelihood(model.prior, frame, events[:, 1:], events[:, 0])
+        parts = {name: np.stack([values, np.ones(size)]) for name, values in means.items()}
+        parts |= {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in wanted}
+        return parts, events.astype(np.int8)
 
     chunks, kept, done = [], [], 0
-    for parts, events in in_chunks(work, count, frame.steps, seed):
+    for parts, events in in_chunks(work, count, frame.steps, seed, least=2):
         chunks.append(parts)
         kept.append(events[: max(0, DISTINCT_OF - done)].copy())
         on_melodies(done := done + len(events))

@@ -90,10 +90,10 @@ def sample(
 
 
 def in_chunks(
-    work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int]
+    work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int], least: int = 1
 ) -> Iterator[Result]:
-    """`work(size, rng)` over chunks that add up to `count`, on every core. Results do not depend on the cores."""
-    size = max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps))
+    """`work(size, rng)` over `least` or more chunks of `count`, on every core. Results do not depend on the cores."""
+    size = max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps, -(-count // least)))
     sizes = [min(size, count - start) for start in range(0, count, size)]
     rngs = np.random.default_rng(seed).spawn(len(sizes))
     with single_threaded_blas():

@@ -52,6 +52,8 @@ class Settings:
     add_inputs: bool = setting(True, "give the tuned network every input feature that its prior lacks")
 
     learning_rate: float = setting(0.0015, "Adam's rate at the start", above=0)
+    adam_beta1: float = setting(0.9, "the share of its mean gradient that Adam keeps each update", least=0, most=0.9999)
+    adam_beta2: float = setting(0.999, "the same for the mean square", least=0, most=0.99999)
     final_rate_share: float = setting(0.1, "the share of learning_rate left after decay_steps", least=0, most=1)
     decay_steps: int = setting(600_000, "steps over which the learning rate and exploration move", least=1)
     round_melodies: int = setting(32, "melodies composed at once, in one round", least=2, most=4096)

@@ -68,7 +68,8 @@ def taken(per_event: Tensor, events: Tensor) -> Tensor:
 class Adam:
     """Flat weights, with Adam and gradient clipping by norm. Keras's optimizers take seconds to import and trace."""
 
-    def __init__(self, flat: Array) -> None:
+    def __init__(self, flat: Array, beta1: float = 0.9, beta2: float = 0.999) -> None:
+        self._beta1, self._beta2 = beta1, beta2
         self.weights = tf.Variable(flat)
         self.mean = tf.Variable(np.zeros_like(flat))
         self.variance = tf.Variable(np.zeros_like(flat))
@@ -82,11 +83,11 @@ class Adam:
             var=self.weights.handle,
             m=self.mean.handle,
             v=self.variance.handle,
-            beta1_power=0.9**count,
-            beta2_power=0.999**count,
+            beta1_power=self._beta1**count,
+            beta2_power=self._beta2**count,
             lr=learning_rate,
-            beta1=0.9,
-            beta2=0.999,
+            beta1=self._beta1,
+            beta2=self._beta2,
             epsilon=1e-8,
             grad=gradient * (clip_norm / tf.maximum(tf.norm(gradient), clip_norm)),
         )

@@ -24,7 +24,7 @@ class Learner:
         self._size = sum(network.layout.sizes)
         # ddpg's critic is a second network, after the actor in the same vector.
         flat = np.tile(network.flat(), 2 if settings.algorithm == "ddpg" else 1)
-        self._optimizer = Adam(flat)
+        self._optimizer = Adam(flat, settings.adam_beta1, settings.adam_beta2)
         self._target = None if settings.algorithm == "ppo" else tf.Variable(flat)
         self._loss = {"ppo": self._ppo_loss, "ddpg": self._ddpg_loss}.get(settings.algorithm, self._q_loss)
         self._traced: Any = None

@@ -27,6 +27,8 @@ _OTHER_LENGTHS = {0.5: 0.15, 2.0: 0.2, 4.0: 0.05}  # by multiples of that length
 _LACKING_MODE_SHARE = 0.04
 _DOUBT = 2.0  # a group of n strains lets an error of this / n stand for each unit of its own multiplier
 _MOST_MULTIPLIER = 3.0
+_COVARIANCE_RATE = 0.05
+_RIDGE = 0.15
 
 
 def _moments(z: Array) -> Array:
@@ -47,6 +49,14 @@ class Group:
     mean: Array  # [traits]
     spread: Array
     square: Array  # the real strains' second moment
+
+    def moments(self, traits: Array) -> Array:
+        """[2, traits, batch], from whole melodies' [traits, batch]."""
+        return _moments((traits - self.mean[:, None]) / self.spread[:, None])
+
+    def errors(self, moments: Array) -> Array:
+        """[2, traits]: the real moments less the samples'."""
+        return np.stack([np.zeros_like(self.square), self.square]) - moments.mean(axis=2)
 
 
 def _group(frame: Frame, events: Array, share: float) -> dict[str, Any]:
@@ -106,6 +116,7 @@ class Likeness:
             for group in stored
         ]
         self._multipliers = np.zeros((1 + len(stored), 2, len(stored[0]["mean"])))  # the shared part last
+        self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
 
     def draw_frame(self, rng: np.random.Generator) -> Frame:
         shares = np.array([group.share for group in self._groups])
@@ -118,16 +129,14 @@ class Likeness:
 
         return min(range(len(self._groups)), key=distance)
 
-    def _errors(self, group: Group, final: Array) -> Array:
-        """[2, traits]: the real moments less the samples'."""
-        found = _moments((final - group.mean[:, None]) / group.spread[:, None]).mean(axis=2)
-        return np.stack([-found[0], group.square - found[1]])
-
     def distance(self, batch: Batch) -> float:
         """The root mean square error of the moments, in the real tunes' standard deviations."""
-        return float(
-            np.sqrt(np.mean(self._errors(self._groups[self._group_of(batch._frame)], _stacked(batch)[..., -1]) ** 2))
-        )
+        group = self._groups[self._group_of(batch._frame)]
+        return float(np.sqrt(np.mean(group.errors(group.moments(_stacked(batch)[..., -1])) ** 2)))
+
+    def _newton_step(self, error: Array) -> Array:
+        """Traits that move together share one push, and a fault in how they differ gets its own."""
+        return np.linalg.solve(self._covariance + _RIDGE * np.eye(error.size), error.ravel()).reshape(error.shape)
 
     def reward(self, batch: Batch, pace: float) -> Array:
         """[batch, steps]. Moves the multipliers at `pace`."""
@@ -138,11 +147,11 @@ class Likeness:
             self._multipliers[index],
             self._multipliers[-1],
         )
-        error = np.clip(self._errors(group, running[..., -1]), -1, 1)
-        own += pace * (error - own * _DOUBT / group.strains)
-        shared += pace * (
-            error * min(1.0, group.strains / (4 * _ENOUGH_STRAINS)) - shared * _DOUBT / self._groups[0].strains
-        )
+        found = group.moments(running[..., -1])
+        self._covariance += _COVARIANCE_RATE * (np.cov(found.reshape(-1, found.shape[2])) - self._covariance)
+        error, say = np.clip(group.errors(found), -1, 1), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
+        own += pace * self._newton_step(error - own * _DOUBT / group.strains)
+        shared += pace * self._newton_step(say * error - shared * _DOUBT / self._groups[0].strains)
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER, out=self._multipliers)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
         usual = running.mean(axis=1, keepdims=True)
@@ -153,7 +162,8 @@ class Likeness:
         return np.diff(np.tensordot((own + shared).astype(np.float32), moments, 2), axis=1, prepend=0)
 
     def state(self) -> dict[str, Array]:
-        return {"likeness_multipliers": self._multipliers}
+        return {"likeness_multipliers": self._multipliers, "likeness_covariance": self._covariance}
 
     def load_state(self, state: dict[str, Array]) -> None:
         self._multipliers = state["likeness_multipliers"].copy()
+        self._covariance = state["likeness_covariance"].copy()

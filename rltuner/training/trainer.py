@@ -174,7 +174,7 @@ class Trainer:
     def evaluate(self) -> tuple[Measured, dict[str, float]]:
         """Plain samples, from the same random numbers each time. Gives them and the figures to log."""
         settings, frame = self.settings, self.plan.frame
-        found = measure(self._model, frame, self._objective, settings.eval_melodies, [settings.seed, _EVALUATING])
+        found = self._measure(settings.eval_melodies, _EVALUATING)
         others = {name: found[name] for name in _EVALUATED}
         others |= {f"rule_{name}": found[RULE_PREFIX + name] / settings.c for name in self.plan.rules.weights}
         others |= {f"rate_{target.name}": found[target.name] for target in self._bounds.targets}
@@ -196,12 +196,14 @@ class Trainer:
         }
         return found, {f"eval/{name}": value for name, value in logged.items()}
 
+    def _measure(self, count: int, *stream: int) -> Measured:
+        seed = [self.settings.seed, *stream]
+        return measure(self._model, self.plan.frame, self._objective, count, seed, rates=["rests_and_holds"])
+
     def _surely_met(self) -> bool:
         """Whether a large fresh sample puts every rate well inside its bounds, and not just by luck."""
         count = max(self.settings.eval_melodies, _CONFIRMING_STEPS // self.plan.frame.steps)
-        found = measure(
-            self._model, self.plan.frame, self._objective, count, [self.settings.seed, _CONFIRMING, self.step]
-        )
+        found = self._measure(count, _CONFIRMING, self.step)
         figures = [(target, found.figures[target.name]) for target in self._bounds.targets]
         return all(
             target.met_by(value + _CONFIRMING_WIDTHS * (end - value))
