@@ -47,6 +47,4 @@ def optional_import(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise RLTunerError(
-            f'this needs {module}: run pip install ".[{extra}]" in the rltuner checkout ({error})'
-        ) from None
+        raise RLTunerError(f'this needs {module} ({error}); run pip install "rltuner[{extra}]"') from None

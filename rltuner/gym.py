@@ -49,9 +49,7 @@ class MelodyEnv(gymnasium.Env[Array, int]):
             Settings, {"c": c, "key": key, "meter": meter, "bars": bars, "chords": chords}
         )
         self._frame = frame_for(Settings(**given), self._prior._frame)
-        self._objective = Objective(
-            rules._for_frame(self._frame), given.get("c", Settings.c), given.get("prior_weight", Settings.prior_weight)
-        )
+        self._objective = Objective.of(rules, given).for_frame(self._frame)
         self._events = np.full(self._frame.steps, EVENT_COUNT)
         self._step = self._frame.steps
         self.action_space = gymnasium.spaces.Discrete(EVENT_COUNT)  # type: ignore[assignment]

@@ -1,9 +1,14 @@
 """Using the machine's cores without letting their number change a result."""
 
+import contextlib
 import os
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+_LIMITING = threading.Lock()
+_limits: list[Any] = []
 
 
 def cores() -> int:
@@ -18,7 +23,16 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """Our matrices are small: whole batches on separate threads beat threads within a product."""
-    limiter: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limiter
+@contextlib.contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Our matrices are small: whole batches on separate threads beat threads within a product.
+
+    The limit holds for the whole process, where a Dask worker may run several trials, so the last to leave lifts it.
+    """
+    with _LIMITING:
+        _limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _LIMITING:
+            _limits.pop().restore_original_limits()

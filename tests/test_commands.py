@@ -26,6 +26,18 @@ def test_only_training_loads_tensorflow(run):
     assert done.returncode == 0, done.stderr
 
 
+def test_keras_is_left_unloaded_but_usable():
+    program = """
+import gc, sys
+from rltuner.quiet_tensorflow import tensorflow
+tf = tensorflow()
+assert "keras" not in sys.modules and gc.isenabled()
+assert tf.keras.layers.ReLU()(tf.constant([-1.0, 2.0])).numpy().tolist() == [0, 2]
+"""
+    done = python("-c", program)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("name", ["compose", "train", "restore", "score", "evaluate", "pretrain", "sweep"])
 def test_help_shows_defaults_and_an_example(name, capsys):
     with pytest.raises(SystemExit, match="0"):
@@ -64,4 +76,4 @@ def test_an_unwritable_place_is_one_line(command):
 
 def test_a_missing_extra_is_one_line(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert 'pip install ".[cluster]"' in command.refuses("sweep", "study.toml")
+    assert 'pip install "rltuner[cluster]"' in command.refuses("sweep", "study.toml")

@@ -71,6 +71,7 @@ def test_temperatures(command):
         (["--key", "H minor"], "not a key"),
         (["--meter", "4/5"], "not a metre"),
         (["--range", "C#4-C#4", "--scale", "major pentatonic"], "every pitch is ruled out"),
+        (["--range", "D4-A4", "--end-on-tonic"], "cannot end on it"),
         (["--range", "high"], "not a range"),
         (["--chords", "Am Xm"], "not a chord"),
         (["--instrument", "flut"], "did you mean 'flute'"),
@@ -128,6 +129,25 @@ def test_chord_tones_fall_on_strong_beats(chords, meter):
 def test_end_on_tonic():
     for melody in compose(count=8, seed=0, key="F# minor", end_on_tonic=True):
         assert melody.notes[-1].pitch % 12 == 6 and melody.notes[-1].length_steps >= 4
+
+
+@pytest.mark.parametrize(
+    ("asked", "final"),
+    [
+        ({"primer": "E4 F#4 G4 B4"}, 4),
+        ({"key": "A harmonic minor"}, 9),
+        ({"key": "A minor", "chords": "Am G C F"}, 9),
+        ({"key": "A minor", "chords": "Am F C G"}, 7),
+        ({"range": "D4-A4"}, 4),
+    ],
+)
+def test_a_steered_melody_ends_on_the_best_note_that_it_may(asked, final):
+    def endings(**more):
+        return {
+            (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4) for m in compose(count=12, seed=0, **asked, **more)
+        }
+
+    assert endings() == {(final, True)} != endings(end_on_tonic=False)
 
 
 def test_a_primer_is_continued_in_its_key_metre_register_and_tempo(command):
@@ -213,3 +233,8 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
     assert len(best) == 6 and merit(best) > merit(compose(count=60, seed=0)) + 3
     with pytest.warns(RLTunerWarning, match="only 1"):
         assert len(compose(count=3, best_of=2, temperature=0)) == 1
+
+
+def test_best_of_does_not_settle_for_long_silences():
+    best, plain = (compose("song-tuned", seed=0, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120}))
+    assert min(len(melody.notes) for melody in best) >= 0.8 * np.median([len(melody.notes) for melody in plain])

@@ -32,6 +32,13 @@ def test_step_by_step_inputs_equal_whole_ones(events, meter):
         listener.hear(column)
 
 
+def test_the_coming_inputs_show_where_a_repeat_would_land():
+    names, events = ("coming_downbeat_2_bars_ago", "coming_beat_2_bars_ago"), np.arange(2, 26)[None]
+    downbeat, beat = inputs.whole_inputs(names, Frame().changed(meter="2/4", bars=3), events)[0].T - 1
+    assert downbeat.tolist() == [-1] * 8 + [2] * 8 + [10] * 8
+    assert beat.tolist() == [-1] * 12 + [2] * 4 + [6] * 4 + [10] * 4
+
+
 @pytest.mark.parametrize("layers", [(8,), (136, 6)])
 def test_numpy_and_tensorflow_agree(layers):
     from rltuner.training.backend import forward

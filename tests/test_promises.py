@@ -1,7 +1,6 @@
 """What a release promises: its interface, and that its stored files keep opening."""
 
 import argparse
-import dataclasses
 import inspect
 import json
 import shutil
@@ -12,6 +11,8 @@ import pytest
 from helpers import QUICK_FLAGS, walking_tunes, write_tunes
 
 import rltuner
+from rltuner.analysis.explain import Mark
+from rltuner.analysis.measuring import Figure
 from rltuner.cli import _COMMANDS
 from rltuner.gym import MelodyEnv
 from rltuner.model.file import shipped_models
@@ -40,12 +41,27 @@ def python_names():
         yield name
         if name not in MADE_FOR_YOU and not (inspect.isclass(public) and issubclass(public, Exception)):
             yield from parameters(name, public)
-        members = {*vars(public), *getattr(public, "__annotations__", ())} if inspect.isclass(public) else set()
-        members |= {field.name for field in dataclasses.fields(public)} if dataclasses.is_dataclass(public) else set()
+        own = [base for base in getattr(public, "__mro__", ()) if base.__module__.startswith("rltuner")]
+        members = {member for base in own for member in (*vars(base), *inspect.get_annotations(base))}
         for member in (member for member in members if not member.startswith("_")):
             yield f"{name}.{member}"
             if inspect.isfunction(found := getattr(public, member, None)) or inspect.ismethod(found):
                 yield from parameters(f"{name}.{member}", getattr(public, member))
+
+
+def names_on_results():
+    """Members of what users are handed, but never import."""
+    melody = rltuner.Melody([], chords="C")
+    promised = {
+        "key": (melody.key, "tonic mode scale triad"),
+        "meter": (melody.meter, "numerator denominator bar_steps beat_lengths"),
+        "chord": (melody.chords[0], "root pitch_classes"),
+        "figure": (Figure, "value low high"),
+        "mark": (Mark, "step rule reward text"),
+    }
+    for kind, (result, names) in promised.items():
+        yield from (f"{kind}.{name}" for name in names.split() if hasattr(result, name))
+    yield from (f"Rules.score({name}=)" for name in list(inspect.signature(rltuner.Rules._user_batch).parameters)[2:])
 
 
 def flags_and_shipped_names():
@@ -82,6 +98,7 @@ def test_the_public_surface_is_the_one_listed(command, prior):
     ]
     found = {
         *python_names(),
+        *names_on_results(),
         *flags_and_shipped_names(),
         *json_keys("sweep --json ", rltuner.Sweep(Path(), "", [], []).to_json()),
     }

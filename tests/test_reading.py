@@ -88,6 +88,15 @@ def test_the_melody_is_the_named_part_then_the_sung_one_then_the_highest():
         assert melody.notes == notes and reason in melody.part
 
 
+def test_each_track_of_a_format_2_file_is_a_tune_of_its_own():
+    waltz = track(SCALE[:1], [(0, meta(0x58, bytes([3, 2, 24, 8]))), (0, meta(0x51, (750_000).to_bytes(3)))])
+    data = bytearray(midi(track(SCALE), track(), waltz))
+    data[9] = 2
+    first, second = (rltuner.read(write("two.mid", bytes(data)), tune=number) for number in (1, 2))
+    assert (first.notes, str(first.meter), first.tempo_qpm) == (SCALE, "4/4", 120)
+    assert (len(second.notes), str(second.meter), second.tempo_qpm) == (1, "3/4", 80)
+
+
 def test_another_part_can_be_picked():
     content = midi(track(SCALE), track(LOW, [(0, meta(3, b"Cello"))]))
     assert read(content, part="cello").notes == read(content, part=2).notes == LOW

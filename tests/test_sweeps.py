@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import threadpoolctl
 from helpers import QUICK, weights, write
 
 import rltuner
-from rltuner.sweeps.run import _client
+from rltuner.parallel import _thread_pools, single_threaded_blas
+from rltuner.sweeps.cluster import connected
 from rltuner.sweeps.study import parse_study
 
 RULE = "def high(batch):\n    return batch.events > 25\n"
@@ -47,12 +49,25 @@ def test_a_bad_study_is_refused_before_anything_runs(command, text, cause):
 
 
 def test_the_local_cluster_listens_on_loopback_only():
-    with _client(None, 1, 1):
+    with connected(None, 1, 1):
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         addresses = {
             each.laddr.ip for process in processes for each in process.net_connections() if each.status == "LISTEN"
         }
     assert addresses == {"127.0.0.1"}
+
+
+def test_one_trial_ending_leaves_another_in_its_process_single_threaded():
+    def threads():
+        return {pool["num_threads"] for pool in _thread_pools().select(user_api="blas").info()}
+
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before, first, second = threads(), single_threaded_blas(), single_threaded_blas()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() == {1}
+        assert threads() == before
 
 
 def eventually(condition):

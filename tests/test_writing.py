@@ -60,6 +60,16 @@ def test_midi_carries_tempo_key_metre_instrument_and_chords():
     assert {message.note % 12 for message in file.tracks[2] if message.type == "note_on"} == {4, 7, 11, 2, 6, 9}
 
 
+@pytest.mark.parametrize(
+    ("key", "signature"), [("Gb major", "Gb"), ("F# major", "F#"), ("Eb minor", "Ebm"), ("E dorian", "D")]
+)
+def test_midi_has_the_keys_own_signature_and_lasts_whole_bars(key, signature):
+    file = mido.MidiFile(Melody(SCALE, key, "6/8", length_steps=48).save("tune.mid"))
+    messages = {message.type: message for message in file}
+    assert (messages["key_signature"].key, messages["time_signature"].clocks_per_click) == (signature, 36)
+    assert file.length == pytest.approx(6)
+
+
 def test_a_pickup_survives_midi():
     back = rltuner.read(Melody(SCALE, pickup_steps=4).save("tune.mid"))
     assert (back.notes, back.pickup_steps, str(back.meter), back.changes) == (SCALE, 4, "4/4", [])

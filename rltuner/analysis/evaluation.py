@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rltuner.analysis.measuring import LABELS, RULE_PREFIX, SHARES, Figure, Measured, collapse_warnings, measure
-from rltuner.analysis.realism import COPIED_NOTES, RealTunes
+from rltuner.analysis.measuring import LABELS, RULE_PREFIX, Figure, Measured, collapse_warnings, measure
+from rltuner.analysis.realism import RealTunes
+from rltuner.analysis.tables import Table, figure_label, realism_tables, shown
 from rltuner.composing.objective import Objective, objective_of
 from rltuner.composing.order import place_order
 from rltuner.files import PathLike
@@ -22,35 +23,6 @@ from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
 _CONFLICT_WEIGHT = MOST_WEIGHT / 2
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-
-    def text(self) -> str:
-        lines = [[printable(cell) for cell in line] for line in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines)]
-        lines.insert(1, ["-" * width for width in widths])
-        return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines)
-
-
-def shown(name: str, figure: Figure, interval: bool = True) -> str:
-    if math.isnan(figure.value):
-        return "n/a"
-    if name in SHARES:
-        value, low, high = (
-            f"{100 * each:.{3 if 0 < each < 0.001 else 2 if 0 < each < 0.01 else 1}f}" for each in figure
-        )
-        return f"{value}% ({low} to {high})" if interval else f"{value}%"
-    places = 3 if abs(figure.value) < 10 else 1
-    return f"{figure.value:z.{places}f}" + (f" ± {figure.high - figure.value:.{places}f}" if interval else "")
-
-
-def figure_label(name: str) -> str:
-    return (
-        f"Rule {name.removeprefix(RULE_PREFIX)}, a melody" if name.startswith(RULE_PREFIX) else LABELS.get(name, name)
-    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +82,7 @@ class Evaluation:
                 for row in self.targets
             ]
             tables.append(Table(["Target", "Wanted", "Measured", "Weight", ""], rows))
-        return tables + (_realism_tables(self.against) if self.against else [])
+        return tables + (realism_tables(self.against) if self.against else [])
 
     def __repr__(self) -> str:
         return "\n\n".join(
@@ -120,41 +92,6 @@ class Evaluation:
     def _repr_html_(self) -> str:
         warnings = (web.tag("p", f"Warning: {text}", class_="warning") for text in self.warnings)
         return str(web.join(*warnings, *(web.table(*table) for table in self._tables())))
-
-
-def _realism_tables(against: dict[str, Any]) -> list[Table]:
-    names = [name for name in ("prior", "model") if name in against]
-    real, sides = against["real"], [against[name] for name in names]
-    summary = [
-        *(
-            [f"Classifier's AUC, {kind} features", *(f"{side['auc'][kind]:.3f}" for side in (real, *sides))]
-            for kind in real["auc"]
-        ),
-        *(
-            [
-                f"Notes in a row shared with a real tune, {kind}",
-                "",
-                *(f"{side['shared_notes'][kind]:g}" for side in sides),
-            ]
-            for kind in ("median", "longest")
-        ),
-        [f"Samples sharing {COPIED_NOTES} or more", "", *(f"{side['copied_share']:.2%}" for side in sides)],
-    ]
-    tables = [
-        Table(
-            [f"Against {against['strains']:,} strains of {against['tunes']:,} tunes", "real (the floor)", *names],
-            summary,
-        )
-    ]
-    for rewarded, title in ((False, "Features kept out of every reward"), (True, "Features that --like rewards")):
-        rows = [
-            [name, f"{own['mean']:.2f} ± {own['deviation']:.2f}"]
-            + ["{mean:.2f} ± {deviation:.2f} ({overlap:.0%})".format(**side["features"][name]) for side in sides]
-            for name, own in real["features"].items()
-            if own["rewarded"] == rewarded
-        ]
-        tables.append(Table([title, "real, mean ± deviation", *(f"{name} (overlap)" for name in names)], rows))
-    return tables
 
 
 def evaluate(
@@ -175,7 +112,7 @@ def evaluation_of(
 ) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
     frame = place_order(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
-    objective = Objective(objective.rules._for_frame(frame), objective.c, objective.prior_weight)
+    objective = objective.for_frame(frame)
     real = None if against is None else RealTunes.of(read_corpus([against]).entries, frame)
     subjects = {"model": model} | ({"prior": model.prior} if model._prior else {})
     found: dict[str, Measured] = {}

@@ -1,12 +1,12 @@
-"""Why a melody got its score, in a musician's words."""
+"""`score`: where each rule paid or charged in one melody."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltuner.analysis.evaluation import Table
+from rltuner.analysis.narration import Narrator, rule_words
+from rltuner.analysis.tables import Table
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.formats import web
@@ -15,47 +15,12 @@ from rltuner.formats.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COL
 from rltuner.loading import load
 from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import Array
-from rltuner.music.tune import encode_tune, lead_steps
+from rltuner.music.tune import encode_tune
 from rltuner.progress import printable
-from rltuner.rules.rule import Rule
 from rltuner.rules.ruleset import Rules, as_rules
 
 _SURPRISES = 3
 _MOST_HEARD_STEPS = 8192  # the prior listens one step at a time
-_INTERVALS = (
-    *("repeat", "semitone", "tone", "minor third", "major third", "fourth", "tritone", "fifth"),
-    *("minor sixth", "major sixth", "minor seventh", "major seventh", "octave", "over an octave"),
-)
-# What a built-in rule says when it pays, and when it charges.
-_WORDS = {
-    "key": ("", "{note} is outside {key}"),
-    "tonic": ("the tonic opens the melody, or its last beat is held", ""),
-    "penalize_repeating": ("", "{note}, or the silence after it, goes on too long"),
-    "autocorrelation": ("", "the line so far is predictable from its last few steps"),
-    "motif": ("the last two beats have three or more pitches", ""),
-    "repeated_motif": ("the figure ending on {note} has been heard before", ""),
-    "preferred_intervals": ("{move} is a favoured move", "{move} is an awkward leap"),
-    "leap_up_back": ("{note} comes back from a leap", "{move} is a second leap the same way"),
-    "high_low_unique": ("the highest or the lowest note is heard only once", ""),
-    "stepwise": ("{move} moves by step", "{move} is not a step"),
-    "leap_recovery": ("{note} turns back after a leap", "{note} carries on in a leap's direction"),
-    "singable_range": ("", "{note} stretches the range past what a voice can sing"),
-    "one_climax": ("{note} is a new peak, late in the melody", "the top note {note} has been used in too many bars"),
-    "stable_beats": (
-        "{note}, a note of the chord, is on a strong beat",
-        "{note} is on a strong beat but not in the chord",
-    ),
-    "chord_tones": ("{note} fits the bar's chord", "{note} is not in the bar's chord"),
-    "on_the_beat": ("", "{note} starts off the beat and is held across it"),
-    "motif_echo": ("{note} echoes a figure of a bar or two ago", "{note} repeats the same figure a third time"),
-    "rhythm_echo": ("this bar has the rhythm of an earlier one", ""),
-    "answer": ("{note} recalls how the last phrase opened", "this phrase ends just as the last did"),
-    "cadence": (
-        "the melody comes to rest on the tonic, {note}",
-        "the last beat has not settled on the tonic: it has {note}",
-    ),
-    "keep_moving": ("", "the melody is stuck in a loop, a scale or a silence"),
-}
 
 
 class Mark(NamedTuple):
@@ -134,43 +99,6 @@ class Scored:
         return str(web.tag("div", *parts, web.tag("details", web.tag("summary", "Every mark"), every)))
 
 
-class _Narrator:
-    def __init__(self, melody: Melody) -> None:
-        self._melody, self.lead = melody, lead_steps(melody)
-        self._starts = np.array([note.start_step for note in melody.notes])
-
-    def _name(self, index: int) -> str:
-        return _signs(self._melody.key.note_name(self._melody.notes[index].pitch)) if index >= 0 else "silence"
-
-    def say(self, step: int, words: str) -> str:
-        melody, meter = self._melody, self._melody.meter
-        bar, place = divmod(step + self.lead, meter.bar_steps)
-        beat = sum(start <= place for start in meter.beat_starts) - 1
-        part = Fraction(place - meter.beat_starts[beat], meter.beat_lengths[beat])
-        index = int(np.searchsorted(self._starts, step, "right")) - 1
-        move = f"holding {self._name(index)}"
-        if index > 0 and self._starts[index] == step:
-            size = min(abs(melody.notes[index].pitch - melody.notes[index - 1].pitch), len(_INTERVALS) - 1)
-            move = f"{self._name(index - 1)} to {self._name(index)} ({_INTERVALS[size]})"
-        tonic, space, mode = str(melody.key).partition(" ")
-        for name, text in {"note": self._name(index), "move": move, "key": _signs(tonic) + space + mode}.items():
-            words = words.replace(f"{{{name}}}", text)
-        return f"bar {bar + 1}, beat {beat + 1}{f' + {part}' if part else ''}: {words}"
-
-
-def _signs(name: str) -> str:
-    return name[0] + name[1:].replace("#", "♯").replace("b", "♭")
-
-
-def _words(rule: Rule, measure: float) -> str:
-    if said := _WORDS.get(rule.source, ("", ""))[measure < 0]:
-        return said
-    summary = (rule.function.__doc__ or "").strip().partition("\n")[0]
-    return f"{rule.name} {'pays' if rule.weight * measure > 0 else 'charges'} {{note}}" + (
-        f" ({summary})" if summary else ""
-    )
-
-
 def score(
     melody: Melody | PathLike,
     preset: Rules | PathLike = "musical",
@@ -180,15 +108,14 @@ def score(
     chords: str | None = None,
 ) -> Scored:
     """Score a melody or a file. `key` overrides the one that was found, and `chords` are one a bar."""
-    tune = Melody._of(melody, melody.file) if isinstance(melody, Melody) else read(melody)
-    if not tune.notes:
+    given = melody if isinstance(melody, Melody) else read(melody)
+    if not given.notes:
         raise InputError("the melody is silent, so there is nothing to score; compose another")
-    tune.key, tune.chords = key or tune.key, chords or tune.chords  # type: ignore[assignment]
-    tune.__post_init__()
-    encoded, narrator = encode_tune(tune), _Narrator(tune)
+    tune = Melody._of(given, file=given.file, key=key or given.key, chords=chords or given.chords)
+    encoded, narrator = encode_tune(tune), Narrator(tune)
     events, frame = encoded.events[None], encoded.frame
-    if isinstance(melody, Melody) and key is None and not narrator.lead and len(melody._events or ()) == frame.steps:
-        events = np.array([melody._events])  # as composed: a second rest in a row is lost in the notes
+    if key is None and not narrator.lead and len(given._events or ()) == frame.steps:
+        events = np.array([given._events])  # as composed: a second rest in a row is lost in the notes
     rules = as_rules(preset)._for_frame(frame)
     batch, rewards, marks = rules._batch(events, frame), {}, []
     for name, rule in rules._preset.rules.items():
@@ -201,7 +128,7 @@ def score(
                     own_step,
                     name,
                     float(rule.weight * values[step]),
-                    narrator.say(own_step, _words(rule, float(values[step]))),
+                    narrator.say(own_step, rule_words(rule, float(values[step]))),
                 )
             )
     heard = log_likelihood(load(prior).prior, frame, events[:, :_MOST_HEARD_STEPS])[0]
@@ -211,7 +138,7 @@ def score(
     return Scored(tune, rewards, sorted(marks), _surprises(tune, narrator, heard), tune.changes + folded)
 
 
-def _surprises(melody: Melody, narrator: _Narrator, heard: Array) -> list[Mark]:
+def _surprises(melody: Melody, narrator: Narrator, heard: Array) -> list[Mark]:
     steps = [note.start_step for note in melody.notes if note.start_step + narrator.lead < len(heard)]
     rarest = sorted((float(heard[step + narrator.lead]), step) for step in steps)[:_SURPRISES]
     return [

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rltuner.analysis.evaluation import Evaluation, evaluate, figure_label, shown
+from rltuner.analysis.evaluation import Evaluation, evaluate
 from rltuner.analysis.history import History, plain_label
 from rltuner.analysis.measuring import LABELS
+from rltuner.analysis.tables import figure_label, shown
 from rltuner.composing.compose import compose
 from rltuner.errors import RLTunerWarning
 from rltuner.files import PathLike, as_path, refuse_existing, write_new

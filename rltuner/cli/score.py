@@ -24,7 +24,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--part", help="the part, by number or name (default: the melody)")
     parser.add_argument(
-        "--tune", metavar="N", type=int, help="the tune of an ABC tunebook, from 1 (default: every tune)"
+        "--tune", metavar="N", type=int, help="the tune, in a file of several, from 1 (default: every tune)"
     )
     parser.add_argument("--key", help="the key, if not the one that is found")
     parser.add_argument("--chords", help='chords to judge the melody against, one a bar: "Am F C G"')
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> Result:
             refusals.append(str(error))
         for read in readers:
             try:
-                melodies.append(Melody._of(read(), as_path(file)))
+                melodies.append(Melody._of(read(), file=as_path(file)))
             except RLTunerError as error:
                 refusals.append(str(error))
     if not melodies and len(refusals) == 1:

@@ -1,6 +1,5 @@
 """From a request to melodies."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from rltuner.settings.declare import checked
 
 _MOST_EVENTS = 50_000_000
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
+_SPARSE = 0.8  # of the median number of notes among those drawn
 _WILD_TEMPERATURE = 2.0
 
 
@@ -69,12 +69,17 @@ def melody_of(order: Order, events: Array) -> Melody:
     ]
     blank, bar = order.blank, order.blank.meter.bar_steps
     turn = dropped // bar % max(len(blank.chords), 1)
-    fields = {field.name: getattr(blank, field.name) for field in dataclasses.fields(Tune)}
-    fields |= {"notes": notes, "pickup_steps": -dropped % bar, "length_steps": blank.length_steps - dropped}
-    fields |= {"chords": blank.chords[turn:] + blank.chords[:turn], "changes": list(blank.changes)}
     if opening:
         events = np.concatenate([encode(order.given, opening, order.shift)[0], events])
-    return Melody(**fields, _events=events[dropped:].tolist())
+    return Melody._of(
+        blank,
+        notes=notes,
+        pickup_steps=-dropped % bar,
+        length_steps=blank.length_steps - dropped,
+        chords=blank.chords[turn:] + blank.chords[:turn],
+        changes=list(blank.changes),
+        _events=events[dropped:].tolist(),
+    )
 
 
 def _best(model: Model, order: Order, events: Array, count: int) -> Array:
@@ -84,8 +89,10 @@ def _best(model: Model, order: Order, events: Array, count: int) -> Array:
         _, theory = objective.rule_rewards(objective.rules._batch(chunk, order.frame))
         merit.append(objective.total(log_likelihood(model.prior, order.frame, chunk), theory).sum(axis=1))
     notes = (events >= FIRST_PITCH) & _free_steps(order.constraints)
+    # Long silences are always likely, so the objective alone would choose them.
+    is_sparse = notes.sum(axis=1) < _SPARSE * np.median(notes.sum(axis=1))
     kept: list[int] = []
-    for index in np.argsort(-np.concatenate(merit), kind="stable"):
+    for index in np.lexsort((-np.concatenate(merit), is_sparse)):
         shared = ((events[kept] == events[index]) & notes[index]).sum(axis=1)
         if (
             notes[index].any()

@@ -14,6 +14,7 @@ from rltuner.music.meter import STRONG_BEAT
 
 _EVENTS = np.arange(EVENT_COUNT)
 IS_PITCH = _EVENTS >= FIRST_PITCH
+_DEGREES = (_EVENTS - FIRST_PITCH) % 12
 _SHARED_WITH_NEW_NOTE = 0.3
 
 
@@ -41,7 +42,7 @@ def palette(mode: Iterable[int], scale: Iterable[int], exclusive: bool, in_range
                 transfer[event, donor], heard_as[event] = share, donor
                 transfer[donor, donor] *= 1 - share
     if exclusive:
-        transfer[IS_PITCH & ~np.isin((_EVENTS - FIRST_PITCH) % 12, list(wanted))] = 0
+        transfer[IS_PITCH & ~np.isin(_DEGREES, list(wanted))] = 0
     transfer[IS_PITCH & ~in_range] = 0
     return Palette(transfer, heard_as)
 
@@ -54,11 +55,15 @@ class Constraints:
     may_sound: Array  # [steps, 38]: which pitch may be sounding; column REST for silence
     may_strike: Array  # [steps]
 
+    def palette_at(self, step: int) -> Palette:
+        return self.palettes[step // self.bar_steps % len(self.palettes)]
+
     @property
-    def looks_ahead(self) -> bool:
-        """Whether something later should shape what comes before it."""
-        free = np.flatnonzero(self.forced == NO_EVENT)
-        return bool(len(free) and ((self.forced[free[0] :] != NO_EVENT).any() or not self.may_sound[free].all()))
+    def first_demand(self) -> int | None:
+        """The first step that should shape free steps before it, if any does."""
+        is_free = self.forced == NO_EVENT
+        demands = np.where(is_free, ~self.may_sound.all(axis=1), np.cumsum(is_free) > 0)
+        return int(demands.argmax()) if demands.any() else None
 
 
 def constraints_for(
@@ -68,11 +73,10 @@ def constraints_for(
     scale: tuple[int, ...] | None,
     fit_chords: bool,
     pitch_range: tuple[int, int] | None,
-    final_class: int | None,
 ) -> Constraints:
-    """`frame` is the model's. `scale` and `final_class` are in semitones above its tonic."""
+    """`frame` is the model's. `scale` is in semitones above its tonic."""
     low, high = pitch_range or (0, 127)
-    pitches, degrees = _EVENTS + MIDI_OFFSET + shift, (_EVENTS - FIRST_PITCH) % 12
+    pitches = _EVENTS + MIDI_OFFSET + shift
     in_range, mode = (low <= pitches) & (pitches <= high), MODES[frame.key.mode]
     chords = [{(tone - frame.key.tonic) % 12 for tone in chord.pitch_classes} for chord in frame.chords * fit_chords]
     palettes = [
@@ -85,19 +89,24 @@ def constraints_for(
 
     may_sound, may_strike = np.ones((frame.steps, EVENT_COUNT), dtype=bool), np.ones(frame.steps, dtype=bool)
     if chords:
-        tones = chord_tones(frame.chords, frame.key.tonic, frame.meter.bar_steps, frame.steps)[:, degrees] & IS_PITCH
+        tones = chord_tones(frame.chords, frame.key.tonic, frame.meter.bar_steps, frame.steps)[:, _DEGREES] & IS_PITCH
         strong = frame.meter.strength(frame.steps) >= STRONG_BEAT
         if not (tones & offered).any(axis=1).all():
             raise InputError("one of the chords has no note in the range; widen the range")
         may_sound[strong] = tones[strong]
-    if final_class is not None:
-        last_beat = frame.steps - frame.meter.beat_lengths[-1]
-        may_sound[last_beat:], may_strike[last_beat + 1 :] = IS_PITCH & (degrees == final_class), False
-        may_sound[-frame.meter.bar_steps :, REST] = False  # after a rest it would sound like a pickup
-        if not (may_sound[last_beat] & offered[last_beat]).any():
-            raise InputError("the tonic is outside the range or the scale, so the melody cannot end on it; widen them")
     may_sound[:, HOLD] = True
     return Constraints(palettes, frame.meter.bar_steps, forced, may_sound, may_strike)
+
+
+def end_on(constraints: Constraints, frame: Frame, degree: int) -> bool:
+    """Require this degree through the last beat, if the last bar offers it."""
+    final, last_beat = IS_PITCH & (degree == _DEGREES), frame.steps - frame.meter.beat_lengths[-1]
+    if not constraints.palette_at(last_beat).transfer[final].any():
+        return False
+    constraints.may_sound[last_beat:] = final | (_EVENTS == HOLD)
+    constraints.may_sound[-frame.meter.bar_steps :, REST] = False  # after a rest it would sound like a pickup
+    constraints.may_strike[last_beat + 1 :] = False
+    return True
 
 
 def _scale_under(scale: tuple[int, ...], chord: set[int]) -> set[int]:

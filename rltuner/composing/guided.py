@@ -14,24 +14,29 @@ from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, Array
 from rltuner.music.frame import Frame
 
 _DRAFTS = 32
+_LEAD_BARS = 2  # drafts part this long before anything is asked of them
 _TINY = 1e-30
 
 
 def drafts_for(constraints: Constraints) -> int:
-    return _DRAFTS if constraints.looks_ahead else 1
+    return 1 if constraints.first_demand is None else _DRAFTS
 
 
 def sample_guided(
     model: Model, frame: Frame, count: int, rng: np.random.Generator, constraints: Constraints, temperature: float
 ) -> Array:
     """Events [count, steps]."""
-    drafts, behaviour = drafts_for(constraints), at_temperature(temperature)
-    batch = count * drafts
-    player = Player(model, frame, batch, frame.steps, draw_primer(model, batch, rng), with_prior=False)
-    events, sounding = np.zeros((frame.steps, batch), dtype=np.int64), np.full(batch, REST)
-    log_weight = np.zeros((count, drafts))
+    drafts, behaviour, demand = 1, at_temperature(temperature), constraints.first_demand
+    parting = None if demand is None else max(0, demand - _LEAD_BARS * constraints.bar_steps)
+    player = Player(model, frame, count, frame.steps, draw_primer(model, count, rng), with_prior=False)
+    events, sounding = np.zeros((frame.steps, count), dtype=np.int64), np.full(count, REST)
+    log_weight = np.zeros((count, _DRAFTS))
     for step in range(frame.steps):
-        palette = constraints.palettes[step // constraints.bar_steps % len(constraints.palettes)]
+        if step == parting:
+            drafts, copies = _DRAFTS, np.repeat(np.arange(count), _DRAFTS)
+            player.select(copies)
+            events, sounding = events[:, copies], sounding[copies]
+        palette = constraints.palette_at(step)
         policy = np.exp(player.outputs().log_policy.astype(np.float64)) + _TINY
         allowed = allowed_events(constraints, step, sounding)
         if constraints.forced[step] == NO_EVENT:
@@ -39,7 +44,7 @@ def sample_guided(
             likelihood = (offered * allowed).sum(axis=0)
             with np.errstate(divide="ignore"):
                 weights = behaviour(np.log(_same_rhythm(offered * allowed, policy))).astype(np.float32)
-            events[step] = draw(weights / weights.max(axis=0), rng.random(batch, dtype=np.float32))
+            events[step] = draw(weights / weights.max(axis=0), rng.random(len(sounding), dtype=np.float32))
         else:
             events[step] = constraints.forced[step]
             likelihood = policy[palette.heard_as[constraints.forced[step]]]

@@ -1,5 +1,6 @@
 """What a model was tuned for, as its file records it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from rltuner.errors import warn
 from rltuner.files import PathLike
 from rltuner.model.model import Model
 from rltuner.music.events import Array
+from rltuner.music.frame import Frame
 from rltuner.rules.batch import Batch
 from rltuner.rules.ruleset import Rules, as_rules
 from rltuner.settings.tuning import Settings
@@ -19,6 +21,15 @@ class Objective:
     rules: Rules
     c: float
     prior_weight: float
+
+    @classmethod
+    def of(cls, rules: Rules, settings: Mapping[str, Any]) -> "Objective":
+        """With the terms that `settings` give, else the preset's, else the defaults."""
+        terms = rules._preset.settings.get("", {}) | dict(settings)
+        return cls(rules, terms.get("c", Settings.c), terms.get("prior_weight", Settings.prior_weight))
+
+    def for_frame(self, frame: Frame) -> "Objective":
+        return Objective(self.rules._for_frame(frame), self.c, self.prior_weight)
 
     def rule_rewards(self, batch: Batch) -> tuple[dict[str, Array], Array]:
         """Each rule's weighted rewards, and their sum, the theory reward: [batch, steps]."""
@@ -35,12 +46,7 @@ def objective_of(model: Model, preset: Rules | PathLike | None = None) -> Object
         rules, own = Rules._from_json(model._info["rules"])
         if own:
             warn(f"left out your own rules ({', '.join(own)}), whose code runs only when you name their preset")
-        settings = model._info["settings"]
     else:
         rules = as_rules(preset or ("magenta" if model._info.get("from_magenta") else "musical"))
-        settings = (
-            model._info.get("settings", {})
-            if rules._to_json() == model._info.get("rules")
-            else rules._preset.settings.get("", {})
-        )
-    return Objective(rules, settings.get("c", Settings.c), settings.get("prior_weight", Settings.prior_weight))
+    is_own = preset is None or rules._to_json() == model._info.get("rules")
+    return Objective.of(rules, model._info["settings"] if is_own and "rules" in model._info else {})

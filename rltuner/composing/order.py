@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rltuner.composing.constraints import Constraints, constraints_for
+from rltuner.composing.constraints import Constraints, constraints_for, end_on
 from rltuner.composing.primer import force, open_primer, parse_numbers
 from rltuner.errors import InputError, warn
 from rltuner.formats.midi_writer import parse_instrument
@@ -64,9 +64,23 @@ def place_order(model: Model, request: Request, primer_source: Any) -> Order:
     is_own_scale = key.custom_scale in (None, own.key.custom_scale)
     scale = None if is_own_scale else tuple((degree + offset) % 12 for degree in key.scale)
     if primer or scale or pitch_range or request.chords or request.end_on_tonic:
-        final = offset % 12 if request.end_on_tonic else None
-        order.constraints = constraints_for(order.frame, shift, forced, scale, bool(request.chords), pitch_range, final)
+        order.constraints = constraints_for(order.frame, shift, forced, scale, bool(request.chords), pitch_range)
+        _close(order.constraints, order.frame, key, request)
     return order
+
+
+def _close(constraints: Constraints, frame: Frame, key: Key, request: Request) -> None:
+    """A steered melody ends unless told not to: on the tonic, or the next best note that the request allows."""
+    finals = [key.tonic]
+    if request.end_on_tonic is None and request.chords:
+        last = frame.chords[(frame.bars - 1) % len(frame.chords)]
+        finals = [each for each in (key.tonic, last.root, *sorted(last.pitch_classes)) if each in last.pitch_classes]
+    elif request.end_on_tonic is None:
+        finals = [key.tonic + degree for degree in key.triad]
+    elif not request.end_on_tonic:
+        return
+    if not any(end_on(constraints, frame, (final - frame.key.tonic) % 12) for final in finals) and request.end_on_tonic:
+        raise InputError("the tonic is outside the range or the scale, so the melody cannot end on it; widen them")
 
 
 def _key(request: Request, primer: Tune | None, own: Frame) -> Key:

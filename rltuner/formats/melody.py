@@ -41,7 +41,7 @@ def parse_formats(formats: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Melody(Tune):
     """Notes, each (pitch, start_step, length_steps), with their key, metre and tempo. A step is a sixteenth."""
 
@@ -49,8 +49,8 @@ class Melody(Tune):
     _events: list[int] | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def _of(cls, tune: Tune, file: Path | None = None) -> Self:
-        return cls(**{each.name: getattr(tune, each.name) for each in dataclasses.fields(Tune)}, file=file)
+    def _of(cls, tune: Tune, **changed: Any) -> Self:
+        return cls(**{each.name: getattr(tune, each.name) for each in dataclasses.fields(Tune)} | changed)
 
     @property
     def events(self) -> list[int]:
@@ -118,6 +118,8 @@ class Melody(Tune):
 class Melodies(list[Melody]):
     """A list that displays in Jupyter. `seed` composes the same ones again."""
 
+    seed: int | None
+
     def __init__(self, melodies: Iterable[Melody] = (), seed: int | None = None) -> None:
         super().__init__(melodies)
         self.seed = seed
@@ -160,4 +162,4 @@ def read(path: PathLike, *, part: int | str | None = None, tune: int | None = No
 
     `part` picks another by number or name, `tune` one of a tunebook's.
     """
-    return Melody._of(read_tune(path, part, tune), as_path(path))
+    return Melody._of(read_tune(path, part, tune), file=as_path(path))

@@ -7,8 +7,9 @@ RIFF wrappers, SMPTE time, odd key signatures, unknown chunks and notes that nev
 import contextlib
 import struct
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from rltuner.errors import InputError
 from rltuner.files import MEGABYTE, decode_text
@@ -37,7 +38,21 @@ def is_midi(data: bytes) -> bool:
     return data.startswith(b"MThd") or b"MThd\0\0\0" in data[:1024]
 
 
+def midi_pieces(data: bytes) -> list[Callable[[], Arrangement]]:
+    """A parser for each piece. In format 2 each track is one, with its own tempo, key and metre."""
+    if data[data.index(b"MThd") + 8 :][:2] == b"\0\2":
+        tracks, division = _parse_file(data)
+        if len(separate := [track for track in tracks if any(track.notes.values())]) > 1:
+            return [partial(_arranged, [track], division) for track in separate]
+    return [partial(parse_midi, data)]
+
+
 def parse_midi(data: bytes) -> Arrangement:
+    return _arranged(*_parse_file(data))
+
+
+def _parse_file(data: bytes) -> tuple[list[_Track], int]:
+    """The tracks, and the header's time division."""
     if len(data) > MAX_MIDI_BYTES:
         raise InputError(f"too large for MIDI, over {MAX_MIDI_BYTES // MEGABYTE} MB; export the melody's part alone")
     data = data[data.index(b"MThd") :]
@@ -50,7 +65,10 @@ def parse_midi(data: bytes) -> Arrangement:
         tracks.append(_parse_track(chunk, whole))
         note_count += sum(map(len, tracks[-1].notes.values()))
         check_size(0, note_count)
+    return tracks, division
 
+
+def _arranged(tracks: list[_Track], division: int) -> Arrangement:
     metas = sorted((meta for track in tracks for meta in track.metas), key=lambda meta: meta[0])
     tempos = [(tick, int.from_bytes(body[:3])) for tick, kind, body in metas if kind == _TEMPO and any(body[:3])]
     first_tick = min((note[0] for track in tracks for notes in track.notes.values() for note in notes), default=0)

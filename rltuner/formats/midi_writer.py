@@ -1,9 +1,9 @@
-"""Tunes as MIDI, through pretty_midi."""
+"""Tunes as MIDI, through mido: pretty_midi would write G flat major as six sharps."""
 
 import io
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rltuner.errors import InputError, unknown
 from rltuner.formats.midi_reader import KEY_TEXT
@@ -16,7 +16,9 @@ from rltuner.music.tune import Tune, lead_steps
 if TYPE_CHECKING:
     import pretty_midi
 
-_QUARTER_TICKS = 480
+_Timed = list[tuple[int, Any]]  # steps and mido's messages
+_STEP_TICKS = 120
+_STEP_CLOCKS = 6  # the standard counts 24 to a quarter
 _VELOCITIES = (76, 80, 86, 92, 100)  # by the strength of the step
 _CHORD_VELOCITY = 54
 _COMMON_NAMES = {
@@ -68,38 +70,75 @@ def chord_spans(tune: Tune) -> Iterator[tuple[Chord, int, int]]:
         yield tune.chords[number % len(tune.chords)], max(start, 0), min(start + bar, tune.length_steps)
 
 
+def midi_bytes(tune: Tune) -> bytes:
+    import mido
+
+    melody = [
+        (pitch, start, start + length, loud) for (pitch, start, length), loud in zip(tune.notes, velocities(tune))
+    ]
+    chords = [
+        (pitch, start, end, _CHORD_VELOCITY) for chord, start, end in chord_spans(tune) for pitch in chord.voicing
+    ]
+    tracks = [_conductor(tune), _part("Melody", 0, tune.instrument, melody)]
+    tracks += [_part("Chords", 1, 0, chords)] if chords else []
+    file, buffer = mido.MidiFile(ticks_per_beat=_STEP_TICKS * STEPS_PER_QUARTER), io.BytesIO()
+    for timed in tracks:
+        # A track lasts through the closing rests, so that it loops in time.
+        timed.append((tune.length_steps, mido.MetaMessage("end_of_track")))
+        track, now = file.add_track(), 0
+        for step, message in sorted(timed, key=lambda each: each[0]):
+            message.time, now = (step - now) * _STEP_TICKS, step
+            track.append(message)
+    file.save(file=buffer)
+    return buffer.getvalue()
+
+
+def _conductor(tune: Tune) -> _Timed:
+    from mido import MetaMessage, bpm2tempo
+
+    signature = f"{tune.key.tonic_name}m" if tune.key.mode == "minor" else Key(tune.key.fifths).tonic_name
+    meters = [(0, tune.meter)]
+    if tune.pickup_steps:  # as a short first bar, the way notation programs write it
+        meters = [(0, Meter.lasting(tune.pickup_steps)), (tune.pickup_steps, tune.meter)]
+    timed = [
+        (0, MetaMessage("set_tempo", tempo=bpm2tempo(tune.tempo_qpm))),
+        (0, MetaMessage("key_signature", key=signature)),
+        (0, MetaMessage("text", text=f"{KEY_TEXT}{tune.key}")),
+    ]
+    for step, meter in meters:
+        click = min(meter.beat_lengths[0] * _STEP_CLOCKS, 255)
+        timed.append(
+            (
+                step,
+                MetaMessage(
+                    "time_signature", numerator=meter.numerator, denominator=meter.denominator, clocks_per_click=click
+                ),
+            )
+        )
+    return timed
+
+
+def _part(name: str, channel: int, program: int, notes: list[tuple[int, int, int, int]]) -> _Timed:
+    """`notes` are (pitch, start, end, velocity) in order, so each is let go before the next is struck."""
+    from mido import Message, MetaMessage
+
+    timed = [
+        (0, MetaMessage("track_name", name=name)),
+        (0, Message("program_change", channel=channel, program=program)),
+    ]
+    for pitch, start, end, velocity in notes:
+        timed.append((start, Message("note_on", channel=channel, note=pitch, velocity=velocity)))
+        timed.append((end, Message("note_off", channel=channel, note=pitch)))
+    return timed
+
+
 def to_pretty_midi(tune: Tune) -> "pretty_midi.PrettyMIDI":
     import pretty_midi
 
-    midi, seconds = pretty_midi.PrettyMIDI(resolution=_QUARTER_TICKS, initial_tempo=tune.tempo_qpm), step_seconds(tune)
-    meters = [(0, tune.meter)]
-    if tune.pickup_steps:  # as a short first bar, the way notation programs write it
-        unit = next(unit for unit in (4, 2, 1) if tune.pickup_steps % unit == 0)
-        meters = [(0, Meter(tune.pickup_steps // unit, 16 // unit)), (tune.pickup_steps, tune.meter)]
-    midi.time_signature_changes = [
-        pretty_midi.TimeSignature(m.numerator, m.denominator, step * seconds) for step, m in meters
-    ]
-    key_number = tune.key.tonic + 12 if tune.key.mode == "minor" else Key(tune.key.fifths).tonic
-    midi.key_signature_changes = [pretty_midi.KeySignature(key_number, 0.0)]
-    midi.text_events = [pretty_midi.Text(f"{KEY_TEXT}{tune.key}", 0.0)]
-    melody = pretty_midi.Instrument(tune.instrument, name="Melody")
-    for note, velocity in zip(tune.notes, velocities(tune)):
-        melody.notes.append(pretty_midi.Note(velocity, note.pitch, note.start_step * seconds, note.end_step * seconds))
-    midi.instruments = [melody]
-    if tune.chords:
-        midi.instruments.append(chords := pretty_midi.Instrument(0, name="Chords"))
-        for chord, start, end in chord_spans(tune):
-            chords.notes += [
-                pretty_midi.Note(_CHORD_VELOCITY, pitch, start * seconds, end * seconds) for pitch in chord.voicing
-            ]
-    return midi
+    return pretty_midi.PrettyMIDI(io.BytesIO(midi_bytes(tune)))
 
 
 def pretty_midi_bytes(midi: "pretty_midi.PrettyMIDI") -> bytes:
     buffer = io.BytesIO()
     midi.write(buffer)
     return buffer.getvalue()
-
-
-def midi_bytes(tune: Tune) -> bytes:
-    return pretty_midi_bytes(to_pretty_midi(tune))

@@ -59,7 +59,7 @@ def _from_melody(melody: Any) -> Tune:
     played = [Played(start * scale, end * scale, events[start]) for start, end in spans if events[start] != _NOTE_OFF]
     # A Melody knows only its bar's length.
     bar = round(melody.steps_per_bar * scale)
-    meter = next(Meter(bar // unit, 16 // unit) for unit in (4, 2, 1) if bar % unit == 0)
+    meter = Meter.lasting(bar)
     silence = int(played[0].start // bar * bar) if played else 0
     tune = to_tune(
         Arrangement([Part("", played)], [(0, meter)], bars_are_written=True, length_steps=len(events) * scale)

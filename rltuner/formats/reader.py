@@ -11,7 +11,7 @@ from rltuner.formats.arrangement import MAX_FILE_BYTES, MAX_STEPS, Arrangement
 from rltuner.formats.bar_finder import heard_sections, main_section, written_sections
 from rltuner.formats.key_finder import find_key
 from rltuner.formats.melody_line import choose_part, nearest_step, top_line
-from rltuner.formats.midi_reader import is_midi, parse_midi
+from rltuner.formats.midi_reader import is_midi, midi_pieces
 from rltuner.formats.musicxml_reader import parse_musicxml, unpack_mxl
 from rltuner.music.events import Note
 from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, Tune
@@ -27,7 +27,7 @@ def pieces(data: bytes, name: str) -> list[Callable[[], Arrangement]]:
     if data.startswith(b"PK\x03\x04"):
         return [partial(parse_musicxml, unpack_mxl(data))]
     if is_midi(data):
-        return [partial(parse_midi, data)]
+        return midi_pieces(data)
     text = decode_text(data)
     if "<score-partwise" in text[:20_000] or "<score-timewise" in text[:20_000]:
         return [partial(parse_musicxml, _well_formed(data, text))]

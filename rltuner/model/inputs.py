@@ -14,7 +14,7 @@ import numpy as np
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, Array, delayed, latest
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
-from rltuner.music.meter import Meter
+from rltuner.music.meter import BEAT, DOWNBEAT, Meter
 
 METERS = tuple(map(Meter.parse, "4/4 3/4 2/4 6/8 9/8 12/8 2/2 3/8 3/2 6/4 5/4 7/8 5/8 7/4 4/8 4/2".split()))  # noqa: SIM905
 _ECHO_BARS = (1, 2, 4, 8)
@@ -43,6 +43,13 @@ PLANNED: dict[str, tuple[int, Callable[[Frame, Array], Array | int]]] = {
 }
 # An earlier event: name -> (bars, steps) back.
 LAGGED = {"event": (0, 1), "event_8_steps_ago": (0, 8), **{f"event_{bars}_bars_ago": (bars, 0) for bars in _ECHO_BARS}}
+# Where a repeat of an earlier bar would land next: name -> (bars back, the strength of the beat). A network that
+# cannot see this does not lead into the repeat, and then finds it too awkward to play.
+COMING = {
+    f"coming_{name}_{bars}_bars_ago": (bars, strength)
+    for name, strength in (("downbeat", DOWNBEAT), ("beat", BEAT))
+    for bars in (2, 4, 8)
+}
 RUNNING = ("last_pitch", "highest_pitch", "lowest_pitch")
 # One bit for each of _ECHO_BARS: whether the last event equalled the one that many bars before it.
 ECHO = "echo"
@@ -50,6 +57,7 @@ SIZES = {
     **{name: size for name, (size, _) in PLANNED.items()},
     **dict.fromkeys([*LAGGED, *RUNNING], EVENT_COUNT + 1),
     ECHO: 2 ** len(_ECHO_BARS),
+    **dict.fromkeys(COMING, EVENT_COUNT + 1),
 }
 ALL_FEATURES = tuple(SIZES)
 STYLE_FEATURES = tuple(name for name in SIZES if name != "chord")
@@ -66,9 +74,15 @@ def planned(name: str, frame: Frame, steps: int) -> Array:
     return np.broadcast_to(PLANNED[name][1](frame, np.arange(steps)), steps).astype(np.int16)
 
 
-def _lag(name: str, frame: Frame) -> int:
-    bars, steps = LAGGED[name]
-    return bars * frame.meter.bar_steps + steps
+def _sources(name: str, meter: Meter, steps: int) -> Array:
+    """[steps]: the earlier step whose event the feature is; negative where there is none."""
+    now = np.arange(steps)
+    if name in LAGGED:
+        bars, back = LAGGED[name]
+        return now - bars * meter.bar_steps - back
+    bars, strength = COMING[name]
+    beats = np.flatnonzero(meter.strength(steps + meter.bar_steps) >= strength)
+    return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 
 def whole_inputs(features: tuple[str, ...], frame: Frame, events: Array, primer: Array | None = None) -> Array:
@@ -82,8 +96,9 @@ def whole_inputs(features: tuple[str, ...], frame: Frame, events: Array, primer:
         elif name == ECHO:
             echoes = (events == delayed(events, bars * frame.meter.bar_steps) for bars in _ECHO_BARS)
             inputs[..., column] = delayed(np.sum([same << bit for bit, same in enumerate(echoes)], axis=0), fill=0)
-        elif name in LAGGED:
-            inputs[..., column] = 1 + delayed(events, _lag(name, frame))
+        elif name in LAGGED or name in COMING:
+            sources = _sources(name, frame.meter, events.shape[1])
+            inputs[..., column] = (1 + events[:, np.maximum(sources, 0)]) * (sources >= 0)
             if name == "event" and primer is not None:
                 inputs[:, 0, column] = 1 + primer
         elif name == "last_pitch":
@@ -102,10 +117,11 @@ class Listener:
     def __init__(self, features: tuple[str, ...], frame: Frame, batch: int, steps: int, primer: Array | None) -> None:
         self.step = 0
         self._events = np.empty((steps, batch), dtype=np.int64)
-        self._lags = {name: _lag(name, frame) for name in features if name in LAGGED}
+        earlier = [name for name in features if name in LAGGED or name in COMING]
+        self._sources = {name: _sources(name, frame.meter, steps + 1).tolist() for name in earlier}
         self._echo_lags = [bars * frame.meter.bar_steps for bars in _ECHO_BARS] if ECHO in features else []
         self._running = bool(set(features) & set(RUNNING))
-        self.now = {name: np.zeros(batch, dtype=np.int64) for name in (*self._lags, *RUNNING, ECHO)}
+        self.now = {name: np.zeros(batch, dtype=np.int64) for name in (*earlier, *RUNNING, ECHO)}
         if primer is not None:
             self.now["event"] = primer + 1
 
@@ -113,9 +129,9 @@ class Listener:
         now, step = self.now, self.step
         self._events[step] = events
         self.step += 1
-        for name, lag in self._lags.items():
-            if lag <= self.step:
-                now[name] = self._events[self.step - lag] + 1
+        for name, sources in self._sources.items():
+            if sources[self.step] >= 0:
+                now[name] = self._events[sources[self.step]] + 1
         if self._running:
             struck = (events + 1) * (events >= FIRST_PITCH)
             now["last_pitch"] = np.where(struck, struck, now["last_pitch"])

@@ -37,6 +37,7 @@ def read_tensors(
     path: Path, kind: str, newest: int, header_only: bool = False
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     try:
+        path.open("rb").close()  # safetensors reports every failure to open as a missing file
         with safe_open(path, "numpy") as file:
             text = (file.metadata() or {}).get("rltuner")
             header = json.loads(text) if text else None

@@ -29,6 +29,11 @@ class Meter:
         return None
 
     @classmethod
+    def lasting(cls, steps: int) -> "Meter":
+        """The plainest metre whose bar has this many steps."""
+        return next(cls(steps // unit, 16 // unit) for unit in (4, 2, 1) if steps % unit == 0)
+
+    @classmethod
     def parse(cls, text: "str | Meter") -> "Meter":
         if isinstance(text, Meter):
             return text

@@ -1,6 +1,6 @@
 """A melody as plain data."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from rltuner.errors import InputError
 from rltuner.music.chords import Chord, parse_chords
@@ -21,6 +21,7 @@ class Tune:
     key: Key = field(default_factory=Key)
     meter: Meter = field(default_factory=Meter)
     tempo_qpm: float = 120.0
+    _: KW_ONLY
     pickup_steps: int = 0  # steps before the first bar line; 0 where step 0 is on one
     length_steps: int = 0  # closing rests included
     chords: tuple[Chord, ...] = ()

@@ -21,6 +21,7 @@ from rltuner.model.tensors import check_version, read_tensors, tensor_bytes
 from rltuner.music.events import Array
 from rltuner.runs.series import series_bytes
 
+RUNS_HOME = Path("checkpoints")
 RUN_FORMAT = 1
 STATE_FORMAT = 1  # of optimizer state and replay, which are private and versioned apart
 _MANIFEST, _LOCK = "run.json", ".lock"

@@ -27,7 +27,9 @@ class Request:
     )
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
     chords: str | None = setting(None, 'chords to fit and to add as a track, one a bar, repeating: "Am F C G"')
-    end_on_tonic: bool = setting(False, "always hold the tonic through the last beat")
+    end_on_tonic: bool | None = setting(
+        None, "hold the tonic through the last beat; if not given, only with a primer, chords, a scale or a range"
+    )
     part: str | None = setting(None, "the primer's part, by number or name; its melody if not given")
     keep_bars: str | None = setting(None, 'keep only these bars of the primer and write the rest anew: "1-2,8"')
     keep_notes: str | None = setting(None, "the same for notes, counted from 1")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rltuner.analysis.evaluation import Table
 from rltuner.analysis.measuring import LABELS
+from rltuner.analysis.tables import Table
 from rltuner.formats import web
 from rltuner.sweeps.study import Options
 

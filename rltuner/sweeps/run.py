@@ -2,9 +2,8 @@
 
 import contextlib
 import json
-import logging
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +15,16 @@ from rltuner.files import PathLike, as_path, publish
 from rltuner.formats import web
 from rltuner.loading import restore
 from rltuner.model.tensors import check_version
-from rltuner.parallel import cores
 from rltuner.progress import Progress
-from rltuner.runs.directory import RunDirectory
+from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.settings.tables import read_table
+from rltuner.sweeps.cluster import connected, next_finished
 from rltuner.sweeps.ranking import Sweep, ranked
 from rltuner.sweeps.study import Study, parse_study
 from rltuner.sweeps.trial import RESULT_FILE, job_for, packed, run_job
-from rltuner.tuner import RUNS_HOME
 
 SWEEP_FORMAT = 1
 _MARKER = "sweep.json"
-_LOOPBACK = "127.0.0.1"
-_CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 _REPORTED = 6
 
 
@@ -90,7 +86,7 @@ def _run_trials(
 
         def collect(down_to: int) -> None:
             while len(running) > down_to:
-                future = _next_finished(client, running)
+                future = next_finished(client, running)
                 _store(future, running.pop(future), home)
                 bar.update(submitted - len(running), f"{submitted - len(running)} of {len(trials)} trials")
 
@@ -103,53 +99,12 @@ def _run_trials(
                 continue
             trial["name"] = job.name
             if not (home / job.name).exists():
-                client = client or stack.enter_context(_client(scheduler, workers, len(trials) - submitted + 1))
+                client = client or stack.enter_context(connected(scheduler, workers, len(trials) - submitted + 1))
                 running[client.submit(run_job, packed(job), pure=False)] = trial
                 # Only a few jobs wait at a time, since each holds a model.
                 collect(2 * max(1, sum(client.nthreads().values())))
         collect(0)
     return trials
-
-
-@contextlib.contextmanager
-def _client(scheduler: str | None, workers: int | None, jobs: int) -> Iterator[Any]:
-    import dask
-    import distributed
-
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
-        if scheduler is None:
-            pages = {
-                "dashboard_address": f"{_LOOPBACK}:0",
-                "worker_dashboard_address": f"{_LOOPBACK}:0",
-                "scheduler_kwargs": {"dashboard": False},
-            }
-            size = {"n_workers": min(workers or cores(), jobs), "threads_per_worker": 1, "memory_limit": 0}
-            cluster = stack.enter_context(
-                distributed.LocalCluster(host=_LOOPBACK, silence_logs=logging.CRITICAL, **size, **pages)
-            )
-        try:
-            client = stack.enter_context(distributed.Client(scheduler or cluster, timeout=_CONNECT_SECONDS))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"no Dask scheduler answers at {scheduler} ({error}); check the address, or leave it out"
-            ) from None
-        yield client
-
-
-def _next_finished(client: Any, running: Mapping[Any, Any]) -> Any:
-    import distributed
-
-    while True:
-        try:
-            return next(
-                iter(distributed.wait(list(running), timeout=_WORKER_SECONDS, return_when="FIRST_COMPLETED").done)
-            )
-        except TimeoutError:
-            if not client.nthreads():
-                raise RLTunerError(
-                    "the scheduler has no workers; start some with dask worker, and run the sweep again"
-                ) from None
 
 
 def _store(future: Any, trial: dict[str, Any], home: Path) -> None:

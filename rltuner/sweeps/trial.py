@@ -50,8 +50,7 @@ def job_for(study: Study, point: dict[str, Any]) -> Job:
     plan, model = new_plan(given, rules, None, progress=False)
     common = {name: value for name, value in study.points[0].items() if name == "preset"} | study.settings
     judge = study.rules or Rules.preset(common.get("preset", Settings.preset))
-    terms = Settings(**judge._preset.settings.get("", {}) | common)
-    return Job(plan, model, Objective(judge, terms.c, terms.prior_weight), study.options.count)
+    return Job(plan, model, Objective.of(judge, common), study.options.count)
 
 
 def packed(job: Job) -> bytes:

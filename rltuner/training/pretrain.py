@@ -31,7 +31,7 @@ from rltuner.training.ngram import ngram_loss
 
 MEASURED_BARS = 8
 _SHIPPED_PRIORS = ("folk", "song")
-_EMBEDDING_WIDTH = 64
+_EMBEDDING_WIDTH = 80
 _LEAST_TUNES_TO_HOLD_OUT = 5
 _LEAST_UPDATES = 8  # an epoch, so that a few tunes are not one batch
 _STATE_KIND, _STATE_FORMAT = "pretraining state", 1

@@ -1,0 +1,83 @@
+"""The files under a path, through folders and archives."""
+
+import contextlib
+import functools
+import os
+import tarfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+from rltuner.errors import InputError, MissingError
+from rltuner.files import MEGABYTE, read_limited
+from rltuner.formats.arrangement import MAX_FILE_BYTES
+from rltuner.formats.musicxml_reader import ZIP_ERRORS
+from rltuner.formats.reader import MUSIC_SUFFIXES
+
+MAX_ARCHIVE_BYTES = 4_000 * MEGABYTE
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_NOT_MUSIC = "not a MIDI, ABC or MusicXML file, by its name"
+
+Source = tuple[str, bytes | str]  # a name, and its bytes or the reason that there are none
+
+
+def walk(root: Path) -> Iterator[Source]:
+    if not root.is_dir():
+        yield from _open(root, named=True)
+        return
+    visited = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            yield from _open(Path(folder, name), named=False)
+
+
+def _is_music(name: str) -> bool:
+    return name.lower().endswith(MUSIC_SUFFIXES) and not PurePath(name).name.startswith("._")
+
+
+def _open(path: Path, named: bool) -> Iterator[Source]:
+    if path.name.lower().endswith(_ARCHIVE_SUFFIXES):
+        try:
+            yield from _members(path)
+        except (*ZIP_ERRORS, tarfile.TarError) as error:
+            yield str(path), f"the archive cannot be read to its end ({' '.join(str(error).split())[:120]})"
+    elif named or (_is_music(path.name) and path.is_file()):
+        try:
+            yield str(path), read_limited(path, MAX_FILE_BYTES)
+        except (InputError, MissingError) as error:
+            yield str(path), str(error).removeprefix(str(path)).lstrip(": ")
+    else:
+        yield str(path), _NOT_MUSIC
+
+
+def _members(path: Path) -> Iterator[Source]:
+    """An archive's files, read in memory and never unpacked to disk."""
+    open_member: Any
+    with contextlib.ExitStack() as stack:
+        members: Iterable[tuple[str, int, Any]]  # name, size, and a function that opens it
+        if path.suffix.lower() == ".zip":
+            zipped = stack.enter_context(zipfile.ZipFile(path))
+            files = (info for info in zipped.infolist() if not info.is_dir())
+            members = ((info.filename, info.file_size, functools.partial(zipped.open, info)) for info in files)
+        else:
+            tar = stack.enter_context(tarfile.open(path))
+            members = (
+                (info.name, info.size, functools.partial(tar.extractfile, info)) for info in tar if info.isfile()
+            )
+        unpacked = 0
+        for name, size, open_member in members:
+            if (unpacked := unpacked + size) > MAX_ARCHIVE_BYTES:
+                raise InputError(f"too large unpacked, over {MAX_ARCHIVE_BYTES // MEGABYTE} MB")
+            if not _is_music(name):
+                yield f"{path}/{name}", _NOT_MUSIC
+            elif size > MAX_FILE_BYTES:
+                yield f"{path}/{name}", f"too large, over {MAX_FILE_BYTES // MEGABYTE} MB"
+            else:
+                with open_member() as stream:
+                    yield f"{path}/{name}", stream.read(size)

@@ -1,0 +1,126 @@
+"""The part of `RLTuner` that lets code written for Magenta's class run. docs/magenta.md says where it differs."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rltuner.analysis.evaluation import Evaluation
+from rltuner.analysis.heat_map import plot_probabilities
+from rltuner.analysis.history import History
+from rltuner.analysis.measuring import magenta_totals
+from rltuner.composing.objective import objective_of
+from rltuner.errors import InputError
+from rltuner.files import PathLike, as_path, write_new
+from rltuner.formats.melody import Melodies, Melody
+from rltuner.formats.piano_roll import figure_bytes, new_figure
+from rltuner.model.file import MODEL_SUFFIX
+from rltuner.model.model import Model
+from rltuner.rules.ruleset import Rules
+from rltuner.runs.series import MAGENTA_SERIES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class MagentaInterface(ABC):
+    history: History
+    # Magenta's names for the history's series.
+    rewards_batched: list[float]
+    music_theory_rewards_batched: list[float]
+    note_rnn_rewards_batched: list[float]
+    eval_avg_reward: list[float]
+    eval_avg_music_theory_reward: list[float]
+    eval_avg_note_rnn_reward: list[float]
+    target_val_list: list[float]
+    _rules: Rules | None
+    _given: dict[str, Any]
+
+    @property
+    @abstractmethod
+    def model(self) -> Model: ...
+
+    @abstractmethod
+    def compose(self, count: int = 1, **request: Any) -> Melodies: ...
+
+    @abstractmethod
+    def evaluate(self, count: int | None = None) -> Evaluation: ...
+
+    def _show(self, series: dict[str, Any]) -> None:
+        self.history = History(series)
+        for key, attribute in MAGENTA_SERIES.items():
+            setattr(self, attribute, self.history[key].tolist())
+
+    def generate_music_sequence(
+        self,
+        title: str = "rltuner_sample",
+        visualize_probs: bool = False,
+        prob_image_name: str | None = None,
+        length: int | None = None,
+        most_probable: bool = False,
+    ) -> Melody:
+        """Compose one melody of `length` steps, rounded up to whole bars, and write it to midi_out/."""
+        bars = None if length is None else -(-length // self.model._frame.meter.bar_steps)
+        melodies = self.compose(bars=bars, temperature=0 if most_probable else 1)
+        melodies.save(prefix=title)
+        if visualize_probs and melodies[0].notes:
+            axes = None if prob_image_name is None else new_figure(10, 7).subplots(3, sharex=True)
+            _save_figure(plot_probabilities(self.model, melodies[0], axes)[0], prob_image_name)
+        return melodies[0]
+
+    def evaluate_model(self, num_trials: int = 100, sample_next_obs: bool = True) -> tuple[float, float, float]:
+        """A melody's mean reward, and its theory and prior parts. Samples are always drawn, never greedy."""
+        if not sample_next_obs:
+            raise InputError("greedy evaluation would measure one melody; use compose(temperature=0) to see it")
+        evaluation = self.evaluate(max(num_trials, 2))
+        figures = evaluation.model
+        return (
+            figures["objective"].value,
+            figures["theory"].value / evaluation._context["c"],
+            figures["log_prior"].value,
+        )
+
+    def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
+        """Magenta's dictionary of totals, with a list for each autocorrelation."""
+        return magenta_totals(
+            self.model, objective_of(self.model, self._rules).rules, num_compositions, key, self._given.get("seed", 0)
+        )
+
+    def save_model(self, name: PathLike, directory: PathLike | None = None) -> Path:
+        """Write the model as one self-contained file, by default in the current directory."""
+        file = as_path(directory or ".") / name
+        file = file if file.suffix == MODEL_SUFFIX else file.with_name(file.name + MODEL_SUFFIX)
+        self.model.save(file)
+        return file
+
+    def plot_rewards(
+        self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        return self._plot("train", image_name, directory, ax)
+
+    def plot_evaluation(
+        self,
+        image_name: PathLike | None = None,
+        directory: PathLike | None = None,
+        start_at_epoch: int = 0,
+        *,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        return self._plot("eval", image_name, directory, ax, start_at_epoch)
+
+    def plot_target_vals(
+        self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        return self._plot("targets", image_name, directory, ax)
+
+    def _plot(
+        self, what: str, image_name: PathLike | None, directory: PathLike | None, ax: "Axes | None", start: int = 0
+    ) -> "Axes":
+        history = History({name: values[start:] for name, values in self.history.items()})
+        ax = history.plot(what, new_figure(7, 3.5).subplots() if ax is None and image_name else ax)
+        _save_figure(ax, image_name and as_path(directory or ".") / image_name)
+        return ax
+
+
+def _save_figure(ax: Any, path: PathLike | None) -> None:
+    if path:
+        write_new(path, figure_bytes(ax.figure, as_path(path).suffix[1:] or "png"))
