@@ -4,6 +4,7 @@ docs/figures.md says how to make Magenta's environment.
 """
 
 import argparse
+import compileall
 import json
 import statistics
 import sys
@@ -64,6 +65,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer_python", help="the python of Magenta's environment")
     peer = (Path(parser.parse_args().peer_python).absolute(), PEER)
+    compileall.compile_dir(Path(rltuner.__file__).parent, quiet=1)  # as installing does, and did for Magenta
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # New processes first: their peak memory would otherwise start from this one's.

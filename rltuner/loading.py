@@ -32,8 +32,12 @@ def load(name_or_path: PathLike | Model) -> Model:
     if isinstance(name_or_path, Model):
         return name_or_path
     shipped, path = shipped_models(), as_path(name_or_path)
-    if isinstance(name_or_path, str) and name_or_path in shipped:
-        return read_model(shipped[name_or_path])
+    if (
+        isinstance(name_or_path, str)
+        and name_or_path.lower() in shipped
+        and (name_or_path.islower() or not path.exists())
+    ):
+        return read_model(shipped[name_or_path.lower()])
     if path.is_dir():
         return restore(path, with_history=False).model
     if prefix := prefix_of(path):

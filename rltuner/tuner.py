@@ -42,6 +42,8 @@ class RLTuner(MagentaInterface):
         self.directory = None if directory is None else as_path(directory)
         self.step = 0
         self._rules: Rules | None = settings.pop("preset") if isinstance(settings.get("preset"), Rules) else None
+        if any(isinstance(value, Model) for value in settings.values()):
+            raise InputError("a run records its prior by name; save the model with Model.save, and give that path")
         self._given = ({} if config is None else read_settings(Settings, config)) | checked(Settings, settings)
         self._restored: Restored | None = None
         self._restored_from: Path | None = None

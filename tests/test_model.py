@@ -110,3 +110,14 @@ def test_files_that_are_not_whole_models_are_refused(prior):
         with pytest.raises(rltuner.RLTunerError, match=cause):
             rltuner.load(write("model.safetensors", content))
     assert not Path("ran").exists()
+
+
+def test_a_shipped_name_may_have_capitals_unless_a_file_has_that_name(prior):
+    assert rltuner.load("Song").name == "song"
+    write("Song", prior.read_bytes())
+    assert rltuner.load("Song").name == "Song"
+
+
+def test_a_model_object_as_a_setting_is_refused_with_the_mend():
+    with pytest.raises(rltuner.RLTunerError, match="save the model"):
+        rltuner.RLTuner(prior=tiny_model())

@@ -27,7 +27,9 @@ MADE_FOR_YOU = {"Batch", "Evaluation", "History", "Model", "Pretrained", "Scored
 
 def parameters(name, function):
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and not parameter.name.startswith(("self", "_")):
+        if parameter.name.startswith(("self", "_")):
+            continue
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
             yield f"{name}({place}: {parameter.name})"
         elif parameter.kind is parameter.KEYWORD_ONLY:
             yield f"{name}({parameter.name}=)"

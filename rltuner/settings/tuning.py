@@ -21,6 +21,7 @@ LIKE_DEFAULTS: dict[str, Any] = {
     "round_melodies": 64,
     "update_melodies": 32,
     "gae_lambda": 0.8,
+    "multiplier_rate": 0.05,
     "steps": 2_000_000,
     "decay_steps": 2_000_000,
     "eval_every": 200_000,

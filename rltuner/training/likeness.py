@@ -25,10 +25,13 @@ _Z_LIMIT = 3.0  # beyond this a trait is charged linearly
 # Rounds spent on these, for each on the length asked for.
 _OTHER_LENGTHS = {0.5: 0.15, 2.0: 0.2, 4.0: 0.05}  # by multiples of that length
 _LACKING_MODE_SHARE = 0.04
-_DOUBT = 2.0  # a group of n strains lets an error of this / n stand for each unit of its own multiplier
+_OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
+# Each unit of a multiplier lets an error of _SLACK + _DOUBT / strains stand. A few strains are not to be trusted, and
+# pushing on and on at what the network cannot learn only spoils the rest.
+_SLACK, _DOUBT = 0.02, 2.0
 _MOST_MULTIPLIER = 3.0
 _COVARIANCE_RATE = 0.05
-_RIDGE = 0.15
+_RIDGE = 0.3
 
 
 def _moments(z: Array) -> Array:
@@ -49,6 +52,10 @@ class Group:
     mean: Array  # [traits]
     spread: Array
     square: Array  # the real strains' second moment
+
+    @property
+    def tolerance(self) -> float:
+        return _SLACK + _DOUBT / self.strains
 
     def moments(self, traits: Array) -> Array:
         """[2, traits, batch], from whole melodies' [traits, batch]."""
@@ -120,7 +127,8 @@ class Likeness:
 
     def draw_frame(self, rng: np.random.Generator) -> Frame:
         shares = np.array([group.share for group in self._groups])
-        return self._groups[rng.choice(len(shares), p=shares / shares.sum())].frame
+        index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
+        return self._groups[index].frame
 
     def _group_of(self, frame: Frame) -> int:
         def distance(index: int) -> tuple[bool, ...]:
@@ -150,8 +158,8 @@ class Likeness:
         found = group.moments(running[..., -1])
         self._covariance += _COVARIANCE_RATE * (np.cov(found.reshape(-1, found.shape[2])) - self._covariance)
         error, say = np.clip(group.errors(found), -1, 1), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
-        own += pace * self._newton_step(error - own * _DOUBT / group.strains)
-        shared += pace * self._newton_step(say * error - shared * _DOUBT / self._groups[0].strains)
+        own += pace * self._newton_step(error - own * group.tolerance)
+        shared += pace * self._newton_step(say * error - shared * self._groups[0].tolerance)
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER, out=self._multipliers)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
         usual = running.mean(axis=1, keepdims=True)
