@@ -143,3 +143,18 @@ def test_the_report_draws_in_a_browser_at_a_phones_width(run):
         timeout=120,
     ).stdout
     assert "<title>drawn 10 of 10, wide false, maybe true</title>" in dom
+
+
+def test_like_never_pays_for_going_to_an_extreme():
+    from rltuner.music.frame import Frame
+    from rltuner.training.likeness import Likeness, _group
+
+    def octaves(counts):
+        return np.array([[14, 26] * count + [14] * (64 - 2 * count) for count in counts])
+
+    frame = Frame().changed(bars=4)
+    likeness = Likeness([_group(frame, octaves([1, 2] * 100), 1.0)])
+    for _ in range(100):  # samples with no octaves, so that the wish for them grows as far as it can
+        likeness.reward(rltuner.Batch(octaves([0] * 8), frame), 0.5)
+    none, enough, many, nothing_else = likeness.reward(rltuner.Batch(octaves([0, 2, 12, 32]), frame), 0).sum(axis=1)
+    assert enough > none and enough > many >= nothing_else

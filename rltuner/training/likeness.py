@@ -15,13 +15,13 @@ from rltuner.formats.strains import Strain, by_frame, strains_of
 from rltuner.music.events import Array
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
-from rltuner.rules.batch import Batch
+from rltuner.rules.batch import Batch, increments
 from rltuner.rules.traits import running_traits
 from rltuner.training.examples import in_mode
 
 _LEAST_STRAINS, _ENOUGH_STRAINS, _LARGE_STRAINS, _MOST_STRAINS = 4, 30, 300, 2000
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
-_Z_LIMIT = 3.0  # beyond this a trait is charged linearly
+_Z_LIMIT = 3.0
 # Rounds spent on these, for each on the length asked for.
 _OTHER_LENGTHS = {0.5: 0.15, 2.0: 0.2, 4.0: 0.05}  # by multiples of that length
 _LACKING_MODE_SHARE = 0.04
@@ -30,14 +30,18 @@ _OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
 # pushing on and on at what the network cannot learn only spoils the rest.
 _SLACK, _DOUBT = 0.02, 2.0
 _MOST_MULTIPLIER = 3.0
+_CEILINGS = np.array([[1.0], [1.0], [0.0]])  # by moment: nothing pushes an excess up
 _COVARIANCE_RATE = 0.05
 _RIDGE = 0.3
 
 
 def _moments(z: Array) -> Array:
-    """[2, ...]: what is matched of a standardised trait, its value and half its square."""
+    """[3, ...]: what is matched of a standardised trait: up to a limit, its value and half its square; then its excess.
+
+    An excess is only ever charged. Were it paid, a wish for a few more octaves could end in nothing but octaves.
+    """
     inner = np.clip(z, -_Z_LIMIT, _Z_LIMIT)
-    return np.stack([z, inner * (z - 0.5 * inner)])
+    return np.stack([inner, 0.5 * inner**2, np.log1p(np.abs(z - inner))])
 
 
 def _stacked(batch: Batch) -> Array:
@@ -51,27 +55,27 @@ class Group:
     share: float
     mean: Array  # [traits]
     spread: Array
-    square: Array  # the real strains' second moment
+    real: Array  # [3, traits]: the real strains' moments
 
     @property
     def tolerance(self) -> float:
         return _SLACK + _DOUBT / self.strains
 
     def moments(self, traits: Array) -> Array:
-        """[2, traits, batch], from whole melodies' [traits, batch]."""
+        """[3, traits, batch], from whole melodies' [traits, batch]."""
         return _moments((traits - self.mean[:, None]) / self.spread[:, None])
 
     def errors(self, moments: Array) -> Array:
-        """[2, traits]: the real moments less the samples'."""
-        return np.stack([np.zeros_like(self.square), self.square]) - moments.mean(axis=2)
+        """[3, traits]: the real moments less the samples'."""
+        return self.real - moments.mean(axis=2)
 
 
 def _group(frame: Frame, events: Array, share: float) -> dict[str, Any]:
     parts = np.array_split(events[:_MOST_STRAINS], 1 + events[:_MOST_STRAINS].size // 16_384)
     values = np.concatenate([_stacked(Batch(part, frame))[..., -1] for part in parts], axis=1)
     mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
-    square = _moments((values - mean[:, None]) / spread[:, None])[1].mean(axis=1)
-    numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "square": square.tolist()}
+    real = _moments((values - mean[:, None]) / spread[:, None]).mean(axis=2)
+    numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "real": real.tolist()}
     return {"frame": frame.to_json(), "strains": len(events), "share": share, **numbers}
 
 
@@ -118,11 +122,11 @@ class Likeness:
                 Frame.from_json(group["frame"]),
                 group["strains"],
                 group["share"],
-                *(np.array(group[name], np.float32) for name in ("mean", "spread", "square")),
+                *(np.array(group[name], np.float32) for name in ("mean", "spread", "real")),
             )
             for group in stored
         ]
-        self._multipliers = np.zeros((1 + len(stored), 2, len(stored[0]["mean"])))  # the shared part last
+        self._multipliers = np.zeros((1 + len(stored), *self._groups[0].real.shape))  # the shared part last
         self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
 
     def draw_frame(self, rng: np.random.Generator) -> Frame:
@@ -142,32 +146,29 @@ class Likeness:
         group = self._groups[self._group_of(batch._frame)]
         return float(np.sqrt(np.mean(group.errors(group.moments(_stacked(batch)[..., -1])) ** 2)))
 
+    def reward(self, batch: Batch, pace: float) -> Array:
+        """[batch, steps]. Moves the multipliers at `pace`."""
+        index, running = self._group_of(batch._frame), _stacked(batch)
+        group = self._groups[index]
+        self._follow_errors(index, group.moments(running[..., -1]), pace)
+        # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
+        usual, progress = running.mean(axis=1, keepdims=True), ((batch.step + 1) / batch.length).astype(np.float32)
+        drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
+        moments = _moments((running - usual + drift) / group.spread[:, None, None])
+        multipliers = (self._multipliers[index] + self._multipliers[-1]).astype(np.float32)
+        return increments(np.tensordot(multipliers, moments, 2))
+
+    def _follow_errors(self, index: int, moments: Array, pace: float) -> None:
+        group, own, shared = self._groups[index], self._multipliers[index], self._multipliers[-1]
+        self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
+        error, say = np.clip(group.errors(moments), -1, _CEILINGS), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
+        own += pace * self._newton_step(error - own * group.tolerance)
+        shared += pace * self._newton_step(say * error - shared * self._groups[0].tolerance)
+        np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
+
     def _newton_step(self, error: Array) -> Array:
         """Traits that move together share one push, and a fault in how they differ gets its own."""
         return np.linalg.solve(self._covariance + _RIDGE * np.eye(error.size), error.ravel()).reshape(error.shape)
-
-    def reward(self, batch: Batch, pace: float) -> Array:
-        """[batch, steps]. Moves the multipliers at `pace`."""
-        index = self._group_of(batch._frame)
-        group, running, own, shared = (
-            self._groups[index],
-            _stacked(batch),
-            self._multipliers[index],
-            self._multipliers[-1],
-        )
-        found = group.moments(running[..., -1])
-        self._covariance += _COVARIANCE_RATE * (np.cov(found.reshape(-1, found.shape[2])) - self._covariance)
-        error, say = np.clip(group.errors(found), -1, 1), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
-        own += pace * self._newton_step(error - own * group.tolerance)
-        shared += pace * self._newton_step(say * error - shared * self._groups[0].tolerance)
-        np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER, out=self._multipliers)
-        # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
-        usual = running.mean(axis=1, keepdims=True)
-        drift = (usual[..., -1:] - group.mean[:, None, None]) * np.linspace(
-            0, 1, running.shape[2] + 1, dtype=np.float32
-        )[1:]
-        moments = _moments((running - usual + drift) / group.spread[:, None, None])
-        return np.diff(np.tensordot((own + shared).astype(np.float32), moments, 2), axis=1, prepend=0)
 
     def state(self) -> dict[str, Array]:
         return {"likeness_multipliers": self._multipliers, "likeness_covariance": self._covariance}
