@@ -235,6 +235,7 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
         assert len(compose(count=3, best_of=2, temperature=0)) == 1
 
 
-def test_best_of_does_not_settle_for_long_silences():
+def test_best_of_passes_over_long_silences_and_open_endings():
     best, plain = (compose("song-tuned", seed=0, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120}))
     assert min(len(melody.notes) for melody in best) >= 0.8 * np.median([len(melody.notes) for melody in plain])
+    assert {melody.notes[-1].pitch % 12 for melody in best} <= {0, 4, 7}

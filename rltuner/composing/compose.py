@@ -16,6 +16,7 @@ from rltuner.loading import load
 from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import FIRST_PITCH, NO_EVENT, Array, Note, decode, encode
 from rltuner.music.tune import Tune
+from rltuner.rules.statistics import ends_settled
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked
 
@@ -48,7 +49,7 @@ def compose(
     cost = order.frame.steps * (drafts_for(order.constraints) if order.constraints else 1)
     events = np.concatenate(list(in_chunks(work, drawn, cost, seed)))
     if asked.best_of > 1:
-        events = _best(loaded, order, events, asked.count)
+        events = _best(loaded, order, events, asked)
     melodies = Melodies((melody_of(order, row) for row in events), seed=seed)
     if silent := sum(not melody.notes for melody in melodies):
         warn(f"{silent} of {len(melodies)} melodies came out silent and have no file; try another seed or temperature")
@@ -82,8 +83,8 @@ def melody_of(order: Order, events: Array) -> Melody:
     )
 
 
-def _best(model: Model, order: Order, events: Array, count: int) -> Array:
-    objective = objective_of(model)
+def _best(model: Model, order: Order, events: Array, asked: Request) -> Array:
+    objective, count = objective_of(model), asked.count
     merit = []
     for chunk in np.array_split(events, -(-len(events) // 512)):
         _, theory = objective.rule_rewards(objective.rules._batch(chunk, order.frame))
@@ -91,8 +92,9 @@ def _best(model: Model, order: Order, events: Array, count: int) -> Array:
     notes = (events >= FIRST_PITCH) & _free_steps(order.constraints)
     # Long silences are always likely, so the objective alone would choose them.
     is_sparse = notes.sum(axis=1) < _SPARSE * np.median(notes.sum(axis=1))
+    is_open = ~ends_settled(order.frame, events) & (asked.end_on_tonic is None)
     kept: list[int] = []
-    for index in np.lexsort((-np.concatenate(merit), is_sparse)):
+    for index in np.lexsort((-np.concatenate(merit), is_open, is_sparse)):
         shared = ((events[kept] == events[index]) & notes[index]).sum(axis=1)
         if (
             notes[index].any()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rltuner.music.events import MIDDLE_C, Array, delayed
+from rltuner.music.events import FIRST_PITCH, MIDDLE_C, Array, delayed
+from rltuner.music.frame import Frame
 from rltuner.music.meter import STRONG_BEAT
 from rltuner.rules import paper
 from rltuner.rules.batch import Batch, count_since, increments
@@ -105,6 +106,13 @@ def expected_distinct(log_policy: Array) -> Parts:
     draws = DISTINCT_OF * np.exp(np.cumsum(log_policy, axis=1, dtype=float)) + 1e-12
     progress = np.arange(1, log_policy.shape[1] + 1) / log_policy.shape[1]
     return increments(1 - (1 + np.expm1(-draws) / draws) * progress**2), np.arange(len(progress)) == 0
+
+
+def ends_settled(frame: Frame, events: Array) -> Array:
+    """[batch]: whether the last note is the tonic, or one of its chord struck a quarter or more before the end."""
+    from_end = np.argmax(events[:, ::-1] >= FIRST_PITCH, axis=1)
+    degree = (events[np.arange(len(events)), -1 - from_end] - FIRST_PITCH) % 12
+    return (degree == 0) | (np.isin(degree, frame.key.triad) & (from_end >= 3))
 
 
 def differing(events: Array) -> Array:

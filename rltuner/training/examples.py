@@ -10,9 +10,9 @@ import numpy as np
 from rltuner.formats.strains import Strain, by_frame, distinct
 from rltuner.model.inputs import METERS, whole_inputs
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, Array
-from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 from rltuner.music.meter import Meter
+from rltuner.rules.statistics import ends_settled
 
 _BAR_CHOICES = {4: 0.12, 8: 0.48, 16: 0.22, 32: 0.08, 0: 0.1}  # 0: any length up to 32
 _MOST_STEPS = 768
@@ -77,13 +77,6 @@ def in_meter(strain: Strain, meter: Meter) -> Strain:
         columns += range(source * cell, source * cell + size)
     padded = np.pad(bars, ((0, 0), (0, 6)), constant_values=HOLD)
     return dataclasses.replace(strain, events=padded[:, columns].ravel(), meter=meter)
-
-
-def ends_settled(frame: Frame, events: Array) -> Array:
-    """[batch]: whether the last note is the tonic, or one of its chord struck a quarter or more before the end."""
-    from_end = np.argmax(events[:, ::-1] >= FIRST_PITCH, axis=1)
-    degree = (events[np.arange(len(events)), -1 - from_end] - FIRST_PITCH) % 12
-    return (degree == 0) | (np.isin(degree, frame.key.triad) & (from_end >= 3))
 
 
 def batches(
