@@ -20,6 +20,7 @@ from rltuner.analysis.measuring import magenta_totals
 from rltuner.parallel import cores
 
 MAGENTAS_OBJECTIVE = 52.6  # after its million steps
+TURNS = 5  # the two take turns, since a shared machine's speed drifts
 PEER = Path(__file__).with_name("magenta_peer.py")
 # A new process that trains until an evaluation reaches the objective and a large fresh sample confirms it.
 RACE = """
@@ -37,9 +38,9 @@ else:
 """
 
 
-def training_rate(folder):
+def training_rate(folder, seed):
     """Steps a second over a whole run, evaluations and checkpoints included, once the first update is traced."""
-    updates, tuner = [], rltuner.RLTuner(folder / "rate", prior=PAPER_PRIOR, preset="magenta")
+    updates, tuner = [], rltuner.RLTuner(folder / f"rate{seed}", prior=PAPER_PRIOR, preset="magenta", seed=seed)
     tuner.train(callbacks=[updates.append], progress=False)
     return (updates[-1].step - updates[3].step) / (updates[-1].seconds - updates[3].seconds), tuner
 
@@ -75,7 +76,6 @@ def main():
         timed(*peer, "convert", folder, PAPER_PRIOR)
         their_first = min(timed(*peer, "compose", folder)[0] for _ in range(3))
         our_first = min(rltuner_command("compose", "--dir", "default", cwd=folder)[0] for _ in range(3))
-        theirs = json.loads(timed(*peer, "rates", folder, 8000, 500)[2].splitlines()[-1])
         races = [
             json.loads(
                 timed(
@@ -91,16 +91,20 @@ def main():
             )
             for seed in range(3)
         ]
-        rate, tuner = training_rate(folder)
-        began = time.perf_counter()
-        magenta_totals(tuner.model, rltuner.Rules.preset("magenta"), 100_000, None, 0)
-        scoring = time.perf_counter() - began
+        turns = []
+        for seed in range(TURNS):
+            theirs = json.loads(timed(*peer, "rates", folder, 4000, 200)[2].splitlines()[-1])
+            rate, tuner = training_rate(folder, seed)
+            began = time.perf_counter()
+            magenta_totals(tuner.model, rltuner.Rules.preset("magenta"), 100_000, None, 0)
+            turns.append((theirs["steps_per_second"], rate, theirs["melodies_per_second"], time.perf_counter() - began))
 
-    their_rate, race = theirs["steps_per_second"], statistics.median(each["seconds"] for each in races)
+    their_rate, rate, their_melodies, scoring = np.median(turns, axis=0)
+    race = statistics.median(each["seconds"] for each in races)
     times = {
         "Launch to Magenta's objective, seconds": (1_000_000 / their_rate, race),
         "A new process to its first MIDI file, seconds": (their_first, our_first),
-        "Sampling and scoring 100,000 melodies, seconds": (100_000 / theirs["melodies_per_second"], scoring),
+        "Sampling and scoring 100,000 melodies, seconds": (100_000 / their_melodies, scoring),
     }
     rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
     rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]
@@ -118,6 +122,10 @@ def main():
     ]
     print_table([f"On {cores()} cores", "Magenta", "rltuner", "Ratio"], rows)
     print("\nThe three races:", ", ".join(f"{each['seconds']:.1f} s at step {each['step']:,}" for each in races))
+    print(
+        "Training in each turn:",
+        ", ".join(f"{ours:,.0f} / {theirs:.0f} = {ours / theirs:.0f}×" for theirs, ours, *_ in turns),
+    )
     (flops, replays), peak = step_arithmetic(tuner), peak_arithmetic()
     print(
         f"Each step is replayed {replays:g} times (Magenta: 6.4) and needs {flops / 1e6:.2f} MFLOP of matrix products:"

@@ -183,7 +183,7 @@ def test_the_replay_keeps_the_latest_melodies_and_restores_exactly():
     restored.load_state(kept.state())
     for each in (kept, restored):
         each.add({"events": np.array([[9, 9]])})
-    drawn = [each.sample(1, 5, np.random.default_rng(0))[0]["events"][0].tolist() for each in (kept, restored)]
+    drawn = [each.sample(1, 5, np.random.default_rng(0))["events"][0, 0].tolist() for each in (kept, restored)]
     assert drawn[0] == drawn[1] and sorted(drawn[0]) == [5, 6, 7, 8, 9]
 
 

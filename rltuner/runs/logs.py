@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+_FLUSH_SECONDS = 1.0
+
 
 class Logs:
-    """Written in step with training, so that nothing waits in a queue when the process is killed."""
+    """Written without a background queue, so that `flush` puts everything up to a checkpoint on the disk."""
 
     def __init__(self, directory: Path, first_step: int) -> None:
         from tensorboardX.proto import event_pb2
@@ -18,7 +20,7 @@ class Logs:
         # TensorBoard reads files in the order of their names.
         names = (directory / f"events.out.tfevents.{number:010d}.rltuner" for number in itertools.count())
         self._records = RecordWriter(str(next(name for name in names if not name.exists()).absolute()))
-        self._event = event_pb2.Event
+        self._event, self._flushed = event_pb2.Event, time.monotonic()
         self._records.write(self._event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
         # This makes readers drop whatever a killed trainer logged from here on.
         start = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
@@ -29,7 +31,12 @@ class Logs:
         for tag, value in scalars.items():
             event.summary.value.add(tag=tag, simple_value=value)
         self._records.write(event.SerializeToString())
+        if time.monotonic() - self._flushed > _FLUSH_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
         self._records.flush()
+        self._flushed = time.monotonic()
 
     def __enter__(self) -> Self:
         return self

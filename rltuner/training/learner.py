@@ -1,6 +1,6 @@
 """The weights being trained, and one update for each algorithm."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,12 @@ _VALUE_LOSS_WEIGHT = 0.5
 _LOGIT_PULL = 1e-3
 
 
+class Learned(NamedTuple):
+    network: Network
+    loss: float  # the mean over the updates
+    next_value: float  # the mean value of next states
+
+
 class Learner:
     """The prior is not here at all: it reaches an update only as numbers in the replay, so it cannot move."""
 
@@ -29,20 +35,14 @@ class Learner:
         self._loss = {"ppo": self._ppo_loss, "ddpg": self._ddpg_loss}.get(settings.algorithm, self._q_loss)
         self._traced: Any = None
 
-    def network(self) -> Network:
-        return Network.from_flat(self._layout, self._optimizer.weights.numpy()[: self._size])
-
-    def update(self, batches: list[Experience], learning_rate: float) -> tuple[float, float]:
-        """The mean loss, and the mean value of next states."""
+    def update(self, batches: Experience, learning_rate: float) -> Learned:
+        """One update for each of `batches`, whose arrays are [updates, steps, melodies, ...]."""
         if self._traced is None:
-            shapes = {name: tf.TensorSpec([None, *array.shape[1:]], array.dtype) for name, array in batches[0].items()}
-            self._traced = tf.function(self._update, autograph=False).get_concrete_function(shapes, tf.TensorSpec([]))
-        rate = tf.constant(learning_rate, tf.float32)
-        results = [
-            self._traced({name: tf.constant(array) for name, array in batch.items()}, rate).numpy() for batch in batches
-        ]
-        loss, next_value = np.mean(results, axis=0)
-        return float(loss), float(next_value)
+            shapes = {name: tf.TensorSpec([len(x), None, *x.shape[2:]], x.dtype) for name, x in batches.items()}
+            self._traced = tf.function(self._updates, autograph=False).get_concrete_function(shapes, tf.TensorSpec([]))
+        tensors = {name: tf.constant(array) for name, array in batches.items()}
+        figures, weights = self._traced(tensors, tf.constant(learning_rate, tf.float32))
+        return Learned(Network.from_flat(self._layout, weights.numpy()), *figures.numpy().tolist())
 
     def state(self) -> dict[str, Array]:
         return {name: variable.numpy() for name, variable in self._variables().items()}
@@ -53,6 +53,16 @@ class Learner:
 
     def _variables(self) -> dict[str, Tensor]:
         return self._optimizer.variables() | ({} if self._target is None else {"target": self._target})
+
+    def _updates(self, batches: dict[str, Tensor], learning_rate: Tensor) -> tuple[Tensor, Tensor]:
+        """The loop is TensorFlow's, since each return to Python would wait for the composing thread's lock."""
+        count = batches["events"].shape[0]
+
+        def step(index: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
+            return index + 1, total + self._update({name: x[index] for name, x in batches.items()}, learning_rate)
+
+        _, total = tf.while_loop(lambda index, _: index < count, step, (0, tf.zeros(2)), parallel_iterations=1)
+        return total / count, self._optimizer.weights[: self._size]
 
     def _update(self, batch: dict[str, Tensor], learning_rate: Tensor) -> Tensor:
         settings, weights = self._settings, self._optimizer.weights

@@ -59,7 +59,7 @@ class Loop:
             ):
                 if self.saved_step is None:
                     logs.write(0, self._evaluate())
-                    self._save()
+                    self._save(logs)
                 began, stopped = time.monotonic(), False
                 while not self._finished() and not stopped and interrupts.received is None:
                     before = trainer.step
@@ -70,12 +70,12 @@ class Loop:
                     logs.write(trainer.step, figures)
                     is_best = "eval/reward" in figures and best_step(trainer.series) == trainer.step
                     if is_last or is_best or self._passed(trainer.settings.checkpoint_every, before):
-                        self._save()
+                        self._save(logs)
                     bar.update(trainer.step, _summary(trainer))
                     update = Update(trainer.step, total, time.monotonic() - began, MappingProxyType(figures))
                     stopped = any([callback(update) for callback in self._callbacks])  # noqa: C419  (each one hears it)
                 if self.saved_step != trainer.step:
-                    self._save()
+                    self._save(logs)
         except (TrainingError, InputError) as error:
             raise TrainingError(f"{error}{self._kept()}") from error.__cause__
         except OSError as error:
@@ -130,7 +130,8 @@ class Loop:
             with contextlib.suppress(OSError):
                 file.unlink()
 
-    def _save(self) -> None:
+    def _save(self, logs: Logs) -> None:
+        logs.flush()
         trainer, settings = self._trainer, self._trainer.settings
         self._run.save(trainer.step, trainer.model(), trainer.series, trainer.state(), trainer.replay.state())
         self.saved_step = trainer.step

@@ -41,14 +41,11 @@ class Replay:
         self._added[length] += count
         self._latest_length = length
 
-    def sample(self, updates: int, melodies: int, rng: np.random.Generator) -> list[Experience]:
-        """Time-major batches of the latest length, with no melody twice where there are enough."""
+    def sample(self, updates: int, melodies: int, rng: np.random.Generator) -> Experience:
+        """[updates, steps, melodies, ...] of the latest length, with no melody twice where there are enough."""
         held, ring = self._held(self._latest_length), self._rings[self._latest_length]
         rows = np.resize(rng.choice(held, min(held, updates * melodies), replace=False), (updates, melodies))
-        return [
-            {name: np.ascontiguousarray(array[chosen].swapaxes(0, 1)) for name, array in ring.items()}
-            for chosen in rows
-        ]
+        return {name: np.ascontiguousarray(array[rows].swapaxes(1, 2)) for name, array in ring.items()}
 
     def state(self) -> dict[str, Array]:
         state = {

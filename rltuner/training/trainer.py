@@ -19,7 +19,7 @@ from rltuner.music.frame import Frame
 from rltuner.runs.series import SURELY_MET, empty_series
 from rltuner.training.bounds import Bounds
 from rltuner.training.experience import experience_of, exploration_at, exploring, scheduled
-from rltuner.training.learner import Learner
+from rltuner.training.learner import Learned, Learner
 from rltuner.training.likeness import Likeness
 from rltuner.training.plan import Plan
 from rltuner.training.replay import Experience, Replay
@@ -76,8 +76,14 @@ class Trainer:
         sampled = time.perf_counter()
         experience, figures = self._play()
         if update:
-            figures |= update.result()
-            self._take_weights(figures["learning/loss"])
+            learned, seconds = update.result()
+            self._take(learned)
+            figures |= {
+                "learning/loss": learned.loss,
+                "learning/rate": rate,
+                "learning/next_value": learned.next_value,
+                "seconds/learning": seconds,
+            }
         self.replay.add(experience)
         self.step += experience["events"].size
         self._record_training(figures)
@@ -87,16 +93,9 @@ class Trainer:
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, stream, self.step])
 
-    def _learn(self, batches: list[Experience], rate: float) -> dict[str, float]:
+    def _learn(self, batches: Experience, rate: float) -> tuple[Learned, float]:
         began = time.perf_counter()
-        loss, next_value = self._learner.update(batches, rate)
-        self._next_value = next_value
-        return {
-            "learning/loss": loss,
-            "learning/rate": rate,
-            "learning/next_value": next_value,
-            "seconds/learning": time.perf_counter() - began,
-        }
+        return self._learner.update(batches, rate), time.perf_counter() - began
 
     def _frame(self, rng: np.random.Generator) -> Frame:
         own, settings = self.plan.frame, self.settings
@@ -142,9 +141,9 @@ class Trainer:
             "seconds/scoring": time.perf_counter() - composed,
         }
 
-    def _take_weights(self, loss: float) -> None:
+    def _take(self, learned: Learned) -> None:
         """Go on with the learner's new weights, unless they have run away."""
-        network = self._learner.network()
+        network, loss, self._next_value = learned
         largest = max(float(np.abs(weights).max()) for weights in network.weights.values())
         if not (
             largest < self._weight_limit
