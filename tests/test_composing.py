@@ -34,7 +34,7 @@ def test_the_same_seed_gives_the_same_bytes_and_nothing_is_replaced(command):
     [("E minor", "3/4", 4), ("D dorian", "6/8", 16), ("Bb lydian", "7/8", 8), ("G major", "4/4", 64)],
 )
 def test_key_metre_and_length(model, key, meter, bars):
-    melodies = compose(model, count=16, seed=0, key=key, meter=meter, bars=bars)
+    melodies = compose(model, count=64, seed=0, key=key, meter=meter, bars=bars)
     first = melodies[0]
     assert len(first.events) == bars * first.meter.bar_steps
     assert np.median([melody.notes[-1].end_step for melody in melodies]) > (bars - 1) * first.meter.bar_steps

@@ -79,6 +79,16 @@ def test_like_moves_a_model_toward_the_tunes(train, command):
     assert "40 in 4/4 major" in command.refuses("evaluate", "--dir", "run", "--against", tunes, "--meter", "3/4")
 
 
+@pytest.mark.parametrize("style", ["folk", "song"])
+def test_like_starts_from_the_nearest_prior_unless_one_is_named(style):
+    from rltuner.training.plan import new_plan
+
+    rltuner.compose(style, count=12, seed=0).save("tunes")
+    plan, model = new_plan({"like": "tunes"}, None, None, progress=False)
+    assert plan.settings.prior == model.prior.name == style
+    assert new_plan({"like": "tunes", "prior": "folk"}, None, None, progress=False)[0].settings.prior == "folk"
+
+
 def test_heat_maps_show_each_models_probabilities(run):
     model = rltuner.load(run)
     melody = rltuner.Melody([(64, 0, 4), (67, 4, 12)])

@@ -107,6 +107,7 @@ def test_starts_as_the_prior_never_moves_it_and_resumes_exactly(train, prior, al
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_each_algorithm_improves_its_objective_on_the_folk_prior(algorithm):
+    steps = 150_000 if algorithm == "g" else 60_000  # G starts from zero, where the others start from the prior
     tuner = rltuner.RLTuner(
         "run",
         algorithm=algorithm,
@@ -114,10 +115,10 @@ def test_each_algorithm_improves_its_objective_on_the_folk_prior(algorithm):
         bars=2,
         eval_every=10**6,
         eval_melodies=8,
-        decay_steps=60_000,
+        decay_steps=steps,
         target_rate=0.1,
     )
-    tuner.train(60_000, progress=False)
+    tuner.train(steps, progress=False)
     found, name = tuner.evaluate(600), "theory" if algorithm == "pure_rl" else "objective"
     assert found.model[name].low > found.prior[name].high
 

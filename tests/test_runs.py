@@ -116,7 +116,7 @@ def test_a_run_is_never_overwritten_or_resumed_with_other_settings(run, command)
 
 
 def test_a_run_that_never_reached_a_checkpoint_can_start_again(train):
-    fails_on_samples = Rules().with_rule(lambda batch: batch.events[:, 0] if len(batch.events) == 8 else batch.events)
+    fails_on_samples = Rules().with_rule(lambda batch: batch.events[:, 0] if len(batch.events) <= 4 else batch.events)
     with pytest.raises(RLTunerError, match="shape"):
         train(preset=fails_on_samples)
     assert train(steps=256).step == 256

@@ -1,5 +1,6 @@
 import io
 import wave
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -93,10 +94,12 @@ def test_pictures_and_pages():
         assert "<audio" in page and "<svg" in page and "<script" not in page
 
 
-def test_the_score_has_every_note():
+def test_the_score_has_every_note_on_any_thread():
     from rltuner.formats.musicxml_writer import score_svg
 
     assert score_svg(Melody(SCALE)).count('class="note"') == len(SCALE)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(score_svg, Melody(SCALE)).result().count('class="note"') == len(SCALE)
 
 
 def test_no_file_is_replaced():

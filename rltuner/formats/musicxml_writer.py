@@ -1,6 +1,7 @@
 """Tunes as MusicXML 4.0, and as an engraved score."""
 
 import re
+from importlib import resources
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -115,6 +116,8 @@ def score_svg(tune: Tune) -> str:
     import verovio
 
     verovio.enableLog(verovio.LOG_OFF)
+    # Importing sets this for one thread only; on any other the score would come out blank.
+    verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
     toolkit = verovio.toolkit()
     layout = {"pageWidth": 1900, "pageHeight": 60000, "adjustPageHeight": True, "svgViewBox": True, "breaks": "smart"}
     toolkit.setOptions(

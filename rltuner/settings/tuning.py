@@ -33,7 +33,9 @@ class Settings:
     prior: str = setting("folk", "the model to tune: a shipped name, a model file, or Magenta's files")
     start_from: str | None = setting(None, "a run, checkpoint or model whose weights a new run starts from")
     preset: str = setting("musical", "rules, targets and settings: a shipped name, or a TOML or YAML file")
-    like: str | None = setting(None, "tunes (a file, folder or archive) whose statistics the model should match")
+    like: str | None = setting(
+        None, "tunes (a file, folder or archive) to match; they also choose the prior, if not named"
+    )
     algorithm: str = setting("q", "the learning algorithm", choices=ALGORITHMS)
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rltuner.errors import InputError
-from rltuner.formats.strains import all_passages
+from rltuner.formats.strains import all_passages, strains_of
 from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.model import NO_VALUES, POLICY_PLUS_VALUE, RATIO_PLUS_VALUE, Model, weights_digest
@@ -22,7 +22,7 @@ from rltuner.settings.declare import checked
 from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.settings.tuning import ALGORITHM_DEFAULTS, LIKE_DEFAULTS, Settings, frame_for
 from rltuner.training.likeness import measure_groups
-from rltuner.training.pretrain import read_showing_progress
+from rltuner.training.pretrain import MEASURED_BARS, nearest_prior, read_showing_progress
 
 _FREE = {field.name for field in dataclasses.fields(Settings) if field.metadata.get("free")}
 _FRAME_SETTINGS = ("key", "scale", "meter", "bars", "chords")
@@ -77,6 +77,9 @@ def new_plan(given: dict[str, Any], rules: Rules | None, source: Model | None, p
             )
         likeness = measure_groups(passages, settings.bars or 8, broadly=settings.bars is None)
         frame = frame_for(settings, Frame.from_json(likeness[0]["frame"]))
+        if not source and not any("prior" in layer for layer in (given, *rules._preset.settings.values())):
+            prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True))
+            settings = dataclasses.replace(settings, prior=prior.name)
     if max(settings.round_melodies, settings.update_melodies) * frame.steps > _MOST_ROUND_STEPS:
         raise InputError(
             f"a round would be over {_MOST_ROUND_STEPS:,} steps; lower bars, round_melodies or update_melodies"

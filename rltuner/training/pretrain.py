@@ -65,6 +65,12 @@ def strain_loss(model: Model, strains: list[Strain]) -> float:
     return float(-total / sum(len(strain.events) for strain in strains))
 
 
+def nearest_prior(strains: list[Strain]) -> Model:
+    """The shipped prior that predicts these best."""
+    sample = strains[:: max(1, len(strains) // 100)]
+    return min(map(load, _SHIPPED_PRIORS), key=lambda model: strain_loss(model, sample))
+
+
 def pretrain(
     paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Any
 ) -> Pretrained:
@@ -124,8 +130,7 @@ def _starting_model(settings: PretrainSettings, training: list[Strain], prefers_
         layout = Layout(features, pointers, _EMBEDDING_WIDTH, (settings.units,) * settings.layers)
         return Model("scratch", Network.random(layout, rng), Frame())
     if settings.start_from == "auto":
-        sample = training[:: max(1, len(training) // 100)]
-        return min(map(load, _SHIPPED_PRIORS), key=lambda model: strain_loss(model, sample))
+        return nearest_prior(training)
     model = load(settings.start_from)
     model = model.prior if model._adds_prior else model
     return Model(model.name, model._network.with_features(inputs.STYLE_FEATURES, rng), Frame())
