@@ -33,6 +33,8 @@ _MOST_MULTIPLIER = 3.0
 _CEILINGS = np.array([[1.0], [1.0], [0.0]])  # by moment: nothing pushes an excess up
 _COVARIANCE_RATE = 0.05
 _RIDGE = 0.3
+_FAR = 0.45  # a root mean square error, of the run's own frame
+_FAR_STEP = 0.3
 
 
 def _moments(z: Array) -> Array:
@@ -128,6 +130,7 @@ class Likeness:
         ]
         self._multipliers = np.zeros((1 + len(stored), *self._groups[0].real.shape))  # the shared part last
         self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
+        self._is_far = False
 
     def draw_frame(self, rng: np.random.Generator) -> Frame:
         shares = np.array([group.share for group in self._groups])
@@ -162,17 +165,29 @@ class Likeness:
         group, own, shared = self._groups[index], self._multipliers[index], self._multipliers[-1]
         self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
         error, say = np.clip(group.errors(moments), -1, _CEILINGS), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
-        own += pace * self._newton_step(error - own * group.tolerance)
-        shared += pace * self._newton_step(say * error - shared * self._groups[0].tolerance)
+        if index == 0:
+            self._is_far = bool(np.sqrt(np.mean(group.errors(moments) ** 2)) > _FAR)
+        own += pace * self._step(error - own * group.tolerance)
+        shared += pace * self._step(say * error - shared * self._groups[0].tolerance)
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
 
-    def _newton_step(self, error: Array) -> Array:
-        """Traits that move together share one push, and a fault in how they differ gets its own."""
+    def _step(self, error: Array) -> Array:
+        """Traits that move together share one push, and a fault in how they differ gets its own.
+
+        Far from the tunes the samples' covariance says little about the way there, so each error pushes for itself.
+        """
+        if self._is_far:
+            return _FAR_STEP * error
         return np.linalg.solve(self._covariance + _RIDGE * np.eye(error.size), error.ravel()).reshape(error.shape)
 
     def state(self) -> dict[str, Array]:
-        return {"likeness_multipliers": self._multipliers, "likeness_covariance": self._covariance}
+        return {
+            "likeness_multipliers": self._multipliers,
+            "likeness_covariance": self._covariance,
+            "likeness_is_far": np.array(self._is_far),
+        }
 
     def load_state(self, state: dict[str, Array]) -> None:
         self._multipliers = state["likeness_multipliers"].copy()
         self._covariance = state["likeness_covariance"].copy()
+        self._is_far = bool(state["likeness_is_far"])
