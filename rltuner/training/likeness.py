@@ -46,6 +46,10 @@ def _moments(z: Array) -> Array:
     return np.stack([inner, 0.5 * inner**2, np.log1p(np.abs(z - inner))])
 
 
+def _root_mean_square(errors: Array) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
 def _stacked(batch: Batch) -> Array:
     return np.array(list(running_traits(batch).values()), dtype=np.float32)
 
@@ -147,7 +151,7 @@ class Likeness:
     def distance(self, batch: Batch) -> float:
         """The root mean square error of the moments, in the real tunes' standard deviations."""
         group = self._groups[self._group_of(batch._frame)]
-        return float(np.sqrt(np.mean(group.errors(group.moments(_stacked(batch)[..., -1])) ** 2)))
+        return _root_mean_square(group.errors(group.moments(_stacked(batch)[..., -1])))
 
     def reward(self, batch: Batch, pace: float) -> Array:
         """[batch, steps]. Moves the multipliers at `pace`."""
@@ -164,9 +168,10 @@ class Likeness:
     def _follow_errors(self, index: int, moments: Array, pace: float) -> None:
         group, own, shared = self._groups[index], self._multipliers[index], self._multipliers[-1]
         self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
-        error, say = np.clip(group.errors(moments), -1, _CEILINGS), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
+        errors = group.errors(moments)
         if index == 0:
-            self._is_far = bool(np.sqrt(np.mean(group.errors(moments) ** 2)) > _FAR)
+            self._is_far = _root_mean_square(errors) > _FAR
+        error, say = np.clip(errors, -1, _CEILINGS), min(1.0, group.strains / (4 * _ENOUGH_STRAINS))
         own += pace * self._step(error - own * group.tolerance)
         shared += pace * self._step(say * error - shared * self._groups[0].tolerance)
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
