@@ -17,9 +17,9 @@ from common import IRISH, LIEDER, print_table
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from rltuner.formats import key_finder
-from rltuner.formats.bar_finder import pickup_from_lengths
-from rltuner.formats.reader import pieces, to_tune
+from rltuner.reading import key_finder
+from rltuner.reading.bar_finder import pickup_from_lengths
+from rltuner.reading.reader import pieces, to_tune
 
 
 def labelled(archive_path, suffix):

@@ -10,8 +10,8 @@ import numpy as np
 from common import IRISH, LIEDER, print_table
 
 from rltuner import Rules
-from rltuner.formats.corpus import read_corpus
-from rltuner.formats.strains import all_passages, by_frame, strains_of
+from rltuner.corpus.collection import read_corpus
+from rltuner.corpus.strains import all_passages, by_frame, strains_of
 from rltuner.music.events import FIRST_PITCH, HOLD
 from rltuner.training.pretrain import split_by_tune
 

@@ -11,8 +11,8 @@ import numpy as np
 from common import IRISH, LIEDER, print_table
 
 import rltuner
-from rltuner.formats.corpus import read_corpus
-from rltuner.formats.strains import all_passages, strains_of
+from rltuner.corpus.collection import read_corpus
+from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.music.events import decode
 from rltuner.training.pretrain import split_by_tune, strain_loss
 

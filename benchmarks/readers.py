@@ -15,7 +15,7 @@ from common import LIEDER, print_table
 
 import rltuner
 from rltuner.files import decode_text
-from rltuner.formats.abc_reader import parse_abc, split_tunes
+from rltuner.formats.abc.reader import parse_abc, split_tunes
 
 
 def timed(read, items):

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from rltuner.analysis.heat_map import plot_probabilities
     from rltuner.analysis.history import History
     from rltuner.analysis.report import write_report
+    from rltuner.api.melody import Melodies, Melody, read
     from rltuner.composing.compose import compose
     from rltuner.errors import RLTunerError, RLTunerWarning
-    from rltuner.formats.melody import Melodies, Melody, read
     from rltuner.loading import load
     from rltuner.model.model import Model
     from rltuner.music.events import Note
@@ -38,7 +38,7 @@ _HOMES = {
     "analysis.report": ("write_report",),
     "composing.compose": ("compose",),
     "errors": ("RLTunerError", "RLTunerWarning"),
-    "formats.melody": ("Melodies", "Melody", "read"),
+    "api.melody": ("Melodies", "Melody", "read"),
     "loading": ("load",),
     "model.model": ("Model",),
     "music.events": ("Note",),

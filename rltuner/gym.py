@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rltuner.api.melody import Melody
 from rltuner.composing.objective import Objective
 from rltuner.errors import InputError, optional_import
 from rltuner.files import PathLike
-from rltuner.formats.melody import Melody
 from rltuner.loading import load
 from rltuner.model.model import Model, Player, draw_primer
 from rltuner.music.events import EVENT_COUNT, Array, decode

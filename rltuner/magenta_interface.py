@@ -8,11 +8,11 @@ from rltuner.analysis.evaluation import Evaluation
 from rltuner.analysis.heat_map import plot_probabilities
 from rltuner.analysis.history import History
 from rltuner.analysis.measuring import magenta_totals
+from rltuner.api.melody import Melodies, Melody
 from rltuner.composing.objective import objective_of
+from rltuner.display.piano_roll import figure_bytes, new_figure
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, write_new
-from rltuner.formats.melody import Melodies, Melody
-from rltuner.formats.piano_roll import figure_bytes, new_figure
 from rltuner.model.file import MODEL_SUFFIX
 from rltuner.model.model import Model
 from rltuner.rules.ruleset import Rules

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from rltuner.analysis.evaluation import Evaluation, evaluation_of
+from rltuner.api.melody import Melodies
 from rltuner.composing.compose import compose
 from rltuner.composing.objective import Objective, objective_of
+from rltuner.display import web
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike, as_path, free_stems
-from rltuner.formats import web
-from rltuner.formats.melody import Melodies
 from rltuner.loading import Restored, load, restore
 from rltuner.magenta_interface import MagentaInterface
 from rltuner.model.model import Model

@@ -6,8 +6,8 @@ import pytest
 from helpers import QUICK_FLAGS, SCALE, midi, track, walking_tunes, write, write_tunes
 
 import rltuner
-from rltuner.formats.corpus import read_corpus
-from rltuner.formats.strains import Strain, all_passages, strains_of
+from rltuner.corpus.collection import read_corpus
+from rltuner.corpus.strains import Strain, all_passages, strains_of
 from rltuner.music.meter import Meter
 from rltuner.training.examples import in_meter, in_mode
 from rltuner.training.ngram import ngram_loss

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner import Melodies, Melody
-from rltuner.formats.melody import WRITERS
+from rltuner.api.melody import WRITERS
 
 KEYS = st.sampled_from(["C major", "E minor", "Gb major", "D dorian", "C# major", "Bb minor"])
 METERS = st.sampled_from(["4/4", "3/4", "6/8", "7/8", "2/2", "12/8", "5/16"])
@@ -95,7 +95,7 @@ def test_pictures_and_pages():
 
 
 def test_the_score_has_every_note_on_any_thread():
-    from rltuner.formats.musicxml_writer import score_svg
+    from rltuner.display.score import score_svg
 
     assert score_svg(Melody(SCALE)).count('class="note"') == len(SCALE)
     with ThreadPoolExecutor(1) as other:

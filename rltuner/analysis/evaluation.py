@@ -11,9 +11,9 @@ from rltuner.analysis.realism import RealTunes
 from rltuner.analysis.tables import Table, figure_label, realism_tables, shown
 from rltuner.composing.objective import Objective, objective_of
 from rltuner.composing.order import place_order
+from rltuner.corpus.collection import read_corpus
+from rltuner.display import web
 from rltuner.files import PathLike
-from rltuner.formats import web
-from rltuner.formats.corpus import read_corpus
 from rltuner.loading import load
 from rltuner.model.model import Model
 from rltuner.progress import Progress, printable

@@ -7,11 +7,11 @@ import numpy as np
 
 from rltuner.analysis.narration import Narrator, rule_words
 from rltuner.analysis.tables import Table
+from rltuner.api.melody import Melody, read
+from rltuner.display import web
+from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.errors import InputError
 from rltuner.files import PathLike
-from rltuner.formats import web
-from rltuner.formats.melody import Melody, read
-from rltuner.formats.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.loading import load
 from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import Array

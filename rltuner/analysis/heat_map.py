@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rltuner.analysis.history import plain_label
+from rltuner.api.melody import Melody
+from rltuner.display.piano_roll import plot_roll
 from rltuner.files import PathLike
-from rltuner.formats.melody import Melody
-from rltuner.formats.piano_roll import plot_roll
 from rltuner.loading import load
 from rltuner.model.model import Model, replay
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST

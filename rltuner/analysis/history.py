@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rltuner.display import web
+from rltuner.display.piano_roll import axes_or_new, figure_bytes, new_figure
 from rltuner.errors import optional_import, unknown
-from rltuner.formats import web
-from rltuner.formats.piano_roll import axes_or_new, figure_bytes, new_figure
 from rltuner.music.events import Array
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from rltuner.formats.melody import Melody
+from rltuner.api.melody import Melody
 from rltuner.music.tune import lead_steps
 from rltuner.rules.rule import Rule
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rltuner.analysis.features import unrewarded_features
+from rltuner.corpus.collection import Entry
+from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.errors import InputError
-from rltuner.formats.corpus import Entry
-from rltuner.formats.strains import all_passages, strains_of
 from rltuner.music.events import FIRST_PITCH, Array
 from rltuner.music.frame import Frame
 from rltuner.rules.batch import Batch

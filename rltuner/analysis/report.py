@@ -10,14 +10,14 @@ from rltuner.analysis.evaluation import Evaluation, evaluate
 from rltuner.analysis.history import History, plain_label
 from rltuner.analysis.measuring import LABELS
 from rltuner.analysis.tables import figure_label, shown
+from rltuner.api.melody import Melody
 from rltuner.composing.compose import compose
+from rltuner.display import web
+from rltuner.display.piano_roll import figure_bytes, new_figure
+from rltuner.display.web import Html, page, tag
 from rltuner.errors import RLTunerWarning
 from rltuner.files import PathLike, as_path, refuse_existing, write_new
-from rltuner.formats import web
-from rltuner.formats.melody import Melody
-from rltuner.formats.midi_writer import midi_bytes
-from rltuner.formats.piano_roll import figure_bytes, new_figure
-from rltuner.formats.web import Html, page, tag
+from rltuner.formats.midi.writer import midi_bytes
 from rltuner.loading import load, restore
 from rltuner.model.model import Model
 

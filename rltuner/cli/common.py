@@ -9,7 +9,7 @@ from rltuner.progress import printable
 from rltuner.settings.declare import kind_of
 
 if TYPE_CHECKING:
-    from rltuner.formats.melody import Melodies
+    from rltuner.api.melody import Melodies
 
 
 class Result(NamedTuple):
@@ -60,7 +60,7 @@ def lines(*parts: str | Iterable[str]) -> str:
 
 
 def melody_lines(melodies: "Melodies") -> list[str]:
-    from rltuner.formats.web import caption
+    from rltuner.display.web import caption
 
     return [f"{melody.file}  {caption(melody)}" if melody.file else "(a silent melody: no file)" for melody in melodies]
 

@@ -29,8 +29,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.api.melody import parse_formats
     from rltuner.composing.compose import compose
-    from rltuner.formats.melody import parse_formats
     from rltuner.loading import load, restore
 
     if arguments.checkpoint and not arguments.dir:

@@ -34,11 +34,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     from rltuner.analysis.explain import score
+    from rltuner.api.melody import Melody
+    from rltuner.display.web import Html, page, tag
     from rltuner.files import as_path, write_new
-    from rltuner.formats.melody import Melody
-    from rltuner.formats.reader import tune_readers
-    from rltuner.formats.web import Html, page, tag
     from rltuner.loading import load
+    from rltuner.reading.reader import tune_readers
     from rltuner.rules.ruleset import Rules
 
     rules, prior, melodies, refusals = Rules.preset(arguments.preset), load(arguments.prior), [], []

@@ -25,7 +25,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.formats.melody import Melodies
+    from rltuner.api.melody import Melodies
     from rltuner.tuner import RLTuner
 
     tuner = RLTuner(arguments.dir, config=arguments.config, **given(arguments, Settings))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.api.melody import Melodies, Melody
 from rltuner.composing.constraints import Constraints
 from rltuner.composing.guided import drafts_for, sample_guided
 from rltuner.composing.objective import objective_of
@@ -11,7 +12,6 @@ from rltuner.composing.order import Order, place_order
 from rltuner.composing.sampling import at_temperature, in_chunks, sample
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike
-from rltuner.formats.melody import Melodies, Melody
 from rltuner.loading import load
 from rltuner.model.model import Model, log_likelihood
 from rltuner.music.events import FIRST_PITCH, NO_EVENT, Array, Note, decode, encode

@@ -10,7 +10,7 @@ import numpy as np
 from rltuner.composing.constraints import Constraints, constraints_for, end_on
 from rltuner.composing.primer import force, open_primer, parse_numbers
 from rltuner.errors import InputError, warn
-from rltuner.formats.midi_writer import parse_instrument
+from rltuner.formats.midi.writer import parse_instrument
 from rltuner.model.inputs import METERS
 from rltuner.model.model import Model
 from rltuner.music.chords import key_of_chords, parse_chords

@@ -9,12 +9,12 @@ import numpy as np
 
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path
-from rltuner.formats.key_finder import find_key
-from rltuner.formats.reader import MUSIC_SUFFIXES, read_tune
 from rltuner.music.events import NO_EVENT, REST, Array, Note, encode
 from rltuner.music.key import NOTE_NAME, name_to_semitones, parse_pitch
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
+from rltuner.reading.key_finder import find_key
+from rltuner.reading.reader import MUSIC_SUFFIXES, read_tune
 
 _TYPED = re.compile(rf"(?:(r|R|z|rest)|(\d{{2,3}})|{NOTE_NAME}(-?\d)?)(?::(\d{{1,3}}))?")
 _TYPED_HELP = (

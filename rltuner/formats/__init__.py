@@ -1,1 +1,1 @@
-"""Reading and writing music."""
+"""Codecs only: bytes to an `Arrangement`, and a `Tune` to bytes."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from rltuner.analysis.measuring import LABELS
 from rltuner.analysis.tables import Table
-from rltuner.formats import web
+from rltuner.display import web
 from rltuner.sweeps.study import Options
 
 _SHOWN = ("objective", "theory", "prior_log_prob", "distinct")

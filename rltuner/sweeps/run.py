@@ -10,9 +10,9 @@ from typing import Any
 from rltuner.analysis.evaluation import Evaluation
 from rltuner.analysis.history import History
 from rltuner.analysis.report import Subject, report_page
+from rltuner.display import web
 from rltuner.errors import InputError, RLTunerError, optional_import
 from rltuner.files import PathLike, as_path, publish
-from rltuner.formats import web
 from rltuner.loading import restore
 from rltuner.model.tensors import check_version
 from rltuner.progress import Progress

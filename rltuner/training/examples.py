@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.formats.strains import Strain, by_frame, distinct
+from rltuner.corpus.strains import Strain, by_frame, distinct
 from rltuner.model.inputs import METERS, whole_inputs
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, Array
 from rltuner.music.key import MODES

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.corpus.strains import Strain, by_frame, strains_of
 from rltuner.errors import InputError
-from rltuner.formats.strains import Strain, by_frame, strains_of
 from rltuner.music.events import Array
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from rltuner.formats.piano_roll import figure_bytes, new_figure
+from rltuner.display.piano_roll import figure_bytes, new_figure
 from rltuner.training.loop import Update
 
 _REDRAW_SECONDS = 4.0

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rltuner.analysis.measuring import Measured, collapse_warnings
 from rltuner.errors import InputError, RLTunerError, TrainingError, warn
 from rltuner.files import publish
-from rltuner.formats.midi_writer import midi_bytes
+from rltuner.formats.midi.writer import midi_bytes
 from rltuner.music.events import decode
 from rltuner.music.tune import Tune
 from rltuner.parallel import single_threaded_blas

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rltuner.formats.strains import Strain
+from rltuner.corpus.strains import Strain
 from rltuner.music.events import EVENT_COUNT, Array
 
 ORDER = 6

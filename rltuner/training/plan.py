@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.errors import InputError
-from rltuner.formats.strains import all_passages, strains_of
 from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.model import NO_VALUES, POLICY_PLUS_VALUE, RATIO_PLUS_VALUE, Model, weights_digest

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.corpus.collection import Corpus, Entry, read_corpus
+from rltuner.corpus.strains import Strain, all_passages, by_frame, strains_of
 from rltuner.errors import DamagedError, InputError, TrainingError, warn
 from rltuner.files import PathLike, as_path, publish, refuse_existing
-from rltuner.formats.corpus import Corpus, Entry, read_corpus
-from rltuner.formats.strains import Strain, all_passages, by_frame, strains_of
 from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.model import Model, log_likelihood

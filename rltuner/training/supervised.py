@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rltuner.formats.strains import Strain
+from rltuner.corpus.strains import Strain
 from rltuner.model.network import Network
 from rltuner.music.events import Array
 from rltuner.training.backend import Adam, Dropout, Tensor, forward, taken, tf

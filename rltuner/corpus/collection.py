@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.corpus.parse_cache import ParseCache
+from rltuner.corpus.sources import Source, walk
 from rltuner.errors import InputError, MissingError
 from rltuner.files import MEGABYTE, PathLike, as_path
-from rltuner.formats.parse_cache import ParseCache
-from rltuner.formats.reader import pieces, to_tune
-from rltuner.formats.sources import Source, walk
 from rltuner.music.events import Array
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import encode_tune, lead_steps
 from rltuner.parallel import cores
+from rltuner.reading.reader import pieces, to_tune
 
 _CHUNK_FILES, _CHUNK_BYTES = 128, 32 * MEGABYTE
 _SERIAL_BELOW_BYTES = 100_000  # starting worker processes would take longer

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 # Any change to this code, or to the key finder's weights, makes every entry stale.
-_READER_FILES = ("formats/*.py", "formats/*.json", "music/*.py")
+_READER_FILES = ("formats/**/*.py", "reading/*.py", "reading/*.json", "corpus/*.py", "music/*.py")
 
 
 def cache_directory() -> Path:

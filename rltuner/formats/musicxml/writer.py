@@ -1,7 +1,5 @@
-"""Tunes as MusicXML 4.0, and as an engraved score."""
+"""Tunes as MusicXML 4.0."""
 
-import re
-from importlib import resources
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -110,26 +108,3 @@ def _add_note(measure: Element, symbol: Symbol, beamed_on: bool) -> None:
         notations = _add(note, "notations")
         for tie in ties:
             _add(notations, "tied", type=tie)
-
-
-def score_svg(tune: Tune) -> str:
-    import verovio
-
-    verovio.enableLog(verovio.LOG_OFF)
-    # Importing sets this for one thread only; on any other the score would come out blank.
-    verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
-    toolkit = verovio.toolkit()
-    layout = {"pageWidth": 1900, "pageHeight": 60000, "adjustPageHeight": True, "svgViewBox": True, "breaks": "smart"}
-    toolkit.setOptions(
-        layout
-        | {
-            "header": "none",
-            "footer": "none",
-            "breaksSmartSb": 0,
-            "minLastJustification": 0.4,
-            "smuflTextFont": "embedded",
-        }
-    )
-    toolkit.loadData(musicxml_bytes(tune, bars_a_line=4).decode())
-    # The XML prolog has no place inside a page.
-    return re.sub(r"^<\?xml.*?\?>\s*", "", toolkit.renderToSVG(1))

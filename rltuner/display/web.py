@@ -4,8 +4,8 @@ import base64
 import html
 from collections.abc import Iterable, Sequence
 
-from rltuner.formats.piano_roll import roll_svg
-from rltuner.formats.synth import duration_seconds, wav_bytes
+from rltuner.display.piano_roll import roll_svg
+from rltuner.display.synth import duration_seconds, wav_bytes
 from rltuner.music.tune import Tune
 from rltuner.progress import printable
 

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 
 from rltuner.formats.arrangement import Arrangement
-from rltuner.formats.melody_line import nearest_step
 from rltuner.music.events import Note
 from rltuner.music.meter import DOWNBEAT, Meter
+from rltuner.reading.melody_line import nearest_step
 
 Sections = list[tuple[int, Meter]]
 # How much better than bar lines from step 0 another placing must fit, where only note lengths speak for it.

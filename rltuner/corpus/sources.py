@@ -12,8 +12,8 @@ from typing import Any
 from rltuner.errors import InputError, MissingError
 from rltuner.files import MEGABYTE, read_limited
 from rltuner.formats.arrangement import MAX_FILE_BYTES
-from rltuner.formats.musicxml_reader import ZIP_ERRORS
-from rltuner.formats.reader import MUSIC_SUFFIXES
+from rltuner.formats.musicxml.reader import ZIP_ERRORS
+from rltuner.reading.reader import MUSIC_SUFFIXES
 
 MAX_ARCHIVE_BYTES = 4_000 * MEGABYTE
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")

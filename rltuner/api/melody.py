@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from rltuner.display import piano_roll, web
+from rltuner.display.score import score_svg
+from rltuner.display.synth import wav_bytes
 from rltuner.errors import InputError, unknown
 from rltuner.files import PathLike, as_path, free_stems, write_new
-from rltuner.formats import midi_writer, note_seq, piano_roll, web
-from rltuner.formats.abc_writer import abc_text
-from rltuner.formats.midi_reader import parse_midi
-from rltuner.formats.musicxml_writer import musicxml_bytes, score_svg
-from rltuner.formats.reader import read_tune, to_tune
-from rltuner.formats.synth import wav_bytes
+from rltuner.formats import note_seq
+from rltuner.formats.abc.writer import abc_text
+from rltuner.formats.midi import writer as midi_writer
+from rltuner.formats.midi.reader import parse_midi
+from rltuner.formats.musicxml.writer import musicxml_bytes
 from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.reading.note_seq import from_note_seq
+from rltuner.reading.reader import read_tune, to_tune
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -92,7 +96,7 @@ class Melody(Tune):
     @classmethod
     def from_note_seq(cls, music: Any, part: int | str | None = None) -> Self:
         """From note-seq's `NoteSequence` or `Melody`."""
-        return cls._of(note_seq.from_note_seq(music, part))
+        return cls._of(from_note_seq(music, part))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rltuner.formats.midi_writer import chord_spans
+from rltuner.music.performance import chord_spans
 from rltuner.music.tune import Tune, lead_steps
 
 if TYPE_CHECKING:

@@ -6,15 +6,15 @@ from functools import partial
 
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, decode_text, read_limited
-from rltuner.formats.abc_reader import is_abc, parse_abc, split_tunes
+from rltuner.formats.abc.reader import is_abc, parse_abc, split_tunes
 from rltuner.formats.arrangement import MAX_FILE_BYTES, MAX_STEPS, Arrangement
-from rltuner.formats.bar_finder import heard_sections, main_section, written_sections
-from rltuner.formats.key_finder import find_key
-from rltuner.formats.melody_line import choose_part, nearest_step, top_line
-from rltuner.formats.midi_reader import is_midi, midi_pieces
-from rltuner.formats.musicxml_reader import parse_musicxml, unpack_mxl
+from rltuner.formats.midi.reader import is_midi, midi_pieces
+from rltuner.formats.musicxml.reader import parse_musicxml, unpack_mxl
 from rltuner.music.events import Note
 from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, Tune
+from rltuner.reading.bar_finder import heard_sections, main_section, written_sections
+from rltuner.reading.key_finder import find_key
+from rltuner.reading.melody_line import choose_part, nearest_step, top_line
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 MUSIC_SUFFIXES = (*MIDI_SUFFIXES, ".abc", ".musicxml", ".xml", ".mxl")

@@ -2,16 +2,15 @@
 
 import io
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from rltuner.errors import InputError, unknown
-from rltuner.formats.midi_reader import KEY_TEXT
-from rltuner.music.chords import Chord
+from rltuner.formats.midi.reader import KEY_TEXT
 from rltuner.music.events import STEPS_PER_QUARTER
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.tune import Tune, lead_steps
+from rltuner.music.performance import chord_spans, velocities
+from rltuner.music.tune import Tune
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 _Timed = list[tuple[int, Any]]  # steps and mido's messages
 _STEP_TICKS = 120
 _STEP_CLOCKS = 6  # the standard counts 24 to a quarter
-_VELOCITIES = (76, 80, 86, 92, 100)  # by the strength of the step
 _CHORD_VELOCITY = 54
 _COMMON_NAMES = {
     "piano": 0,
@@ -51,23 +49,6 @@ def parse_instrument(text: str) -> int:
     if not found:
         raise unknown("instrument", text, programs)
     return programs[found[0]]
-
-
-def step_seconds(tune: Tune) -> float:
-    return 60 / tune.tempo_qpm / STEPS_PER_QUARTER
-
-
-def velocities(tune: Tune) -> list[int]:
-    bar, lead = tune.meter.bar_steps, lead_steps(tune)
-    strength = tune.meter.strength(bar).tolist()
-    return [_VELOCITIES[strength[(note.start_step + lead) % bar]] for note in tune.notes]
-
-
-def chord_spans(tune: Tune) -> Iterator[tuple[Chord, int, int]]:
-    """Each bar's chord, with its first step and its end."""
-    bar = tune.meter.bar_steps
-    for number, start in enumerate(range(-lead_steps(tune), tune.length_steps, bar) if tune.chords else ()):
-        yield tune.chords[number % len(tune.chords)], max(start, 0), min(start + bar, tune.length_steps)
 
 
 def midi_bytes(tune: Tune) -> bytes:

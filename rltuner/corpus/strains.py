@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rltuner.formats.corpus import Entry
+from rltuner.corpus.collection import Entry
 from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, Array, latest
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key

@@ -6,8 +6,8 @@ import wave
 import numpy as np
 
 from rltuner.errors import InputError
-from rltuner.formats.midi_writer import chord_spans, step_seconds, velocities
 from rltuner.music.events import Array
+from rltuner.music.performance import chord_spans, step_seconds, velocities
 from rltuner.music.tune import Tune
 
 SAMPLE_RATE = 44_100

@@ -1,0 +1,1 @@
+"""The public faces, and the results that they give."""

@@ -1,0 +1,1 @@
+"""Many files at once: walking sources, the cache, and strains."""

@@ -1,0 +1,1 @@
+"""Tunes to see and hear: piano roll, score, sound and page."""

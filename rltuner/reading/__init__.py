@@ -1,0 +1,1 @@
+"""From a parsed file to a tune: its part, line, bars and key."""
