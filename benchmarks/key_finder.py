@@ -19,7 +19,8 @@ from scipy.special import log_softmax
 
 from rltuner.reading import key_finder
 from rltuner.reading.bar_finder import pickup_from_lengths
-from rltuner.reading.reader import pieces, to_tune
+from rltuner.reading.extraction import to_tune
+from rltuner.reading.reader import pieces
 
 
 def labelled(archive_path, suffix):

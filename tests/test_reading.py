@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rltuner
-from rltuner.reading.reader import pieces, to_tune
+from rltuner.reading.extraction import to_tune
+from rltuner.reading.reader import pieces
 
 LOW = [(pitch - 12, start, length) for pitch, start, length in SCALE]
 ABC_HEAD = "X:1\nM:4/4\nL:1/4\nK:C\n"

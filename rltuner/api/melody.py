@@ -17,8 +17,9 @@ from rltuner.formats.midi import writer as midi_writer
 from rltuner.formats.midi.reader import parse_midi
 from rltuner.formats.musicxml.writer import musicxml_bytes
 from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.reading.extraction import to_tune
 from rltuner.reading.note_seq import from_note_seq
-from rltuner.reading.reader import read_tune, to_tune
+from rltuner.reading.reader import read_tune
 
 if TYPE_CHECKING:
     import pretty_midi

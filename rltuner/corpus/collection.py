@@ -19,7 +19,8 @@ from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import encode_tune, lead_steps
 from rltuner.parallel import cores
-from rltuner.reading.reader import pieces, to_tune
+from rltuner.reading.extraction import to_tune
+from rltuner.reading.reader import pieces
 
 _CHUNK_FILES, _CHUNK_BYTES = 128, 32 * MEGABYTE
 _SERIAL_BELOW_BYTES = 100_000  # starting worker processes would take longer

@@ -20,6 +20,20 @@ class Played(NamedTuple):
     end: float
     pitch: int
     velocity: int = 0
+    voice: int = 0  # which of the lines that share its staff, from 0; only notation says
+
+
+class Symbol(NamedTuple):
+    """A chord symbol as written. It lasts until the next one; "N.C." is no chord."""
+
+    start: float
+    text: str
+
+
+class Section(NamedTuple):
+    name: str
+    start: float
+    end: float
 
 
 @dataclass
@@ -30,6 +44,7 @@ class Part:
     sung: float = 0.0  # the share of its notes with a syllable
     grace_notes: int = 0
     program: int = 0
+    changes: list[str] = field(default_factory=list)  # what parsing altered in this part; told if it is chosen
 
 
 @dataclass
@@ -44,6 +59,9 @@ class Arrangement:
     has_drums: bool = False
     bars_are_written: bool = False  # notation; a MIDI file may start in mid-bar without saying so
     length_steps: float = 0.0
+    harmony: list[Symbol] = field(default_factory=list)  # in order
+    form: list[Section] = field(default_factory=list)  # in order, without overlap
+    changes: list[str] = field(default_factory=list)  # what parsing altered or guessed in the whole piece
 
 
 def check_size(steps: float, notes: int) -> None:

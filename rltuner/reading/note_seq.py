@@ -10,7 +10,7 @@ from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
-from rltuner.reading.reader import to_tune
+from rltuner.reading.extraction import to_tune
 
 
 def from_note_seq(music: Any, part: int | str | None) -> Tune:
