@@ -107,9 +107,13 @@ class Melody(Tune):
             "key": str(self.key),
             "meter": str(self.meter),
             "chords": [str(chord) for chord in self.chords],
+            "harmony": [list(span) for span in self.harmony],
+            "triplets": list(self.triplets),
+            "form": [list(section) for section in self.form],
+            "voices": {name: [list(note) for note in notes] for name, notes in self.voices.items()},
             **{
                 name: getattr(self, name)
-                for name in ("tempo_qpm", "pickup_steps", "length_steps", "title", "part", "changes")
+                for name in ("tempo_qpm", "pickup_steps", "length_steps", "swing", "title", "part", "changes")
             },
         }
 

@@ -69,7 +69,7 @@ def melody_of(order: Order, events: Array) -> Melody:
         if start >= dropped
     ]
     blank, bar = order.blank, order.blank.meter.bar_steps
-    turn = dropped // bar % max(len(blank.chords), 1)
+    turn = -(-dropped // bar) % max(len(blank.chords), 1)
     if opening:
         events = np.concatenate([encode(order.given, opening, order.shift)[0], events])
     return Melody._of(

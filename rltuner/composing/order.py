@@ -117,9 +117,9 @@ def _servable(model: Model, wanted: Frame) -> Frame:
 
 def _blank(request: Request, primer: Tune | None, wanted: Frame) -> Tune:
     blank = dataclasses.replace(
-        primer or Tune([]), notes=[], key=wanted.key, meter=wanted.meter, chords=wanted.chords, title="", _sections=[]
+        primer or Tune([]), notes=[], key=wanted.key, meter=wanted.meter, chords=wanted.chords, title=""
     )
-    blank.length_steps = wanted.steps
+    blank.length_steps, blank.triplets, blank.form, blank.voices = wanted.steps, [], [], {}
     if request.tempo is not None:
         check_tempo(request.tempo)
         blank.tempo_qpm = request.tempo

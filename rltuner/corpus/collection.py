@@ -121,7 +121,7 @@ def _parse(data: bytes, name: str, part: int | str | None) -> list[dict[str, Any
             {
                 "events": encoded.events.astype(np.int8).tobytes().hex(),
                 "key": str(tune.key),
-                "sections": [(step + lead, str(meter)) for step, meter in tune._sections],
+                "sections": [(step + lead, str(meter)) for step, meter in tune.meter_sections],
                 "changes": tune.changes + folded,
             }
         )

@@ -46,6 +46,11 @@ def name_to_fifths(letter: str, accidental: str) -> int:
     return LETTERS_BY_FIFTHS.index(letter.upper()) - 1 + 7 * _ACCIDENTALS[accidental.strip(" -").lower()]
 
 
+def plain_name(letter: str, accidental: str) -> str:
+    """A note's name in ASCII: "b" and "♭" are "Bb"."""
+    return _name(*_letter_and_alter(name_to_fifths(letter, accidental)))
+
+
 def parse_pitch(text: str) -> int:
     """A MIDI number from "60" or "C4"."""
     if match := re.fullmatch(NOTE_NAME + r"(-?\d)", text.strip()):

@@ -20,7 +20,6 @@ def velocities(tune: Tune) -> list[int]:
 
 
 def chord_spans(tune: Tune) -> Iterator[tuple[Chord, int, int]]:
-    """Each bar's chord, with its first step and its end."""
-    bar = tune.meter.bar_steps
-    for number, start in enumerate(range(-lead_steps(tune), tune.length_steps, bar) if tune.chords else ()):
-        yield tune.chords[number % len(tune.chords)], max(start, 0), min(start + bar, tune.length_steps)
+    """Each chord, with its first step and its end."""
+    for span in tune.harmony:
+        yield span.chord, span.start_step, span.end_step

@@ -1,21 +1,51 @@
 """A melody as plain data."""
 
+import itertools
+import numbers
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
-from rltuner.errors import InputError
+from rltuner.errors import InputError, unknown
+from rltuner.music.chart import Chart, parse_chart
 from rltuner.music.chords import Chord, parse_chords
-from rltuner.music.events import Array, Note, centring_shift, encode
+from rltuner.music.events import STEPS_PER_QUARTER, Array, Note, centring_shift, encode
 from rltuner.music.frame import Frame
+from rltuner.music.harmony import ChordSpan, checked_harmony, downbeat_chords
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 
 # A MIDI file stores at most 2**24 microseconds a quarter, which is 3.6 a minute.
 MIN_TEMPO_QPM, MAX_TEMPO_QPM = 4, 1000
+ACCOMPANIMENTS = ("auto", "none", "block", "oom-pah", "waltz", "jig", "swing")
+
+
+class Section(NamedTuple):
+    """One playing of a part of the form: AABB has four."""
+
+    name: str
+    start_step: int
+    length_steps: int
+
+    @property
+    def end_step(self) -> int:
+        return self.start_step + self.length_steps
+
+
+class _Settled(NamedTuple):
+    """`chords` and `harmony` as they last agreed, to tell which of them has been changed since."""
+
+    chords: tuple[Chord, ...] = ()
+    harmony: tuple[ChordSpan, ...] = ()
+    chart: Chart | None = None  # where the harmony is only the chords, laid over the bars
 
 
 @dataclass
 class Tune:
-    """Real MIDI pitches on the sixteenth-note grid, one at a time."""
+    """Real MIDI pitches on the sixteenth-note grid, one at a time.
+
+    Give `chords` or `harmony`, and the other follows. Where a copy changes one of them, that one holds.
+    """
 
     notes: list[Note]
     key: Key = field(default_factory=Key)
@@ -24,28 +54,102 @@ class Tune:
     _: KW_ONLY
     pickup_steps: int = 0  # steps before the first bar line; 0 where step 0 is on one
     length_steps: int = 0  # closing rests included
-    chords: tuple[Chord, ...] = ()
+    chords: tuple[Chord, ...] = ()  # on each downbeat from the first full bar; they repeat where there are more bars
+    harmony: list[ChordSpan] = field(default_factory=list)  # in order; a gap has no chord
+    triplets: list[int] = field(default_factory=list)  # the first steps of the quarters that are played in three
+    form: list[Section] = field(default_factory=list)
+    voices: dict[str, list[Note]] = field(default_factory=dict)  # "bass", "alto": on the same steps as `notes`
+    swing: bool = False  # pairs of eighths are written straight and played long-short
+    loop: bool = False  # the end leads into the start
+    accompaniment: str = "auto"  # how the harmony is played: one of ACCOMPANIMENTS
     instrument: int = 0  # General MIDI program, from 0
     title: str = ""
     part: str = ""  # which part of its file this is, and why that one
     changes: list[str] = field(default_factory=list)  # what reading or composing had to alter
-    # Later steps where the bar lines start afresh, with their metre.
-    _sections: list[tuple[int, Meter]] = field(default_factory=list, repr=False, compare=False)
+    _settled: _Settled = field(default=_Settled(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self.key, self.meter = Key.parse(self.key), Meter.parse(self.meter)
-        self.chords = parse_chords(self.chords) if self.chords else ()
-        self.notes = [Note(*map(int, note)) for note in self.notes]
-        end = 0
-        for note in self.notes:
-            if note.start_step < end or note.length_steps < 1 or not 0 <= note.pitch <= 127:
-                raise InputError(
-                    f"{tuple(note)} cannot be in a melody; notes are (pitch 0-127, start_step, length_steps), "
-                    "in order and without overlap"
-                )
-            end = note.end_step
-        self.length_steps = max(self.length_steps, end)
+        self.notes = _checked_notes(self.notes, "a melody")
+        self.voices = {str(name): _checked_notes(notes, f"the {name}") for name, notes in self.voices.items()}
+        ends = [notes[-1].end_step for notes in (self.notes, *self.voices.values()) if notes]
+        self.length_steps = max([self.length_steps, *ends])
+        self.triplets = _checked_triplets(self.triplets, self.length_steps)
+        self.form = _checked_form(self.form, self.length_steps)
+        self._settle_chords()
         check_tempo(self.tempo_qpm)
+        self.instrument = checked_program(self.instrument)
+        if self.accompaniment not in ACCOMPANIMENTS:
+            raise unknown("accompaniment", self.accompaniment, ACCOMPANIMENTS)
+
+    def _settle_chords(self) -> None:
+        last, chart = self._settled, None
+        bars = (self.meter, self.pickup_steps, self.length_steps)
+        harmony_is_new = tuple(self.harmony) != last.harmony
+        if not harmony_is_new and self.chords != last.chords:
+            chart = parse_chart(self.chords, self.key, self.meter) if self.chords else None
+            self.harmony = []
+        elif not harmony_is_new:
+            chart = last.chart
+        if chart:
+            self.chords, self.harmony = chart.downbeat_chords, chart.harmony(*bars)
+        else:
+            self.harmony = checked_harmony(self.harmony, self.length_steps)
+            found = downbeat_chords(self.harmony, *bars)
+            given = parse_chords(self.chords) if self.chords and found else ()
+            agree = given and all(chord == given[bar % len(given)] for bar, chord in enumerate(found))
+            self.chords = given if agree else found
+        self._settled = _Settled(self.chords, tuple(self.harmony), chart)
+
+
+@dataclass(kw_only=True)
+class ParsedTune(Tune):
+    """A tune with what only its file knows."""
+
+    # The steps where the bar lines start afresh, with their metre.
+    meter_sections: list[tuple[int, Meter]] = field(default_factory=list, repr=False, compare=False)
+
+
+def _checked_notes(given: Iterable[Iterable[int]], where: str) -> list[Note]:
+    notes, end = [Note(*map(int, note)) for note in given], 0
+    for note in notes:
+        if note.start_step < end or note.length_steps < 1 or not 0 <= note.pitch <= 127:
+            raise InputError(
+                f"{tuple(note)} cannot be in {where}; notes are (pitch 0-127, start_step, length_steps), "
+                "in order and without overlap"
+            )
+        end = note.end_step
+    return notes
+
+
+def _checked_triplets(given: Iterable[int], length_steps: int) -> list[int]:
+    starts = sorted({int(start) for start in given if 0 <= start < length_steps})
+    for earlier, later in itertools.pairwise(starts):
+        if later - earlier < STEPS_PER_QUARTER:
+            raise InputError(
+                f"triplets at steps {earlier} and {later} overlap; give the first step of each quarter-note beat"
+            )
+    return starts
+
+
+def _checked_form(given: Iterable[tuple[str, int, int]], length_steps: int) -> list[Section]:
+    form, end = [Section(str(name), int(start), int(length)) for name, start, length in given], 0
+    for section in form:
+        if section.start_step < end or section.length_steps < 1:
+            raise InputError(
+                f"{tuple(section)} cannot be in a form; sections are (name, start_step, length_steps), "
+                "in order and without overlap"
+            )
+        end = section.end_step
+    return [
+        Section(name, start, min(length, length_steps - start)) for name, start, length in form if start < length_steps
+    ]
+
+
+def checked_program(program: int) -> int:
+    if not (isinstance(program, numbers.Integral) and 0 <= program <= 127):
+        raise InputError(f"instrument {program!r} is no General MIDI program; give a number from 0 to 127")
+    return int(program)
 
 
 def check_tempo(tempo_qpm: float) -> None:
@@ -65,7 +169,9 @@ def barred(tune: Tune) -> tuple[list[Note], Frame]:
     lead, bar = lead_steps(tune), tune.meter.bar_steps
     notes = [Note(pitch, start + lead, length) for pitch, start, length in tune.notes]
     bars = max(1, -(-(tune.length_steps + lead) // bar))
-    return notes, Frame(tune.key, tune.meter, bars * bar, tune.chords)
+    # A frame has a chord for every bar, so a pickup's bar gets the one that would lead round to the first.
+    chords = tune.chords[-1:] + tune.chords[:-1] if lead else tune.chords
+    return notes, Frame(tune.key, tune.meter, bars * bar, chords)
 
 
 @dataclass(frozen=True)

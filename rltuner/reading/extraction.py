@@ -3,13 +3,13 @@
 from rltuner.errors import InputError
 from rltuner.formats.arrangement import MAX_STEPS, Arrangement
 from rltuner.music.events import Note
-from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, Tune
+from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, ParsedTune
 from rltuner.reading.bar_finder import heard_sections, main_section, written_sections
 from rltuner.reading.key_finder import find_key
 from rltuner.reading.melody_line import choose_part, nearest_step, top_line
 
 
-def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> Tune:
+def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> ParsedTune:
     part, described = choose_part(arrangement, wanted_part)
     notes, velocities, changes = top_line(part)
     if not notes:
@@ -28,7 +28,7 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> T
     if len({meter for step, meter in sections[sections[0][1].bar_steps < meter.bar_steps :]}) > 1:
         changes.append(f"the metre changes; {meter} lasts longest")
     tempo = arrangement.tempo_qpm
-    return Tune(
+    return ParsedTune(
         notes,
         key=arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_mode),
         meter=meter,
@@ -39,5 +39,5 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> T
         title=arrangement.title,
         part=described,
         changes=[*arrangement.changes, *part.changes, *changes],
-        _sections=sections,
+        meter_sections=sections,
     )
