@@ -108,7 +108,8 @@ def test_another_part_can_be_picked():
 def test_what_the_grid_changes_is_reported():
     melody = read(midi(track([(62, 0, 0.3), (60, 0.3, 3.7), *((64, 4 + k * 4 / 3, 4 / 3) for k in range(3))])))
     assert melody.notes == [(60, 0, 4), (64, 4, 1), (64, 5, 2), (64, 7, 1)]
-    assert [change[:17] for change in melody.changes] == ["1 note too quick ", "3 notes off the s"]
+    assert [change[:17] for change in melody.changes] == ["1 note too quick ", "1 note off the si"]
+    assert melody.triplets == [4]
 
 
 @pytest.mark.parametrize(("tonic", "key"), [(69, "A dorian"), (64, "E minor")])

@@ -45,6 +45,16 @@ class Part:
     grace_notes: int = 0
     program: int = 0
     changes: list[str] = field(default_factory=list)  # what parsing altered in this part; told if it is chosen
+    name_is_title: bool = False  # a MIDI file's first track is named for the piece, though some name it for the part
+
+
+@dataclass
+class Recording:
+    """What a MIDI file says of its beat, besides its pitched notes."""
+
+    drums: list[Played] = field(default_factory=list)  # pitches are General MIDI's drum sounds
+    pedals: list[float] = field(default_factory=list)  # where the sustain pedal goes down
+    tempos: list[tuple[float, float]] = field(default_factory=list)  # from each step, quarters a minute
 
 
 @dataclass
@@ -62,6 +72,13 @@ class Arrangement:
     harmony: list[Symbol] = field(default_factory=list)  # in order
     form: list[Section] = field(default_factory=list)  # in order, without overlap
     changes: list[str] = field(default_factory=list)  # what parsing altered or guessed in the whole piece
+    recording: Recording | None = None
+    # Stated outright, as in a Tune.
+    triplets: list[float] = field(default_factory=list)
+    swing: bool = False
+    loop: bool = False
+    accompaniment: str = "auto"
+    keeps_opening_rests: bool = False
 
 
 def check_size(steps: float, notes: int) -> None:

@@ -1,80 +1,33 @@
-"""From an arrangement to one line on the grid: which part, which of its notes, and on which steps."""
+"""From a part to one line on the grid: which of its notes, and on which steps."""
 
 import math
-import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
-from rltuner.errors import InputError
-from rltuner.formats.arrangement import Arrangement, Part, Played, check_size
-from rltuner.music.events import Note
+from rltuner.formats.arrangement import Played
+from rltuner.music.events import STEPS_PER_QUARTER, Note
 
-_NAMED_MELODY = re.compile(r"(?<![a-z])(m[eé]lod(y|ie|ia|ía|i)|melo|tune|theme)(?![a-z])", re.IGNORECASE)
-_NAMED_VOICE = re.compile(
-    r"(?<![a-z])(vocals?|vox|voice|voix|voce|singer|singstimme|gesang|lead)(?![a-z])", re.IGNORECASE
-)
-_NAMED_SUPPORT = re.compile(r"counter|back|harmony|accomp|bass|chord|guitar", re.IGNORECASE)
-_LEAST_SUNG = 0.3
+Line = list[Played]  # one note at a time, in order, not yet on the grid
 _LEGATO_FILL = 0.88
 _OFF_GRID = 0.2  # of a step: more than a player's unevenness, less than a triplet's third
-
-
-def choose_part(arrangement: Arrangement, wanted: int | str | None) -> tuple[Part, str]:
-    """The melody's part, and a phrase that says which it is and why."""
-    parts = [part for part in arrangement.parts if part.notes]
-    if not parts:
-        cause = "drums only, no pitched notes" if arrangement.has_drums else "no notes"
-        raise InputError(f"{cause}; use a file with a melody in it")
-    labels = [f"{number}: {part.name or 'unnamed'} ({part.place})" for number, part in enumerate(parts, 1)]
-    candidates, reason = _asked_for(parts, str(wanted), labels) if wanted is not None else _likeliest(parts)
-    index = max(candidates, key=lambda index: sum(note.pitch for note in parts[index].notes) / len(parts[index].notes))
-    return parts[index], f"{labels[index]}, {reason}"
-
-
-def _asked_for(parts: list[Part], wanted: str, labels: list[str]) -> tuple[list[int], str]:
-    tests = (
-        lambda index: str(index + 1) == wanted,
-        lambda index: parts[index].name.casefold() == wanted.casefold(),
-        lambda index: not wanted.isdigit() and wanted.casefold() in parts[index].name.casefold(),
-    )
-    for test in tests:
-        if found := list(filter(test, range(len(parts)))):
-            return found, "as asked"
-    raise InputError(f"no part {wanted!r}; choose by number or name from {'; '.join(labels)}")
-
-
-def _likeliest(parts: list[Part]) -> tuple[list[int], str]:
-    every = list(range(len(parts)))
-    if len(parts) == 1:
-        return every, "the only part"
-
-    def named(pattern: re.Pattern[str]) -> list[int]:
-        return [i for i in every if pattern.search(parts[i].name) and not _NAMED_SUPPORT.search(parts[i].name)]
-
-    most_sung = max(part.sung for part in parts)
-    sung = [i for i in every if parts[i].sung >= max(_LEAST_SUNG, 0.8 * most_sung)]
-    choices = [
-        (named(_NAMED_MELODY), "named as the melody"),
-        (sung, "the part with lyrics"),
-        (named(_NAMED_VOICE), "named as the lead"),
-        (every, "the highest"),
-    ]
-    found, reason = next(choice for choice in choices if choice[0])
-    return found, f"{reason} of {len(parts)} parts"
+_MUCH = 0.25
+_LEAST_VOICE_SHARE = 0.8  # of the fullest voice's time: below it, a staff's second voice is only a passing one
 
 
 def nearest_step(time: float) -> int:
     return math.floor(time + 0.5)
 
 
-def top_line(part: Part) -> tuple[list[Note], list[int], list[str]]:
-    """The part as one line on the grid, each note's velocity, and what that changed."""
-    check_size(max(note.end for note in part.notes), len(part.notes))
+def top_line(notes: list[Played]) -> tuple[list[Played], Counter[str]]:
+    """The highest line, a note to a step, and how many notes were lost for each reason."""
     lost: Counter[str] = Counter()
+    playable = [note for note in notes if 0 <= note.pitch <= 127]
+    lost["outside MIDI's range dropped"] = len(notes) - len(playable)
+    upper = _upper_voice(playable)
+    lost["in a lower voice dropped"] = len(playable) - len(upper)
     line: list[Played] = []
-    for note in sorted(part.notes, key=lambda note: (note.start, -note.pitch)):
-        if not 0 <= note.pitch <= 127:
-            lost["outside MIDI's range dropped"] += 1
-        elif not line:
+    for note in sorted(upper, key=lambda note: (note.start, -note.pitch)):
+        if not line:
             line.append(note)
         elif nearest_step(note.start) == nearest_step(line[-1].start):
             line[-1] = _one_of(line[-1], note, lost)
@@ -82,7 +35,31 @@ def top_line(part: Part) -> tuple[list[Note], list[int], list[str]]:
             lost["under a higher note dropped"] += 1
         else:
             line.append(note)
+    return line, lost
 
+
+def bottom_line(notes: list[Played]) -> list[Played]:
+    def mirrored(notes: list[Played]) -> list[Played]:
+        return [note._replace(pitch=127 - note.pitch) for note in notes]
+
+    return mirrored(top_line(mirrored(notes))[0])
+
+
+def _upper_voice(notes: list[Played]) -> list[Played]:
+    """Where a staff has voices that each run through the piece, the highest one, even where another crosses it."""
+    voices = defaultdict(list)
+    for note in notes:
+        voices[note.voice].append(note)
+    if len(voices) < 2:
+        return notes
+    times = [sum(end - start for start, end in {note[:2] for note in voice}) for voice in voices.values()]
+    is_chordal = len({(note.voice, note.start) for note in notes}) < _LEAST_VOICE_SHARE * len(notes)
+    if is_chordal or min(times) < _LEAST_VOICE_SHARE * max(times):
+        return notes
+    return max(voices.values(), key=lambda voice: sum(note.pitch for note in voice) / len(voice))
+
+
+def on_steps(line: list[Played]) -> list[Note]:
     notes = []
     for note, following in zip(line, [*line[1:], None]):
         start, end = nearest_step(note.start), nearest_step(note.end)
@@ -91,10 +68,25 @@ def top_line(part: Part) -> tuple[list[Note], list[int], list[str]]:
             next_start = nearest_step(following.start)
             end = next_start if fills and not _on_grid(note.end) else min(end, next_start)
         notes.append(Note(note.pitch, start, max(1, end - start)))
-        lost["off the sixteenth-note grid (triplets, swing) moved onto it"] += abs(note.start - start) > _OFF_GRID
-    lost["written as grace notes dropped"] = part.grace_notes
-    changes = [f"{count} {'note' if count == 1 else 'notes'} {what}" for what, count in lost.items() if count]
-    return notes, [note.velocity for note in line], changes
+    return notes
+
+
+def line_changes(line: list[Played], lost: Counter[str], grace_notes: int, triplets: Collection[int]) -> list[str]:
+    """What making the line cost, in words."""
+    in_three = {beat + step for beat in triplets for step in range(STEPS_PER_QUARTER)}
+    moved = sum(
+        abs(note.start - nearest_step(note.start)) > _OFF_GRID and nearest_step(note.start) not in in_three
+        for note in line
+    )
+    counts = {
+        **lost,
+        "off the sixteenth-note grid moved onto it": moved,
+        "written as grace notes dropped": grace_notes,
+    }
+    changes = [f"{count} {'note' if count == 1 else 'notes'} {what}" for what, count in counts.items() if count]
+    if lost.total() > _MUCH * (total := len(line) + lost.total()):
+        changes.append(f"much of the part was dropped: one line keeps {len(line)} of its {total} notes")
+    return changes
 
 
 def _on_grid(time: float) -> bool:
