@@ -17,7 +17,7 @@ from rltuner.files import MEGABYTE, PathLike, as_path
 from rltuner.music.events import Array
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.tune import encode_tune, lead_steps
+from rltuner.music.tune import ParsedTune, Section, encode_tune, lead_steps
 from rltuner.parallel import cores
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.reader import pieces
@@ -35,6 +35,14 @@ class Entry:
     events: Array
     key: Key
     sections: list[tuple[int, Meter]]  # each starts on a bar line
+    # As in a Tune, but counted from the first event. Voices and chord symbols are at the file's own pitch.
+    triplets: list[int] = field(default_factory=list)
+    harmony: list[tuple[str, int, int]] = field(default_factory=list)
+    form: list[Section] = field(default_factory=list)
+    voices: dict[str, Array] = field(default_factory=dict)  # [notes, 3]: pitch, start_step, length_steps
+    title: str = ""
+    shift: int = 0  # semitones from the events up to the file's notes
+    meter: Meter = field(default_factory=Meter)  # the one that lasts longest
 
     @property
     def digest(self) -> bytes:
@@ -91,8 +99,7 @@ def _add(corpus: Corpus, name: str, tune: dict[str, Any], first_seen: dict[bytes
     if "skipped" in tune:
         corpus.skipped.append((name, tune["skipped"]))
         return
-    sections = [(step, Meter.parse(meter)) for step, meter in tune["sections"]]
-    entry = Entry(name, np.frombuffer(bytes.fromhex(tune["events"]), np.int8), Key.parse(tune["key"]), sections)
+    entry = _entry(name, tune)
     if (digest := entry.digest) in first_seen:
         corpus.skipped.append((name, f"duplicate of {first_seen[digest]}"))
     else:
@@ -114,18 +121,48 @@ def _parse(data: bytes, name: str, part: int | str | None) -> list[dict[str, Any
                 raise InputError(f"fewer than {_LEAST_NOTES} notes")
         except InputError as error:
             results.append({"skipped": str(error)})
-            continue
-        encoded, lead = encode_tune(tune), lead_steps(tune)
-        folded = [f"{encoded.folded} notes folded by octaves into the models' range"] if encoded.folded else []
-        results.append(
-            {
-                "events": encoded.events.astype(np.int8).tobytes().hex(),
-                "key": str(tune.key),
-                "sections": [(step + lead, str(meter)) for step, meter in tune.meter_sections],
-                "changes": tune.changes + folded,
-            }
-        )
+        else:
+            results.append(_stored(tune))
     return results
+
+
+def _stored(tune: ParsedTune) -> dict[str, Any]:
+    """As the cache keeps it."""
+    encoded, lead = encode_tune(tune), lead_steps(tune)
+    folded = [f"{encoded.folded} notes folded by octaves into the models' range"] if encoded.folded else []
+
+    def later(spans: Iterable[tuple[Any, int, int]]) -> list[tuple[Any, int, int]]:
+        return [(what, start + lead, length) for what, start, length in spans]
+
+    return {
+        "events": encoded.events.astype(np.int8).tobytes().hex(),
+        "key": str(tune.key),
+        "sections": [(step + lead, str(meter)) for step, meter in tune.meter_sections],
+        "triplets": [step + lead for step in tune.triplets],
+        "harmony": later(tune.harmony),
+        "form": later(tune.form),
+        "voices": {name: later(notes) for name, notes in tune.voices.items()},
+        "title": tune.title,
+        "shift": encoded.shift,
+        "meter": str(tune.meter),
+        "changes": tune.changes + folded,
+    }
+
+
+def _entry(name: str, stored: dict[str, Any]) -> Entry:
+    return Entry(
+        name,
+        np.frombuffer(bytes.fromhex(stored["events"]), np.int8),
+        Key.parse(stored["key"]),
+        [(step, Meter.parse(meter)) for step, meter in stored["sections"]],
+        stored["triplets"],
+        [(symbol, start, length) for symbol, start, length in stored["harmony"]],
+        [Section(*section) for section in stored["form"]],
+        {name: np.array(notes, np.int32) for name, notes in stored["voices"].items()},
+        stored["title"],
+        stored["shift"],
+        Meter.parse(stored["meter"]),
+    )
 
 
 def _chunks(sources: Iterable[Source]) -> Iterator[list[Source]]:

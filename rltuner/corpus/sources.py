@@ -26,15 +26,26 @@ def walk(root: Path) -> Iterator[Source]:
     if not root.is_dir():
         yield from _open(root, named=True)
         return
-    visited = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
-            folders.clear()
+    # By a stack of our own, since Python 3.11's os.walk recurses and so fails on a deep folder.
+    visited, waiting = set(), [root]
+    while waiting:
+        folder = waiting.pop()
+        try:
+            status = folder.stat()
+            if (identity := (status.st_dev, status.st_ino or os.path.realpath(folder))) in visited:
+                continue
+            visited.add(identity)
+            paths = sorted(folder.iterdir(), key=lambda path: path.name)
+        except OSError as error:
+            yield str(folder), f"the folder cannot be read: {error.strerror}"
             continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            yield from _open(Path(folder, name), named=False)
+        folders = []
+        for path in paths:
+            if not os.path.isdir(path):
+                yield from _open(path, named=False)
+            elif not path.name.startswith("."):
+                folders.append(path)
+        waiting += reversed(folders)
 
 
 def _is_music(name: str) -> bool:
@@ -47,7 +58,7 @@ def _open(path: Path, named: bool) -> Iterator[Source]:
             yield from _members(path)
         except (*ZIP_ERRORS, tarfile.TarError) as error:
             yield str(path), f"the archive cannot be read to its end ({' '.join(str(error).split())[:120]})"
-    elif named or (_is_music(path.name) and path.is_file()):
+    elif named or (_is_music(path.name) and os.path.isfile(path)):
         try:
             yield str(path), read_limited(path, MAX_FILE_BYTES)
         except (InputError, MissingError) as error:
