@@ -34,9 +34,9 @@ def main_section(sections: Sections, end_step: int) -> tuple[int, Meter]:
     return next(section for section in sections if section[1] == longest)
 
 
-def heard_sections(notes: list[Note], velocities: list[int], meter: Meter) -> Sections:
+def heard_sections(notes: list[Note], velocities: list[int], meter: Meter, is_solo: bool) -> Sections:
     """Bar lines from accents where the file has them, otherwise from where the long notes fall."""
-    return _from_accents(notes, velocities, meter) or [(pickup_from_lengths(notes, meter), meter)]
+    return _from_accents(notes, velocities, meter) or [(pickup_from_lengths(notes, meter) if is_solo else 0, meter)]
 
 
 def _from_accents(notes: list[Note], velocities: list[int], meter: Meter) -> Sections:

@@ -33,9 +33,11 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> P
     if len({meter for step, meter in sections[sections[0][1].bar_steps < meter.bar_steps :]}) > 1:
         changes.append(f"the metre changes; {meter} lasts longest")
     tempo = arrangement.tempo_qpm
+    others = [note for each in arrangement.parts if each is not part for note in each.notes]
+    key = arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_mode, others)
     return ParsedTune(
         notes,
-        key=arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_mode),
+        key=key,
         meter=meter,
         tempo_qpm=tempo if tempo and MIN_TEMPO_QPM <= tempo <= MAX_TEMPO_QPM else 120.0,
         pickup_steps=pickup,
@@ -64,7 +66,8 @@ def _bars(arrangement: Arrangement, line: Line) -> tuple[int, Sections]:
     sections = [(0, opening_meter), *((step - silence, meter) for step, meter in sections if step > silence)]
     sections = [section for section in sections if section[0] < notes[-1].end_step]
     if not arrangement.bars_are_written and len(sections) == 1:
-        sections = heard_sections(notes, [note.velocity for note in line], opening_meter)
+        is_solo = len(line) > 0.9 * sum(len(part.notes) for part in arrangement.parts)
+        sections = heard_sections(notes, [note.velocity for note in line], opening_meter, is_solo)
     return silence, sections
 
 

@@ -1,15 +1,18 @@
 """A melody's tonic and mode.
 
 The tonic is chosen by a linear model of where each pitch class occurs, the same for every transposition.
-`benchmarks/key_finder.py` fits its weights and measures it.
+`benchmarks/key_finder.py` fits its weights and measures it. Other parts, where there are any, settle what the melody
+leaves in doubt.
 """
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from rltuner.formats.arrangement import Played
 from rltuner.music.events import Array, Note
 from rltuner.music.key import MODES, Key
 from rltuner.music.meter import STRONG_BEAT, Meter
@@ -20,6 +23,9 @@ _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 _SIGNATURE_SLACK = 0.04
 _FEW_NOTES = 24
 _LIKELY_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
+_CLOSING_BONUS = 5.0  # the same, for the root of the closing chord
+_CHROMATIC_SHARE = 0.025  # of a harmony's time goes to secondary dominants and the like
+_CLOSING_MODES = ("major", "minor", "dorian")  # a close on another degree of the signature is often a half cadence
 
 
 @cache
@@ -75,9 +81,15 @@ def tonic_features(notes: list[Note], meter: Meter, pickup_steps: int, signature
 
 
 def find_key(
-    notes: list[Note], meter: Meter, pickup_steps: int = 0, signature: int | None = None, likely_mode: str | None = None
+    notes: list[Note],
+    meter: Meter,
+    pickup_steps: int = 0,
+    signature: int | None = None,
+    likely_mode: str | None = None,
+    others: Sequence[Played] = (),
 ) -> Key:
-    signature = believable(signature, notes)
+    """`others` are the notes that accompany the melody."""
+    written, signature = signature, believable(signature, notes)
     scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
     if likely_mode and signature is not None:
         scores[Key(signature, likely_mode).tonic] += _LIKELY_BONUS
@@ -86,8 +98,30 @@ def find_key(
             scores[Key(signature).tonic] -= _LIKELY_BONUS
     if len(notes) < _FEW_NOTES:
         scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
+    root = _closing_root(others) if len(others) >= _FEW_NOTES else None
+    if signature is not None and root in [Key(signature, mode).tonic for mode in _CLOSING_MODES]:
+        scores[root] += _CLOSING_BONUS
     tonic = int(np.argmax(scores))
-    return Key.of(tonic, _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature), signature or 0)
+    mode = _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature)
+    if written is not None and len(others) >= _FEW_NOTES:
+        mode = _harmonised_mode(mode, tonic, written, others)
+    return Key.of(tonic, mode, signature or 0)
+
+
+def _closing_root(others: Sequence[Played]) -> int | None:
+    """The last bass note's pitch class, if only its triad sounds over it."""
+    last = max(note.start for note in others)
+    chord = sorted(note.pitch for note in others if note.end > last + 0.5 or note.start == last)
+    is_triad = len(chord) > 1 and {(pitch - chord[0]) % 12 for pitch in chord} <= {0, 3, 4, 7}
+    return chord[0] % 12 if is_triad else None
+
+
+def _harmonised_mode(mode: str, tonic: int, signature: int, others: Sequence[Played]) -> str:
+    """Major or minor as signed, where the other parts show that the melody's sharp fourth or sixth only passes."""
+    signed = next((each for each in ("major", "minor") if Key(signature, each).tonic == tonic), mode)
+    starts, ends, pitches = np.array([note[:3] for note in others]).T
+    profile = _profile((pitches.astype(int) - tonic) % 12, np.clip(ends - starts, 0, 8))
+    return mode if profile[list(MODES[mode])].sum() > profile[list(MODES[signed])].sum() + _CHROMATIC_SHARE else signed
 
 
 def _first_guess(profile: Array, signature: int | None) -> Array:
