@@ -4,7 +4,7 @@ import codecs
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rltuner.errors import InputError, MissingError
@@ -48,12 +48,12 @@ def decode_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def publish(path: Path, data: bytes) -> None:
+def publish(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Write aside, sync, then rename: a crash leaves the old file or the new one, never a part."""
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
-            stream.write(data)
+            stream.writelines([data] if isinstance(data, bytes) else data)
             stream.flush()
             os.fsync(stream.fileno())
         os.replace(partial, path)
@@ -74,7 +74,7 @@ def refuse_existing(path: Path) -> None:
         raise InputError(f"{path} exists and is never overwritten; choose another name or remove it")
 
 
-def write_new(path: PathLike, data: bytes) -> Path:
+def write_new(path: PathLike, data: bytes | Iterable[bytes]) -> Path:
     file = as_path(path)
     refuse_existing(file)
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -84,7 +84,8 @@ def write_new(path: PathLike, data: bytes) -> Path:
 
 def free_stems(directory: Path, prefix: str) -> Iterator[Path]:
     """`prefix-001`, `prefix-002`, ...: the names that nothing in `directory` has, under any extension."""
-    taken = {name.split(".")[0] for name in os.listdir(directory)} if directory.is_dir() else set()
+    names = os.listdir(directory) if directory.is_dir() else []
+    taken = {prefix + name.removeprefix(prefix).split(".")[0] for name in names if name.startswith(prefix)}
     for number in itertools.count(1):
         if (name := f"{prefix}-{number:03d}") not in taken:
             yield directory / name

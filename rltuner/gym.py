@@ -80,14 +80,9 @@ class MelodyEnv(gymnasium.Env[Array, int]):
     def melody(self) -> Melody:
         """What has been played."""
         events, frame = self._events[self._events < EVENT_COUNT], self._frame
-        return Melody(
-            decode(events, frame.key.shift),
-            frame.key,
-            frame.meter,
-            length_steps=len(events),
-            chords=frame.chords,
-            _events=events.tolist(),
-        )
+        notes = decode(events, frame.key.shift)
+        played = Melody(notes, frame.key, frame.meter, length_steps=len(events), chords=frame.chords)
+        return Melody._of(played, _events=events.tolist())
 
     def _look_ahead(self) -> dict[str, Any]:
         self._log_prior = self._player.outputs().log_policy[:, 0].astype(np.float64)

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner import Melodies, Melody
-from rltuner.api.melody import WRITERS
+from rltuner.api.outputs import output_formats
 
+WRITERS = {name: each.bytes_of for name, each in output_formats().items()}
 KEYS = st.sampled_from(["C major", "E minor", "Gb major", "D dorian", "C# major", "Bb minor"])
 METERS = st.sampled_from(["4/4", "3/4", "6/8", "7/8", "2/2", "12/8", "5/16"])
 

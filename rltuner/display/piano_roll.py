@@ -5,7 +5,6 @@ import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rltuner.music.performance import chord_spans
 from rltuner.music.tune import Tune, lead_steps
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
         if (p - tune.key.tonic) % 12 not in tune.key.scale
     ]
     shapes += [text(left - 4, row(pitch) + _ROW, name, "end") for pitch, name in _named_rows(tune).items()]
-    chords = {start: f" {chord}" for chord, start, _ in chord_spans(tune)}
+    chords = {start: f" {symbol}" for symbol, start, _ in tune.harmony}
     for start, number in _bar_lines(tune).items():
         shapes += [
             box(left + start * step, 4, 1, height - 4, _LINE),

@@ -1,59 +1,126 @@
-"""A built-in voice, like a soft electric piano, so that hearing a melody needs nothing installed."""
+"""A built-in synthesizer, so that hearing a tune needs nothing installed. It works a block at a time."""
 
-import io
-import wave
+import struct
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from rltuner.display.timbres import ECHOES, VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS, Timbre, loudness, timbre_of
 from rltuner.errors import InputError
 from rltuner.music.events import Array
-from rltuner.music.performance import chord_spans, step_seconds, velocities
+from rltuner.music.performance import duration_seconds, perform
+from rltuner.music.timing import Clock
 from rltuner.music.tune import Tune
 
 SAMPLE_RATE = 44_100
 MAX_SECONDS = 1200
-_ATTACK_SECONDS, _RELEASE_SECONDS = 0.008, 0.09
-_PARTIALS = (1.0, 0.42, 0.2, 0.09, 0.05, 0.02)
-_ECHOES = ((0.047, 0.16), (0.089, 0.11), (0.151, 0.07))  # delay in seconds, and level: a small room
+_BLOCK_SAMPLES = 1 << 17
+_CYCLE_SAMPLES = 1 << 14  # fine enough that reading the nearest one adds no audible noise
 _PEAK = 0.8
+_SILENT_END_SECONDS = 0.02
 
 
-def _tone(pitch: int, seconds: float, rate: int) -> Array:
-    time = np.arange(int((seconds + _RELEASE_SECONDS) * rate)) / rate
-    frequency = 440 * 2 ** ((pitch - 69) / 12)
-    tone = np.zeros(len(time))
-    for number, level in enumerate(_PARTIALS, 1):
-        if number * frequency < 0.45 * rate:  # higher ones would alias
-            tone += level * np.exp(-(0.5 + 0.9 * number) * time) * np.sin(2 * np.pi * number * frequency * time)
-    # Both ends fade through half a cosine, so that no note clicks.
-    fade = np.clip(np.minimum(time / _ATTACK_SECONDS, (time[-1] - time) / _RELEASE_SECONDS), 0, 1)
-    return tone * (0.5 - 0.5 * np.cos(np.pi * fade))
+class _Voice(NamedTuple):
+    """One note, timed in samples."""
+
+    first: int
+    samples: int  # with its release
+    pitch: int
+    timbre: Timbre
+    level: float
 
 
-def duration_seconds(tune: Tune) -> float:
-    return tune.length_steps * step_seconds(tune)
+class _Mix:
+    def __init__(self, tune: Tune, rate: int) -> None:
+        if duration_seconds(tune) > MAX_SECONDS:
+            raise InputError(
+                f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo"
+            )
+        self._rate, self._loops = rate, tune.loop
+        self._tone = lru_cache(maxsize=128)(self._new_tone)  # tunes keep striking the same notes
+        tick, voices = Clock(tune).tick_seconds * rate, []
+        for part in perform(tune):
+            timbre = timbre_of(part.program)
+            for pitch, start, end, velocity in part.sounds:
+                samples = round((end - start) * tick + timbre.release * rate)
+                voices.append(_Voice(round(start * tick), samples, pitch, timbre, loudness(velocity) * timbre.level))
+        self._voices = voices
+        self._firsts = np.array([voice.first for voice in voices], dtype=np.int64)
+        self._ends = self._firsts + np.array([voice.samples for voice in voices], dtype=np.int64)
+        self._echoes = [(round(delay * rate), level) for delay, level in ECHOES]
+        played = round(duration_seconds(tune) * rate)
+        self._last_sound = max(played, int(self._ends.max(initial=0))) + self._echoes[-1][0]
+        self.samples = played if tune.loop else self._last_sound + round(_SILENT_END_SECONDS * rate)
+
+    def blocks(self) -> Iterator[Array]:
+        for first in range(0, self.samples, _BLOCK_SAMPLES):
+            size = min(_BLOCK_SAMPLES, self.samples - first)
+            # What rings on past a loop's end is heard over its start, so that the join cannot be heard.
+            laps = range(first, self._last_sound, self.samples) if self._loops else [first]
+            yield np.sum([self._echoed(start, size) for start in laps], axis=0)
+
+    def _echoed(self, first: int, size: int) -> Array:
+        reach = self._echoes[-1][0]
+        dry = self._dry(first - reach, first + size)
+        sound = dry[reach:].copy()
+        for delay, level in self._echoes:
+            sound += level * dry[reach - delay :][:size]
+        return sound
+
+    def _dry(self, first: int, end: int) -> Array:
+        sound = np.zeros(end - first, dtype=np.float32)
+        for index in np.flatnonzero((self._firsts < end) & (self._ends > first)):
+            start, samples, pitch, timbre, level = self._voices[index]
+            low, high = max(first - start, 0), min(end - start, samples)
+            if samples <= _BLOCK_SAMPLES:
+                tone = self._tone(pitch, timbre, samples, 0, samples)[low:high]
+            else:
+                tone = self._new_tone(pitch, timbre, samples, low, high)
+            sound[start + low - first : start + high - first] += level * tone
+        return sound
+
+    def _new_tone(self, pitch: int, timbre: Timbre, samples: int, low: int, high: int) -> Array:
+        """Samples `low` to `high` of a note."""
+        time, frequency = np.arange(low, high) / self._rate, 440 * 2 ** ((pitch - 69) / 12)
+        cycles = frequency * time
+        if timbre.vibrato:
+            depth = timbre.vibrato * frequency / (2 * np.pi * VIBRATO_HERTZ)
+            cycles += depth * np.minimum(time / VIBRATO_ONSET_SECONDS, 1) * np.sin(2 * np.pi * VIBRATO_HERTZ * time)
+        place = np.rint(cycles * _CYCLE_SAMPLES).astype(np.int64) % _CYCLE_SAMPLES
+        audible = int(0.45 * self._rate / frequency)  # higher harmonics would alias
+        edge = _cycle(timbre.edge[:audible])[place] * np.exp(-timbre.edge_decay * time)
+        tone = (_cycle(timbre.body[:audible])[place] + edge) * np.exp(-timbre.decay * time)
+        # Both ends fade through half a cosine, so that no note clicks.
+        left = (samples - 1) / self._rate - time
+        fade = np.minimum(time / timbre.attack, left / timbre.release)
+        fading = fade < 1
+        tone[fading] *= 0.5 - 0.5 * np.cos(np.pi * fade[fading])
+        return tone.astype(np.float32)
 
 
-def synthesize(tune: Tune, rate: int = SAMPLE_RATE) -> Array:
-    """Mono samples from -1 to 1."""
-    if duration_seconds(tune) > MAX_SECONDS:
-        raise InputError(
-            f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo"
-        )
-    step = step_seconds(tune)
-    sounds = [(*note, (velocity / 100) ** 1.5) for note, velocity in zip(tune.notes, velocities(tune))]
-    sounds += [(pitch, start, end - start, 0.16) for chord, start, end in chord_spans(tune) for pitch in chord.voicing]
-    dry = np.zeros(int((duration_seconds(tune) + _RELEASE_SECONDS + _ECHOES[-1][0] + 0.02) * rate))
-    for pitch, start, length, level in sounds:
-        tone, first = _tone(pitch, length * step, rate), int(start * step * rate)
-        dry[first : first + len(tone)] += level * tone
-    sound = dry + sum(level * np.roll(dry, int(delay * rate)) for delay, level in _ECHOES)
-    return sound * (_PEAK / max(np.abs(sound).max(), 1e-9))
+@lru_cache(maxsize=128)
+def _cycle(harmonics: tuple[float, ...]) -> Array:
+    phase = 2 * np.pi * np.arange(_CYCLE_SAMPLES) / _CYCLE_SAMPLES
+    return sum((level * np.sin(number * phase) for number, level in enumerate(harmonics, 1)), np.zeros(len(phase)))
+
+
+def wav_pieces(tune: Tune, rate: int = SAMPLE_RATE) -> Iterator[bytes]:
+    """A 16-bit mono file. A tune that is too long is refused at once, before any piece is asked for."""
+    mix = _Mix(tune, rate)
+
+    def pieces() -> Iterator[bytes]:
+        # Mixing twice finds the peak without holding the whole sound.
+        peak = max((float(np.abs(block).max()) for block in mix.blocks()), default=0.0)
+        size = 2 * mix.samples
+        layout = struct.pack("<IHHIIHH", 16, 1, 1, rate, 2 * rate, 2, 16)
+        yield b"RIFF" + struct.pack("<I", 36 + size) + b"WAVEfmt " + layout + b"data" + struct.pack("<I", size)
+        for block in mix.blocks():
+            yield np.rint(block * (32767 * _PEAK / max(peak, 1e-9))).astype("<i2").tobytes()
+
+    return pieces()
 
 
 def wav_bytes(tune: Tune, rate: int = SAMPLE_RATE) -> bytes:
-    samples, buffer = synthesize(tune, rate), io.BytesIO()
-    with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", "not compressed"))
-        file.writeframes(np.round(samples * 32767).astype("<i2").tobytes())
-    return buffer.getvalue()
+    return b"".join(wav_pieces(tune, rate))

@@ -5,7 +5,8 @@ import html
 from collections.abc import Iterable, Sequence
 
 from rltuner.display.piano_roll import roll_svg
-from rltuner.display.synth import duration_seconds, wav_bytes
+from rltuner.display.synth import wav_bytes
+from rltuner.music.performance import duration_seconds
 from rltuner.music.tune import Tune
 from rltuner.progress import printable
 

@@ -109,7 +109,8 @@ def _typed_bars(text: str, beats: int) -> list[_TypedBar]:
     text = text.translate({0xFEFF: "", 0x200B: "", ord("\r"): "\n", 0x2016: "||", 0xFF5C: "|", 0x2502: "|"})
     text = text.replace("𝄆", "|:").replace("𝄇", ":|").replace("𝄎", "%").strip().strip("\"'“”‘’")  # noqa: RUF001
     text = re.sub(r"(?<![^\s|])-|-(?=[A-G]|[b#]?[IViv])|->|→", " ", _LABEL.sub(" ", text.replace("->", " ")))
-    bars, bar, is_open, has_inner_line = [], _TypedBar(), False, False
+    bars: list[_TypedBar] = []
+    bar, is_open, has_inner_line = _TypedBar(), False, False
     for token in _TOKEN.finditer(text + "\n"):
         if word := token["word"]:
             bar.words += list(word) if set(word) == {"/"} else [word]

@@ -1,80 +1,55 @@
 """Tunes as MIDI, through mido: pretty_midi would write G flat major as six sharps."""
 
 import io
-import re
+import itertools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from rltuner.errors import InputError, unknown
-from rltuner.formats.midi.reader import KEY_TEXT
-from rltuner.music.events import STEPS_PER_QUARTER
+from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT, KEY_TEXT, LOOP_TEXT, SWING_TEXT, TRIPLET_TEXT
+from rltuner.music.harmony import chord_changes
+from rltuner.music.instruments import parse_instrument as parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.performance import chord_spans, velocities
+from rltuner.music.performance import CHORDS, MELODY, PlayedPart, perform
+from rltuner.music.timing import QUARTER_TICKS, STEP_TICKS, Clock
 from rltuner.music.tune import Tune
+from rltuner.progress import printable
 
 if TYPE_CHECKING:
     import pretty_midi
 
-_Timed = list[tuple[int, Any]]  # steps and mido's messages
-_STEP_TICKS = 120
+_Timed = list[tuple[int, Any]]  # our ticks and mido's messages
+_FILE_QUARTER_TICKS = 480
 _STEP_CLOCKS = 6  # the standard counts 24 to a quarter
-_CHORD_VELOCITY = 54
-_COMMON_NAMES = {
-    "piano": 0,
-    "guitar": 24,
-    "harp": 46,
-    "organ": 19,
-    "bass": 32,
-    "sax": 65,
-    "saxophone": 65,
-    "strings": 48,
-}
+# Fixed, since they are all that tells the parts of a one-track file apart.
+_CHANNELS = {MELODY: 0, CHORDS: 1, "Bass": 2, "Alto": 3}
+_FURTHER_CHANNELS = (4, 5, 6, 7, 8, 10, 11, 12, 13, 14, 15)  # 9 is the drums'
 
 
-def parse_instrument(text: str) -> int:
-    """A General MIDI program, from its number or its name."""
-    from pretty_midi.constants import INSTRUMENT_MAP
-
-    def plain(name: str) -> str:
-        return " ".join(re.findall("[a-z0-9]+", name.lower()))
-
-    if re.fullmatch(r"-?\d{1,9}", text):
-        if not 0 <= int(text) <= 127:
-            raise InputError(f"instrument {text} is no General MIDI program; give 0 to 127, or a name such as flute")
-        return int(text)
-    programs = {plain(name): program for program, name in enumerate(INSTRUMENT_MAP)} | _COMMON_NAMES
-    found = [name for name in programs if name == plain(text)] or [
-        name for name in programs if f" {plain(text)} " in f" {name} "
-    ]
-    if not found:
-        raise unknown("instrument", text, programs)
-    return programs[found[0]]
-
-
-def midi_bytes(tune: Tune) -> bytes:
+def midi_bytes(tune: Tune, one_track: bool = False) -> bytes:
     import mido
 
-    melody = [
-        (pitch, start, start + length, loud) for (pitch, start, length), loud in zip(tune.notes, velocities(tune))
-    ]
-    chords = [
-        (pitch, start, end, _CHORD_VELOCITY) for chord, start, end in chord_spans(tune) for pitch in chord.voicing
-    ]
-    tracks = [_conductor(tune), _part("Melody", 0, tune.instrument, melody)]
-    tracks += [_part("Chords", 1, 0, chords)] if chords else []
-    file, buffer = mido.MidiFile(ticks_per_beat=_STEP_TICKS * STEPS_PER_QUARTER), io.BytesIO()
-    for timed in tracks:
+    clock, further = Clock(tune), itertools.cycle(_FURTHER_CHANNELS)
+    tracks = [(printable(tune.title), _conductor(tune, clock))]
+    for part in perform(tune):
+        channel = _CHANNELS[part.name] if part.name in _CHANNELS else next(further)
+        tracks.append((printable(part.name), _messages(part, channel)))
+    if one_track:
+        tracks = [(tracks[0][0], [each for _, timed in tracks for each in timed])]
+    file = mido.MidiFile(type=0 if one_track else 1, ticks_per_beat=_FILE_QUARTER_TICKS, charset="utf-8")
+    for name, timed in tracks:
+        track, now = file.add_track(name or None), 0
+        # At one tick, notes are let go before any is struck.
+        timed.sort(key=lambda each: (each[0], each[1].type == "note_on"))
         # A track lasts through the closing rests, so that it loops in time.
-        timed.append((tune.length_steps, mido.MetaMessage("end_of_track")))
-        track, now = file.add_track(), 0
-        for step, message in sorted(timed, key=lambda each: each[0]):
-            message.time, now = (step - now) * _STEP_TICKS, step
+        for tick, message in (*timed, (clock.played(tune.length_steps), mido.MetaMessage("end_of_track"))):
+            message.time, now = max(tick - now, 0) * _FILE_QUARTER_TICKS // QUARTER_TICKS, max(tick, now)
             track.append(message)
-    file.save(file=buffer)
+    file.save(file=(buffer := io.BytesIO()))
     return buffer.getvalue()
 
 
-def _conductor(tune: Tune) -> _Timed:
+def _conductor(tune: Tune, clock: Clock) -> _Timed:
     from mido import MetaMessage, bpm2tempo
 
     signature = f"{tune.key.tonic_name}m" if tune.key.mode == "minor" else Key(tune.key.fifths).tonic_name
@@ -84,30 +59,43 @@ def _conductor(tune: Tune) -> _Timed:
     timed = [
         (0, MetaMessage("set_tempo", tempo=bpm2tempo(tune.tempo_qpm))),
         (0, MetaMessage("key_signature", key=signature)),
-        (0, MetaMessage("text", text=f"{KEY_TEXT}{tune.key}")),
     ]
     for step, meter in meters:
         click = min(meter.beat_lengths[0] * _STEP_CLOCKS, 255)
-        timed.append(
-            (
-                step,
-                MetaMessage(
-                    "time_signature", numerator=meter.numerator, denominator=meter.denominator, clocks_per_click=click
-                ),
-            )
-        )
-    return timed
+        fraction = {"numerator": meter.numerator, "denominator": meter.denominator}
+        timed.append((step * STEP_TICKS, MetaMessage("time_signature", clocks_per_click=click, **fraction)))
+    timed += [(tick, MetaMessage("text", text=text)) for tick, text in texts(tune, clock)]
+    return timed + [(tick, MetaMessage("marker", text=text)) for tick, text in markers(tune, clock)]
 
 
-def _part(name: str, channel: int, program: int, notes: list[tuple[int, int, int, int]]) -> _Timed:
-    """`notes` are (pitch, start, end, velocity) in order, so each is let go before the next is struck."""
-    from mido import Message, MetaMessage
+def texts(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
+    """What the notes alone cannot say, by tick."""
+    yield 0, f"{KEY_TEXT}{tune.key}"
+    if tune.swing:
+        yield 0, SWING_TEXT
+    if tune.loop:
+        yield 0, LOOP_TEXT
+    if tune.accompaniment != "auto":
+        yield 0, f"{ACCOMPANIMENT_TEXT}{tune.accompaniment}"
+    for step in clock.triplets:
+        yield clock.played(step), TRIPLET_TEXT
+    for step, chord in chord_changes(tune.harmony, tune.length_steps).items():
+        yield clock.played(step), f"{CHORD_TEXT}{chord}"
 
-    timed = [
-        (0, MetaMessage("track_name", name=name)),
-        (0, Message("program_change", channel=channel, program=program)),
-    ]
-    for pitch, start, end, velocity in notes:
+
+def markers(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
+    """Each section's name, and no name where one ends and none begins."""
+    names = {section.end_step: "" for section in tune.form if section.end_step < tune.length_steps}
+    names |= {section.start_step: printable(section.name) for section in tune.form}
+    for step in sorted(names):
+        yield clock.played(step), names[step]
+
+
+def _messages(part: PlayedPart, channel: int) -> _Timed:
+    from mido import Message
+
+    timed = [(0, Message("program_change", channel=channel, program=part.program))]
+    for pitch, start, end, velocity in part.sounds:
         timed.append((start, Message("note_on", channel=channel, note=pitch, velocity=velocity)))
         timed.append((end, Message("note_off", channel=channel, note=pitch)))
     return timed
@@ -116,7 +104,7 @@ def _part(name: str, channel: int, program: int, notes: list[tuple[int, int, int
 def to_pretty_midi(tune: Tune) -> "pretty_midi.PrettyMIDI":
     import pretty_midi
 
-    return pretty_midi.PrettyMIDI(io.BytesIO(midi_bytes(tune)))
+    return pretty_midi.PrettyMIDI(io.BytesIO(midi_bytes(tune)), charset="utf-8")
 
 
 def pretty_midi_bytes(midi: "pretty_midi.PrettyMIDI") -> bytes:

@@ -1,0 +1,40 @@
+"""Output formats. Each is a module of this package, named as `--format` names it, that defines `FORMAT`."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rltuner.errors import unknown
+from rltuner.music.tune import Tune
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    write: Callable[[Tune], bytes | Iterable[bytes]]  # a long file may come in pieces
+    aliases: tuple[str, ...] = ()
+    write_all: Callable[[Sequence[Tune]], bytes] | None = None  # where one file holds every melody
+
+    def bytes_of(self, tune: Tune) -> bytes:
+        data = self.write(tune)
+        return data if isinstance(data, bytes) else b"".join(data)
+
+
+@cache
+def output_formats() -> dict[str, Format]:
+    """MIDI, which is the default, and then the others by name."""
+    names = sorted((module.name for module in pkgutil.iter_modules(__path__)), key=lambda name: name != "mid")
+    return {name: importlib.import_module(f"{__name__}.{name}").FORMAT for name in names}
+
+
+def parse_formats(formats: str | Iterable[str]) -> list[str]:
+    known = output_formats()
+    meant = {alias: name for name, each in known.items() for alias in (name, *each.aliases)}
+    text = formats if isinstance(formats, str) else " ".join(formats)
+    words = [word.lstrip(".") for word in text.lower().replace(",", " ").split()] or [""]
+    for word in words:
+        if word not in meant:
+            raise unknown("format", word, known)
+    return list(dict.fromkeys(meant[word] for word in words))

@@ -1,0 +1,6 @@
+"""A score as text."""
+
+from rltuner.api.outputs import Format
+from rltuner.formats.abc.writer import abc_text
+
+FORMAT = Format(".abc", lambda tune: abc_text(tune).encode())

@@ -1,0 +1,6 @@
+"""MIDI, a named track a voice."""
+
+from rltuner.api.outputs import Format
+from rltuner.formats.midi.writer import midi_bytes
+
+FORMAT = Format(".mid", midi_bytes, aliases=("midi",))

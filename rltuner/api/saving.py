@@ -1,0 +1,66 @@
+"""Numbered files in a folder that other processes may be writing to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rltuner.api.outputs import output_formats
+from rltuner.files import PARTIAL_SUFFIX, refuse_existing
+from rltuner.music.tune import Tune
+
+
+def save_each(tune: Tune, stems: Iterator[Path], names: Sequence[str]) -> list[Path]:
+    """Write a tune in each format, all under the first of `stems` that is free."""
+    formats = output_formats()
+    # Made first, so that a tune which one format refuses leaves no file.
+    contents = {name: formats[name].write(tune) for name in names}
+    suffixes = [formats[name].suffix for name in names]
+    with _claimed(stems) as stem:
+        files = []
+        for name, suffix in zip(names, suffixes):
+            shares_suffix = suffixes.count(suffix) > 1 and suffix != f".{name}"
+            files.append(_written(stem, f".{name}" * shares_suffix + suffix, contents[name]))
+        return files
+
+
+def save_together(tunes: Sequence[Tune], stems: Iterator[Path], name: str) -> Path:
+    output = output_formats()[name]
+    assert output.write_all
+    content = output.write_all(tunes)
+    with _claimed(stems) as stem:
+        return _written(stem, output.suffix, content)
+
+
+def _written(stem: Path, suffix: str, content: bytes | Iterable[bytes]) -> Path:
+    """Whole or absent, but not synced: that would take longer than composing, and a seed gives a melody again."""
+    file = Path(f"{stem}{suffix}")
+    partial = file.with_name(f".{file.name}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as stream:
+            stream.writelines([content] if isinstance(content, bytes) else content)
+        refuse_existing(file)
+        return partial.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _claimed(stems: Iterator[Path]) -> Iterator[Path]:
+    """A stem that no file has. A marker holds it, whatever the format, until its own files are there to do so."""
+    for stem in stems:
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        marker = stem.with_name(f".{stem.name}{PARTIAL_SUFFIX}")
+        try:
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(stem)) from None
+        try:
+            if not any(Path(f"{stem}{each.suffix}").exists() for each in output_formats().values()):
+                yield stem
+                return
+        finally:
+            marker.unlink(missing_ok=True)

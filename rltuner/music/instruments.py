@@ -1,0 +1,126 @@
+"""General MIDI's instruments: their names, families, and the notes that their players can reach."""
+
+import re
+
+from rltuner.errors import InputError, unknown
+from rltuner.music.key import parse_pitch
+
+PIANO = 0
+_COMMON_NAMES = {
+    "piano": 0,
+    "guitar": 24,
+    "harp": 46,
+    "organ": 19,
+    "bass": 32,
+    "sax": 65,
+    "saxophone": 65,
+    "strings": 48,
+}
+# Eight programs each.
+FAMILIES = (
+    *("piano", "mallets", "organ", "guitar", "bass", "strings", "ensemble", "brass"),
+    *("reed", "pipe", "lead", "pad", "effects", "ethnic", "percussive", "sounds"),
+)
+_ANY_RANGE = "A0 C8"  # a piano's; also for synthesizers and effects
+# At sounding pitch, without the extremes that only soloists have.
+_RANGES = {
+    6: "F1 F6",  # harpsichord
+    7: "F1 E6",  # clavinet
+    8: "C4 C8",  # celesta
+    9: "G5 C8",  # glockenspiel
+    10: "C4 C7",  # music box
+    11: "F3 F6",  # vibraphone
+    12: "C3 C7",  # marimba
+    13: "F4 C8",  # xylophone
+    14: "C4 F5",  # tubular bells
+    15: "D3 D6",  # dulcimer
+    **dict.fromkeys(range(16, 21), "C2 C7"),  # organs
+    21: "F3 A6",  # accordion
+    22: "C4 C7",  # harmonica
+    23: "A3 A6",  # bandoneon
+    **dict.fromkeys((24, 25), "E2 B5"),  # acoustic guitars
+    **dict.fromkeys(range(26, 32), "E2 D6"),  # electric guitars
+    **dict.fromkeys(range(32, 40), "E1 G3"),  # basses
+    40: "G3 E7",  # violin
+    41: "C3 E6",  # viola
+    42: "C2 A5",  # cello
+    43: "E1 G3",  # double bass
+    **dict.fromkeys((44, 45, 48, 49, 50, 51), "E1 C7"),  # string sections
+    46: "B0 G7",  # harp
+    47: "D2 A3",  # timpani
+    **dict.fromkeys((52, 53, 54), "E2 A5"),  # choirs
+    **dict.fromkeys((56, 59), "E3 Bb5"),  # trumpets
+    57: "E2 Bb4",  # trombone
+    58: "E1 Bb3",  # tuba
+    60: "F2 F5",  # horn
+    61: "E2 Bb5",  # brass section
+    64: "Ab3 Eb6",  # soprano saxophone
+    65: "Db3 Ab5",  # alto saxophone
+    66: "Ab2 Eb5",  # tenor saxophone
+    67: "Db2 Ab4",  # baritone saxophone
+    68: "Bb3 F6",  # oboe
+    69: "E3 A5",  # cor anglais
+    70: "Bb1 C5",  # bassoon
+    71: "D3 F6",  # clarinet
+    72: "D5 C8",  # piccolo
+    73: "C4 C7",  # flute
+    74: "C5 D7",  # soprano recorder
+    75: "C4 C7",  # pan flute
+    76: "C4 C6",  # blown bottle
+    77: "D4 D6",  # shakuhachi
+    78: "D5 D7",  # whistle
+    79: "A4 F6",  # ocarina
+    104: "C3 F5",  # sitar
+    105: "D3 C6",  # banjo
+    106: "B2 G5",  # shamisen
+    107: "G3 A5",  # koto
+    108: "C4 E6",  # kalimba
+    109: "G4 A5",  # bagpipe, as its music is written
+    110: "G3 E6",  # fiddle
+    111: "A3 A5",  # shehnai
+    112: "C5 C7",  # tinkle bell
+    114: "C4 E6",  # steel drums
+}
+# Who plays the bass under each family. Any other instrument plays its own.
+_BASSES = {"mallets": 32, "guitar": 32, "strings": 42, "brass": 58, "reed": 70, "pipe": 70, "ethnic": 32}
+_FIDDLE, _CELLO = 110, 42
+
+
+def parse_instrument(text: str) -> int:
+    """A General MIDI program, from its number or its name."""
+    from pretty_midi.constants import INSTRUMENT_MAP
+
+    def plain(name: str) -> str:
+        return " ".join(re.findall("[a-z0-9]+", name.lower()))
+
+    if re.fullmatch(r"-?\d{1,9}", text):
+        if not 0 <= int(text) <= 127:
+            raise InputError(f"instrument {text} is no General MIDI program; give 0 to 127, or a name such as flute")
+        return int(text)
+    programs = {plain(name): program for program, name in enumerate(INSTRUMENT_MAP)} | _COMMON_NAMES
+    found = [name for name in programs if name == plain(text)] or [
+        name for name in programs if f" {plain(text)} " in f" {name} "
+    ]
+    if not found:
+        raise unknown("instrument", text, programs)
+    return programs[found[0]]
+
+
+def family(program: int) -> str:
+    return FAMILIES[program // 8]
+
+
+def playable_range(program: int) -> tuple[int, int]:
+    """The lowest and the highest MIDI pitch."""
+    low, high = _RANGES.get(program, _ANY_RANGE).split()
+    return parse_pitch(low), parse_pitch(high)
+
+
+def partner(program: int, pitches: list[int]) -> int:
+    """Who plays a further voice beside `program`: the same if it reaches the notes, else its bass, else a piano."""
+    bass = _CELLO if program == _FIDDLE else _BASSES.get(family(program), program)
+    for candidate in (program, bass):
+        low, high = playable_range(candidate)
+        if all(low <= pitch <= high for pitch in pitches):
+            return candidate
+    return PIANO
