@@ -15,7 +15,8 @@ from common import LIEDER, print_table
 
 import rltuner
 from rltuner.files import decode_text
-from rltuner.formats.abc.reader import parse_abc, split_tunes
+from rltuner.formats.abc.book import split_tunes
+from rltuner.formats.abc.reader import parse_abc
 
 
 def timed(read, items):

@@ -1,7 +1,7 @@
 """Reading what people typed, and writing files that are either whole or absent."""
 
-import codecs
 import itertools
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,6 +12,8 @@ from rltuner.errors import InputError, MissingError
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".rltuner-partial"
 MEGABYTE = 1_000_000
+# Without a handler, its warning about an empty or binary file would be printed beside our own line.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def as_path(path: PathLike) -> Path:
@@ -34,15 +36,11 @@ def read_limited(path: PathLike, limit_bytes: int) -> bytes:
     return data
 
 
-def decode_text(data: bytes) -> str:
-    """Text as editors save it: any byte-order mark, UTF-8 or Windows-1252, any line ending."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+def decode_text(data: bytes, legacy_encoding: str = "windows-1252") -> str:
+    """Text as editors save it: any byte-order mark, UTF-8 or else the legacy encoding, any line ending."""
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", legacy_encoding, "windows-1252"]).unicode_markup or ""
     text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ").rstrip("\x1a")
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # colours, where it was copied from a terminal
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -13,6 +13,8 @@ MAX_MIDI_BYTES = 8_000_000
 MAX_ABC_TUNE_CHARACTERS = 500_000
 MAX_STEPS = 160_000
 MAX_NOTES = 300_000
+MAX_PLAYED_BARS = 200_000  # of all parts that keep their own repeats; bars may be very short
+MAX_STAVES = 1_000
 
 
 class Played(NamedTuple):
@@ -88,3 +90,13 @@ def check_size(steps: float, notes: int) -> None:
         )
     if notes > MAX_NOTES:
         raise InputError(f"too many notes, over {MAX_NOTES:,}; export the melody's part alone")
+
+
+def check_bars(played: int) -> None:
+    if played > MAX_PLAYED_BARS:
+        raise InputError(f"too long, over {MAX_PLAYED_BARS:,} bars with its repeats and jumps; cut it")
+
+
+def check_staves(count: int) -> None:
+    if count > MAX_STAVES:
+        raise InputError(f"too many parts, over {MAX_STAVES:,}; export the melody's part alone")

@@ -1,91 +1,238 @@
-"""Written bars into played time: repeats, endings, ties and pickups, for both notation formats."""
+"""The order in which written bars are played: repeats, endings, jumps and parts, for both notation formats.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+A piece is given as its bar lines, each with its signs. Bar `i` lies between lines `i` and `i + 1`.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rltuner.formats.arrangement import Arrangement, Played, check_size
-from rltuner.music.meter import Meter
+from rltuner.formats.arrangement import check_bars
 
-_MOST_PASSES = 8
-_EPSILON = 1e-6
-
-
-class Written(NamedTuple):
-    start: float  # steps from the bar line
-    end: float
-    pitch: int
-    tied_on: bool
+MOST_PASSES = 32
+UNNUMBERED = frozenset({0})  # an ending's bracket with no number: it takes the next one
+DA_CAPO = "<start>"
+UNNAMED = "<unnamed>"  # a segno or coda that is only drawn
 
 
-@dataclass
-class Bar:
-    meter: Meter | None = None
-    notes: list[Written] = field(default_factory=list)
-    length: float = 0.0
-    opens_repeat: bool = False
-    passes: int = 1  # above 1 where the bar closes a repeat
-    endings: frozenset[int] = frozenset()  # the passes that play this bar; empty for all
+class Signs(NamedTuple):
+    """What stands at one bar line."""
+
+    # These close the bar before the line.
+    times: int = 0  # how often the repeat that ends here is played
+    always_repeats: bool = False  # after a jump too
+    bracket_stops: bool = False
+    double: bool = False  # ends a strain, so that a later repeat with no opening sign starts here
+    jump: str = ""  # DA_CAPO, or the name of a segno
+    until: str = ""  # "fine" or "coda", where the jump says so
+    repeats_after: bool = False  # the jump asks for its music's repeats
+    fine: bool = False
+    to_coda: str = ""
+    # These open the bar after it.
+    opens: bool = False
+    ending: frozenset[int] = frozenset()  # the passes of the bracket that starts here
+    segno: str = ""
+    coda: str = ""
+    label: str = ""
+
+    def merged(self, other: "Signs") -> "Signs":
+        return Signs._make(mine or theirs for mine, theirs in zip(self, other))
 
 
-def playing_order(bars: list[Bar]) -> Iterator[int]:
-    index = start = 0
-    lap = 1
-    while index < len(bars):
-        bar = bars[index]
-        left_endings = index > 0 and bars[index - 1].endings and not bar.endings
-        if index > start and (bar.opens_repeat or left_endings):
-            start, lap = index, 1
-        if not bar.endings or lap in bar.endings:
-            yield index
-            if bar.passes > 1 and (bar.endings or lap < bar.passes) and lap < _MOST_PASSES:
-                index, lap = start, lap + 1
-                continue
-            if bar.passes > 1:
-                start, lap = index + 1, 1
-        index += 1
+class Turn(NamedTuple):
+    """One playing of one bar."""
+
+    bar: int
+    strain: int  # the first bar of its repeat, or of the stretch between two repeats
+    playing: int  # changes with each pass and each jump
+    repeated: bool
+    after_jump: bool  # whether this pass is also played after a da capo or dal segno
 
 
-def timeline(arrangement: Arrangement, bars: list[Bar]) -> list[tuple[int, float]]:
-    """Each played bar's index and start. Fills in the arrangement's metres and length."""
-    placed: list[tuple[int, float]] = []
-    time = origin = 0.0
-    meter: Meter | None = None
-    notes = 0
-    for index in playing_order(bars):
-        bar = bars[index]
-        if bar.length <= 0:
+class _Strain(NamedTuple):
+    body: range
+    endings: list[range]  # one for each pass; empty where it has none
+
+
+def playing_order(lines: Sequence[Signs], part_order: str = "") -> tuple[list[Turn], list[str]]:
+    """The bars as they are played, and what could not be followed. `part_order` has a letter for each part."""
+    changes = []
+    if any(max([line.times, *line.ending]) > MOST_PASSES for line in lines):
+        changes.append(f"a repeat was cut to {MOST_PASSES} passes")
+    whole = range(len(lines) - 1)
+    if parts := _ordered_parts(lines, part_order, changes):
+        return _with_repeats(lines, parts), changes
+    return _with_jumps(lines, _with_repeats(lines, [whole]), changes), changes
+
+
+def _ordered_parts(lines: Sequence[Signs], order: str, changes: list[str]) -> list[range]:
+    starts = [index for index, line in enumerate(lines[:-1]) if line.label]
+    letters = "".join(lines[start].label[0] for start in starts)
+    if not order or not letters or letters == order:
+        return []
+    if missing := sorted(set(order) - set(letters)):
+        changes.append(f"the order of parts was not followed, as no part is labelled {missing[0]}")
+        return []
+    spans = list(map(range, starts, [*starts[1:], len(lines) - 1]))
+    first_span = dict(zip(reversed(letters), reversed(spans)))
+    return [range(starts[0]), *(first_span[letter] for letter in order)]
+
+
+def _with_repeats(lines: Sequence[Signs], parts: list[range]) -> list[Turn]:
+    turns: list[Turn] = []
+    for part in parts:
+        for body, endings in _strains(lines, part):
+            # After a jump only the last pass is played, or the one whose ending holds the way out.
+            leaving = [lap for lap, bars in enumerate(endings) if any(_is_exit(lines[bar + 1]) for bar in bars)]
+            kept = leaving[-1] if leaving else len(endings) - 1
+            always = lines[endings[0].stop or body.stop].always_repeats
+            for lap, ending in enumerate(endings):
+                check_bars(len(turns) + len(body) + len(ending))
+                shared = (body.start, len(turns), len(endings) > 1, always or lap == kept)
+                turns += [Turn(bar, *shared) for bar in (*body, *ending)]
+    return turns
+
+
+def _is_exit(line: Signs) -> bool:
+    return line.fine or bool(line.to_coda)
+
+
+def _strains(lines: Sequence[Signs], part: range) -> Iterator[_Strain]:
+    """The part, cut into its repeats and the stretches between them."""
+    done = start = bar = part.start  # `start` is where a repeat would go back to
+    opened = False
+    unclosed_until = 0
+    while bar < part.stop:
+        line = lines[bar]
+        endings: list[range] = []
+        if line.opens:
+            start, opened = bar, True
+        elif line.double and done > part.start and not opened and not line.ending:
+            start = bar
+        if line.ending and min(line.ending) <= 1 and bar >= unclosed_until:
+            endings, unclosed_until = _endings(lines, bar, part.stop)
+        if endings:
+            body, bar = range(start, bar), unclosed_until
+        elif lines[bar := bar + 1].times:
+            body, endings = range(start, bar), [range(0)] * min(lines[bar].times, MOST_PASSES)
+        else:
             continue
-        if bar.meter:
-            if not placed and len(bars) > 1:  # a pickup keeps its place in the bar
-                time = max(0.0, bar.meter.bar_steps - bar.length)
-                arrangement.meters.append((0.0, meter := bar.meter))
-            whole = abs(bar.length - bar.meter.bar_steps) < _EPSILON
-            if bar.meter != meter or (whole and round(time - origin) % bar.meter.bar_steps):
-                meter, origin = bar.meter, time
-                arrangement.meters.append((time, meter))
-        placed.append((index, time))
-        time += bar.length
-        notes += len(bar.notes)
-        check_size(time, notes)
-    arrangement.length_steps = time
-    arrangement.bars_are_written = True
-    return placed
+        if done < start:
+            yield _Strain(range(done, start), [range(0)])
+        yield _Strain(body, endings)
+        done, start, opened = bar, bar, False
+    if done < part.stop:
+        yield _Strain(range(done, part.stop), [range(0)])
 
 
-def play(bars: list[Bar], placed: list[tuple[int, float]]) -> list[Played]:
-    """One part's notes in played time, with ties merged."""
-    played: list[Played] = []
-    open_ties: dict[int, int] = {}
-    for index, time in placed:
-        for start, end, pitch, tied_on in sorted(bars[index].notes) if index < len(bars) else ():
-            held = open_ties.pop(pitch, None)
-            if held is not None and abs(played[held].end - time - start) < _EPSILON:
-                played[held] = played[held]._replace(end=time + end)
+def _endings(lines: Sequence[Signs], first: int, end: int) -> tuple[list[range], int]:
+    """The bars of each pass's ending, from the bracket at line `first`, and the line after them all.
+
+    A bracket may be drawn short, so it lasts until its repeat sign or the next bracket.
+    """
+    passes: dict[int, range] = {}
+    start = bracket = first
+    while True:
+        numbers = lines[bracket].ending
+        if numbers == UNNUMBERED or numbers & passes.keys():
+            numbers = frozenset({max(passes, default=0) + 1})
+        stop = _next_sign(lines, bracket, end)
+        following = _following_bracket(lines, stop, end, numbers | passes.keys())
+        if passes and lines[bracket].opens:  # this ending is the start of the next repeat
+            stop, following = bracket, None
+        elif passes and following is None and not (lines[stop].times and min(numbers) < max(*numbers, *passes)):
+            stop = _last_ending_stop(lines, range(bracket, stop), len(passes[min(passes)]))
+        is_only = not passes and following is None
+        passes |= dict.fromkeys(numbers, range(start, stop))
+        if following is None or len(passes) > MOST_PASSES:
+            break
+        start, bracket = stop, following
+    if is_only and not lines[stop].times:
+        return [], stop
+    if is_only and (stop < end or max(passes) == 1):  # what follows is the last ending, without its bracket
+        passes[max(passes) + 1] = range(stop, stop)
+    endings = [passes[min(passes)]]
+    for number in range(2, min(max(passes), MOST_PASSES) + 1):
+        endings.append(passes.get(number, endings[-1]))
+    return endings, stop
+
+
+def _next_sign(lines: Sequence[Signs], start: int, end: int) -> int:
+    """The next line with a repeat sign or a bracket. Some programs restate a bracket on each of its bars."""
+    for index in range(start + 1, end):
+        line = lines[index]
+        if line.times or line.opens or (line.ending and line.ending != lines[start].ending):
+            return index
+    return end
+
+
+def _following_bracket(lines: Sequence[Signs], stop: int, end: int, taken: frozenset[int]) -> int | None:
+    goes_back = lines[stop].times and not lines[stop].opens
+    if stop < end and lines[stop].ending and goes_back:
+        return stop
+    following = _next_sign(lines, stop, end) if goes_back else stop
+    numbers = lines[following].ending if following < end else frozenset()
+    return following if numbers and numbers != UNNUMBERED and not numbers & taken else None
+
+
+def _last_ending_stop(lines: Sequence[Signs], room: range, first_ending_bars: int) -> int:
+    """Where its bracket or a near double bar closes the last ending; or else it is as long as the first."""
+    for index in range(room.start + 1, room.stop + 1):
+        line = lines[index]
+        if line.bracket_stops or ((line.double or line.opens) and index - room.start <= first_ending_bars + 1):
+            return index
+    return min(room.stop, room.start + first_ending_bars)
+
+
+def _with_jumps(lines: Sequence[Signs], turns: list[Turn], changes: list[str]) -> list[Turn]:
+    """Each jump is taken once, when its bar has been played for the last time."""
+    jumps = {turn.bar + 1: place for place, turn in enumerate(turns) if lines[turn.bar + 1].jump}
+    if not jumps:
+        return turns
+    first_place = {turn.bar: place for place, turn in reversed(list(enumerate(turns)))}
+    kept_place = {turn.bar: place for place, turn in reversed(list(enumerate(turns))) if turn.after_jump}
+    played: list[Turn] = []
+    place = leaps = effort = 0
+    origin: int | None = None  # the line of the jump whose music is being played again
+    replayed_strain = 0
+    while place < len(turns):
+        check_bars(effort := effort + 1)
+        turn, place = turns[place], place + 1
+        if turn.strain > replayed_strain:
+            origin = None
+        if origin is not None and not (turn.after_jump or lines[origin].repeats_after):
+            continue
+        played.append(turn._replace(playing=turn.playing + leaps * len(turns)))
+        line = lines[at := turn.bar + 1]
+        if origin is not None and line.to_coda and lines[origin].until != "fine":
+            place, origin = first_place.get(_coda(lines, origin, line.to_coda), len(turns)), None
+        elif origin is not None and line.fine and lines[origin].until != "coda":
+            # A later jump means more music: a second trio, say.
+            more = any(later > origin for later in jumps)
+            place, origin = first_place.get(origin, len(turns)) if more else len(turns), None
+        elif jumps.get(at) == place - 1:
+            del jumps[at]
+            if (target := _segno(lines, at)) is None:
+                changes.append("a dal segno was not followed, as there is no segno before it")
             else:
-                held = len(played)
-                played.append(Played(time + start, time + end, pitch))
-            if tied_on:
-                open_ties[pitch] = held
-        check_size(0, len(played))
+                place = first_place[target] if line.repeats_after else kept_place.get(target, first_place[target])
+                origin, replayed_strain = at, turn.strain
+        else:
+            continue
+        leaps, effort = leaps + 1, effort + len(lines)
+    changes[:] = dict.fromkeys(changes)
     return played
+
+
+def _segno(lines: Sequence[Signs], origin: int) -> int | None:
+    name = lines[origin].jump
+    if name == DA_CAPO:
+        return 0
+    segnos = [index for index in range(origin) if lines[index].segno]
+    # The sign is often drawn again beside the words, in the jump's own bar.
+    return max(segnos, key=lambda index: (lines[index].segno == name, index < origin - 1, index), default=None)
+
+
+def _coda(lines: Sequence[Signs], origin: int, name: str) -> int:
+    """With no sign of its own, the coda is what follows the jump."""
+    codas = [index for index in range(origin, len(lines)) if lines[index].coda]
+    return min(codas, key=lambda index: lines[index].coda != name, default=origin)

@@ -8,6 +8,7 @@ from rltuner.reading.bar_finder import Sections, heard_sections, main_section, w
 from rltuner.reading.key_finder import find_key
 from rltuner.reading.melody_line import Line, line_changes, nearest_step, on_steps, top_line
 from rltuner.reading.part_choice import absence, choose_part
+from rltuner.reading.structure import form_on_steps, harmony_on_steps
 from rltuner.reading.triplets import find_triplets, on_thirds
 from rltuner.reading.voices import find_voices
 
@@ -42,6 +43,8 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> P
         tempo_qpm=tempo if tempo and MIN_TEMPO_QPM <= tempo <= MAX_TEMPO_QPM else 120.0,
         pickup_steps=pickup,
         length_steps=length,
+        harmony=harmony_on_steps(arrangement, silence, length),
+        form=form_on_steps(arrangement, silence, length),
         triplets=[beat - silence for beat in triplets],
         voices={name: kept for name, voice in voices.items() if (kept := _from(silence, on_steps(voice), length))},
         swing=arrangement.swing,

@@ -1,33 +1,39 @@
 """The one way in for music: any supported file to melodies."""
 
-import codecs
+import re
 from collections.abc import Callable
 from functools import partial
 
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, decode_text, read_limited
-from rltuner.formats.abc.reader import is_abc, parse_abc, split_tunes
+from rltuner.formats.abc.book import is_abc, split_tunes
+from rltuner.formats.abc.reader import parse_abc
 from rltuner.formats.arrangement import MAX_FILE_BYTES, Arrangement
 from rltuner.formats.midi.reader import is_midi, midi_pieces
-from rltuner.formats.musicxml.reader import parse_musicxml, unpack_mxl
+from rltuner.formats.musicxml.container import unpack_mxl
+from rltuner.formats.musicxml.reader import parse_musicxml
 from rltuner.music.tune import Tune
 from rltuner.reading.extraction import to_tune
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 MUSIC_SUFFIXES = (*MIDI_SUFFIXES, ".abc", ".musicxml", ".xml", ".mxl")
+# Either format's own way of naming its encoding. Editors often leave it naming one that the file no longer has.
+_DECLARED_ENCODING = re.compile(rb"""(?i)(?:abc-charset[ \t]+|<\?xml[^>]{0,40}encoding=["'])(?!utf)([\w-]{1,30})""")
+_XML_DECLARATION = re.compile(r"\A\s*+(<\?xml\s[^>]*>)?")
 
 
 def pieces(data: bytes, name: str) -> list[Callable[[], Arrangement]]:
     """A parser for each piece in a file. The content decides the format; the name only words the refusal."""
-    if not data or (len(data) < 1000 and not decode_text(data).strip()):
-        raise InputError("empty file; download or export it again")
     if data.startswith(b"PK\x03\x04"):
         return [partial(parse_musicxml, unpack_mxl(data))]
     if is_midi(data):
         return midi_pieces(data)
-    text = decode_text(data)
+    declared = _DECLARED_ENCODING.search(data[:20_000])
+    text = decode_text(data, declared[1].decode()) if declared else decode_text(data)
+    if not text.strip():
+        raise InputError("empty file; download or export it again")
     if "<score-partwise" in text[:20_000] or "<score-timewise" in text[:20_000]:
-        return [partial(parse_musicxml, _well_formed(data, text))]
+        return [partial(parse_musicxml, _XML_DECLARATION.sub("", text, count=1).encode(errors="replace"))]
     if is_abc(text):
         return [partial(parse_abc, tune) for tune in split_tunes(text)]
     found = "a web page" if "<html" in text[:2000].lower() else "something else"
@@ -36,19 +42,6 @@ def pieces(data: bytes, name: str) -> list[Callable[[], Arrangement]]:
     if name.lower().endswith(MIDI_SUFFIXES):
         raise InputError(f"not a MIDI file but {found}; download or export it again")
     raise InputError(f"not a MIDI file, ABC or MusicXML but {found}; export it as one of those")
-
-
-def _well_formed(data: bytes, text: str) -> bytes:
-    """The XML as UTF-8 with no declaration, which editors often leave naming an encoding that it no longer has."""
-    head, closed, rest = text.lstrip().partition("?>")
-    if not (closed and head.startswith("<?xml")):
-        return text.lstrip().encode()
-    declared = head.replace("'", '"').partition('encoding="')[2].partition('"')[0]
-    try:
-        is_legacy = not codecs.lookup(declared).name.startswith("utf") and text.encode() != data
-        return (data.decode(declared).partition("?>")[2] if is_legacy else rest).encode()
-    except (LookupError, ValueError):
-        return rest.encode()
 
 
 def tune_readers(path: PathLike, part: int | str | None = None, tune: int | None = None) -> list[Callable[[], Tune]]:

@@ -1,192 +1,179 @@
-"""MusicXML and compressed MusicXML.
+"""MusicXML: the score's parts, lined up bar by bar.
 
 Parsed here, a bar at a time, because music21 is too slow for a corpus (see docs/figures.md).
 """
 
-import contextlib
 import io
-import re
-import zipfile
-import zlib
-from dataclasses import dataclass, field
+import itertools
+from dataclasses import replace
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from rltuner.errors import InputError
-from rltuner.files import MEGABYTE
-from rltuner.formats.arrangement import MAX_FILE_BYTES, MAX_NOTES, Arrangement, Part, check_size
-from rltuner.formats.bars import Bar, Written, play, timeline
-from rltuner.music.events import STEPS_PER_QUARTER
-from rltuner.music.key import LETTER_PITCHES, MODES, Key
-from rltuner.music.meter import Meter
+from rltuner.formats.arrangement import MAX_PLAYED_BARS, Arrangement, Part, check_size, check_staves
+from rltuner.formats.musicxml.part import HIDDEN, PartReader, StaffNotes
+from rltuner.formats.own_marks import CREATOR, read_own_mark
+from rltuner.formats.staff import SLACK, Bar, Staff, counted
+from rltuner.formats.timeline import perform
+from rltuner.music.key import Key
 
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, ValueError)
 _MAX_ELEMENTS = 2_000_000
+_WATCHED = {"measure", "part", "score-part", "work-title", "movement-title", "software", "miscellaneous-field"}
 
 
-@dataclass
-class _Staff:
-    """A part while it is being read."""
+class _Listed(NamedTuple):
+    """A part as the score's list describes it."""
 
-    part: Part
-    bars: list[Bar] = field(default_factory=list)
-    divisions: float = 1.0
-    meter: Meter | None = None
-    transpose: int = 0
-    endings: frozenset[int] = frozenset()
-    note_count: int = 0
-    syllables: int = 0
+    name: str = ""
+    program: int = 0
     is_drums: bool = False
 
 
-def unpack_mxl(data: bytes) -> bytes:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = [name for name in archive.namelist() if not name.startswith(("META-INF", "__MACOSX"))]
-            scores = [name for name in names if name.lower().endswith((".xml", ".musicxml"))]
-            if "META-INF/container.xml" in archive.namelist():
-                with archive.open("META-INF/container.xml") as stream:
-                    listed = re.findall(r"""full-path=["']([^"']+)""", stream.read(MEGABYTE).decode(errors="replace"))
-                scores = [name for name in listed if name in names] or scores
-            if scores:
-                with archive.open(scores[0]) as stream:
-                    text = stream.read(MAX_FILE_BYTES + 1)
-    except ZIP_ERRORS as error:
-        raise InputError(f"damaged or truncated .mxl archive ({error}); export it again") from None
-    if not scores:
-        raise InputError("a zip archive with no MusicXML score in it; unpack it and name one file")
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"too large unpacked, over {MAX_FILE_BYTES // MEGABYTE} MB; export the melody's part alone")
-    return text
-
-
 def parse_musicxml(data: bytes) -> Arrangement:
-    if any("<!ENTITY".encode(encoding) in data for encoding in ("ascii", "utf-16-le")):
-        raise InputError("MusicXML that defines XML entities is not read; export it again from a notation program")
-    if data.count(b"<") > 2 * _MAX_ELEMENTS:
-        raise InputError(f"too large, over {_MAX_ELEMENTS:,} XML elements; export the melody's part alone")
-    arrangement = Arrangement()
+    markup = data.replace(b"\0", b"")  # so that UTF-16 is counted too
+    _check_markup(markup)
+    arrangement, own_marks = Arrangement(), dict[str, str]()
     try:
-        staves = _read_staves(data, arrangement)
+        parts = _read_parts(data, arrangement, own_marks, is_timewise=b"<score-timewise" in markup)
     except InputError:
         raise
     except ElementTree.ParseError as error:
         raise InputError(f"truncated or damaged MusicXML ({error}); export it again") from None
     except (ValueError, LookupError, ArithmeticError) as error:
-        raise InputError(f"damaged MusicXML, with a value that makes no sense ({error}); export it again") from None
-    if staves:
-        # Repeats and endings are often written in the top part alone, and a resting part may leave its bars empty.
-        guide = max(staves, key=lambda staff: len(staff.bars)).bars
-        for staff in staves:
-            for lead, bar in zip(guide, staff.bars):
-                lead.length = max(lead.length, bar.length)
-        placed = timeline(arrangement, guide)
-        for staff in staves:
-            arrangement.has_drums |= staff.is_drums
-            if not staff.is_drums:
-                staff.part.notes = play(staff.bars, placed)
-                staff.part.sung = staff.syllables / max(staff.note_count, 1)
-                arrangement.parts.append(staff.part)
-                check_size(0, sum(len(part.notes) for part in arrangement.parts))
+        cause = str(error)[:100]
+        raise InputError(f"damaged MusicXML, with a value that makes no sense ({cause}); export it again") from None
+    readers = [reader for _, reader in parts]
+    _state_key_and_tempo(arrangement, parts)
+    for name, value in own_marks.items():
+        read_own_mark(arrangement, name, value)
+    _line_up(readers)
+    staves = _staves(arrangement, parts)
+    perform(arrangement, [sorted(staves, key=lambda staff: -len(staff.bars))])
+    unread = sum(reader.unread_chords for reader in readers)
+    arrangement.changes += counted(unread, "chord symbol", "that could not be read dropped")
     return arrangement
 
 
-def _read_staves(data: bytes, arrangement: Arrangement) -> list[_Staff]:
-    staves: dict[str, _Staff] = {}
-    part_id, timewise, notes = "", False, 0
-    for event, element in ElementTree.iterparse(io.BytesIO(data), events=("start", "end")):
+def _check_markup(markup: bytes) -> None:
+    """Refuses by counting, before any time is spent on parsing."""
+    if b"<!ENTITY" in markup:
+        raise InputError("MusicXML that defines XML entities is not read; export it again from a notation program")
+    if markup.count(b"<") - markup.count(b"</") > _MAX_ELEMENTS:
+        raise InputError(f"too large, over {_MAX_ELEMENTS:,} XML elements; export the melody's part alone")
+    check_staves(markup.count(b"<score-part "))
+    check_size(0, markup.count(b"<note>") + markup.count(b"<note "))
+    _check_measures(markup.count(b"<measure>") + markup.count(b"<measure ") + markup.count(b"<measure/"))
+
+
+def _check_measures(count: int) -> None:
+    if count > MAX_PLAYED_BARS:
+        raise InputError(f"too large, over {MAX_PLAYED_BARS:,} bars in all its staves; export the melody's part alone")
+
+
+def _read_parts(
+    data: bytes, arrangement: Arrangement, own_marks: dict[str, str], is_timewise: bool
+) -> list[tuple[_Listed, PartReader]]:
+    listed: dict[str, _Listed] = {}
+    readers: dict[str, PartReader] = {}
+    reader = PartReader()  # a part's id is seen only at its end
+    notes = measures = 0
+    for _, element in ElementTree.iterparse(io.BytesIO(data)):
         tag = element.tag
         if tag[0] == "{":
             tag = element.tag = tag.partition("}")[2]
-        if event == "start":
-            timewise |= tag == "score-timewise"
-            if tag == "part":
-                part_id = element.get("id", "")
-        elif tag == "note":
-            if (notes := notes + 1) > MAX_NOTES:
-                check_size(0, notes)
-        elif tag in ("work-title", "movement-title"):
-            arrangement.title = (element.text or "").strip() or arrangement.title
-        elif tag == "score-part":
-            part = Part((element.findtext("part-name") or "").strip(), place=f"part {len(staves) + 1}")
-            part.program = min(127, max(0, int(element.findtext(".//midi-program") or 1) - 1))
-            staves[element.get("id", "")] = _Staff(part, is_drums=element.findtext(".//midi-channel") == "10")
-        elif tag == ("part" if timewise else "measure"):
-            staff = staves.setdefault(part_id, _Staff(Part("", place=f"part {len(staves) + 1}")))
-            staff.bars.append(_read_bar(element, staff, arrangement))
+        if tag not in _WATCHED:
+            continue
+        identifier = element.get("id", "")
+        if tag == ("part" if is_timewise else "measure"):
+            if is_timewise:
+                reader = readers[identifier] = readers.get(identifier) or PartReader()
+            notes -= reader.note_count
+            reader.read_measure(element)
+            check_size(0, notes := notes + reader.note_count)
+            _check_measures(measures := measures + max(1, len(reader.staves)))
             element.clear()
-    return list(staves.values())
+        elif tag == "part":
+            readers[identifier if identifier not in readers else f"{identifier} {len(readers)}"] = reader
+            reader = PartReader()
+        elif tag == "score-part":
+            listed[identifier] = _listed(element)
+        elif tag.endswith("title"):
+            arrangement.title = (element.text or "").strip() or arrangement.title
+        elif tag == "software":
+            arrangement.keeps_opening_rests |= (element.text or "").split()[:1] == [CREATOR]
+        elif tag == "miscellaneous-field" and (name := element.get("name", "")).startswith(f"{CREATOR}-"):
+            own_marks[name.partition("-")[2]] = (element.text or "").strip()
+        check_staves(max(len(readers), len(listed)))
+    return [(listed.get(each, _Listed()), readers[each]) for each in listed | readers if each in readers]
 
 
-def _read_bar(measure: Element, staff: _Staff, arrangement: Arrangement) -> Bar:
-    bar = Bar(endings=staff.endings)
-    time = onset = 0.0
-    for child in measure:
-        steps = float(child.findtext("duration") or 0) * STEPS_PER_QUARTER / staff.divisions
-        check_size(abs(steps), 0)
-        steps = max(steps, 0.0)
-        if child.tag == "attributes":
-            _read_attributes(child, staff, arrangement)
-        elif child.tag == "backup":
-            time = max(0.0, time - steps)
-        elif child.tag == "forward":
-            time += steps
-        elif child.tag == "barline":
-            _read_barline(child, staff, bar)
-        elif child.tag == "note" and child.find("grace") is not None:
-            staff.part.grace_notes += 1
-        elif child.tag == "note":
-            if child.find("chord") is None:
-                onset, time = time, time + steps
-            arrangement.has_drums |= child.find("unpitched") is not None
-            if (pitch := child.find("pitch")) is not None and child.find("cue") is None and steps > 0:
-                letter = LETTER_PITCHES[(pitch.findtext("step") or "").strip().upper()]
-                midi = (
-                    letter + round(float(pitch.findtext("alter") or 0)) + 12 * int(pitch.findtext("octave") or 4) + 12
-                )
-                tied = any(tie.get("type") == "start" for tie in (*child.iter("tie"), *child.iter("tied")))
-                bar.notes.append(Written(onset, onset + steps, midi + staff.transpose, tied))
-                staff.note_count += 1
-                staff.syllables += child.find("lyric") is not None
-        elif arrangement.tempo_qpm is None:
-            for sound in child.iter("sound"):
-                with contextlib.suppress(KeyError, ValueError):
-                    arrangement.tempo_qpm = float(sound.attrib["tempo"])
-        bar.length = max(bar.length, time)
-    bar.meter = staff.meter
-    if bar.length == 0 and staff.meter:
-        bar.length = staff.meter.bar_steps
-    return bar
+def _listed(element: Element) -> _Listed:
+    program = min(127, max(0, int(element.findtext(".//midi-program") or 1) - 1))
+    return _Listed((element.findtext("part-name") or "").strip(), program, element.findtext(".//midi-channel") == "10")
 
 
-def _read_attributes(attributes: Element, staff: _Staff, arrangement: Arrangement) -> None:
-    staff.divisions = float(attributes.findtext("divisions") or staff.divisions)
-    if (beats := attributes.findtext("time/beats")) and (unit := attributes.findtext("time/beat-type")):
-        staff.meter = Meter.fitting(sum(map(int, beats.split("+"))), int(unit))
-    if (transpose := attributes.find("transpose")) is not None:
-        octaves = int(transpose.findtext("octave-change") or 0)
-        staff.transpose = round(float(transpose.findtext("chromatic") or 0)) + 12 * octaves
-    if arrangement.signature is None and (written := attributes.findtext("key/fifths")):
-        fifths = int(written)
-        if staff.transpose % 12 or abs(fifths) > 7:
-            fifths = (fifths + 7 * staff.transpose + 5) % 12 - 5
-        arrangement.signature = fifths
-        mode = (attributes.findtext("key/mode") or "").strip()
-        mode = {"aeolian": "minor", "ionian": "major"}.get(mode, mode)
-        arrangement.likely_mode = "major" if mode == "major" else None
-        # Notation programs write "major" when nobody chose, so only another mode, or our own mark, is a statement.
-        if mode in MODES and (mode != "major" or attributes.find("key[@id='stated-key']") is not None):
-            arrangement.key = Key(fifths, mode)
+def _state_key_and_tempo(arrangement: Arrangement, parts: list[tuple[_Listed, PartReader]]) -> None:
+    pitched = (reader for listed, reader in parts if not listed.is_drums and reader.note_count)
+    if key := next((reader.key for reader in pitched if reader.key), None):
+        arrangement.signature = key.fifths
+        arrangement.likely_mode = "major" if key.mode == "major" else None
+        arrangement.key = Key(key.fifths, key.mode) if key.is_chosen else None
+    if tempos := [tempo for _, reader in parts for tempo in reader.tempos]:
+        arrangement.tempo_qpm = min(tempos, key=lambda tempo: tempo[:2])[2]
+    arrangement.swing = any(reader.swing for _, reader in parts)
 
 
-def _read_barline(barline: Element, staff: _Staff, bar: Bar) -> None:
-    if (repeat := barline.find("repeat")) is not None:
-        if repeat.get("direction") == "forward":
-            bar.opens_repeat = True
-        else:
-            bar.passes = int(repeat.get("times") or 2)
-    if (ending := barline.find("ending")) is not None:
-        if ending.get("type") == "start":
-            staff.endings = bar.endings = frozenset(map(int, re.findall(r"\d+", ending.get("number", ""))))
-        else:
-            staff.endings = frozenset()
+def _line_up(readers: list[PartReader]) -> None:
+    """Gives each bar one length in all parts: the longest, as a resting part may leave its bars empty."""
+    columns: list[list[tuple[Bar, float]]] = [[] for _ in range(max((len(each.bars) for each in readers), default=0))]
+    for reader in readers:
+        for column, bar, rest_length in zip(columns, reader.bars, reader.rest_lengths):
+            column.append((bar, rest_length))
+    for index, column in enumerate(columns):
+        meter = next((bar.meter for bar, _ in column if bar.meter), None)
+        full = meter.bar_steps if meter else 0
+        length = max(bar.length for bar, _ in column) or max(rest for _, rest in column) or full
+        # Past the pickup, a part that stops early beside a resting one has only left out its closing rest.
+        if index and length < full and any(rest == full for _, rest in column) and not _is_split(columns, index, full):
+            length = full
+        for bar, _ in column:
+            bar.length, bar.meter = round(length) if abs(length - round(length)) <= SLACK else length, meter
+
+
+def _is_split(columns: list[list[tuple[Bar, float]]], index: int, full: int) -> bool:
+    """Whether a short bar makes a whole one with a neighbour, or with the pickup."""
+
+    def length(place: int) -> float:
+        return max(bar.length for bar, _ in columns[place]) if place < len(columns) else 0.0
+
+    return any(abs(length(index) + length(other) - full) <= SLACK for other in (0, index - 1, index + 1))
+
+
+def _staves(arrangement: Arrangement, parts: list[tuple[_Listed, PartReader]]) -> list[Staff]:
+    """Each staff is a part of the arrangement. Lower staves come last, so that the score's parts keep their numbers."""
+    any_printed = any(notes.bars for _, reader in parts for notes in reader.staves.values())
+    staves: list[Staff] = []
+    lower: list[Part] = []
+    for number, (listed, reader) in enumerate(parts, 1):
+        arrangement.has_drums |= listed.is_drums or reader.has_unpitched
+        sounding = {line: notes for line, notes in sorted(reader.staves.items()) if notes.bars or notes.hidden}
+        for rank, (line, notes) in enumerate(sounding.items() or [(1, StaffNotes())]):
+            place = f"part {number}" + f", staff {line}" * (len(sounding) > 1)
+            part = Part(listed.name, place=place, program=listed.program, grace_notes=notes.grace_notes)
+            staves.append(_staff(part, reader.bars, notes, any_printed, has_marks=rank == 0))
+            if not listed.is_drums:
+                (lower if rank else arrangement.parts).append(part)
+        check_staves(len(staves))
+    arrangement.parts += lower
+    return staves
+
+
+def _staff(part: Part, bars: list[Bar], notes: StaffNotes, any_printed: bool, has_marks: bool) -> Staff:
+    kept = notes.bars if any_printed else notes.hidden
+    dropped = {**notes.dropped, HIDDEN: sum(map(len, notes.hidden.values())) if any_printed else 0}
+    count = sum(map(len, kept.values()))
+    part.sung = min(1.0, notes.syllables / max(count, 1))
+    part.changes += itertools.chain.from_iterable(counted(lost, "note", why) for why, lost in dropped.items())
+    blank = (bar if has_marks else Bar(bar.meter, bar.length) for bar in bars)
+    return Staff(part, [replace(bar, notes=kept.get(index, [])) for index, bar in enumerate(blank)])
