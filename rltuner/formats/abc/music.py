@@ -7,7 +7,7 @@ from rltuner.formats.abc.text import plain_text
 from rltuner.formats.abc.voice import Head, Voice
 from rltuner.formats.bars import UNNAMED, Signs
 from rltuner.formats.directions import ending_numbers, signs_in_words
-from rltuner.music.chords import chord_or_none
+from rltuner.music.chords import NO_CHORD, chord_or_none
 
 _LENGTH = r"\d{0,4}/{0,6}\d{0,4}"
 _NOTE = re.compile(rf"(\^\^|__|[_^=]|)([A-Ga-g])([,']*)({_LENGTH})(-?)")
@@ -126,7 +126,9 @@ def _read_text(voice: Voice, text: str) -> None:
     """A chord symbol, or with one of ^_<>@ in front an annotation; people write "Fine" either way."""
     if signs := signs_in_words(text.lstrip("^_<>@")):
         voice.direction(signs)
-    elif text.lstrip("(")[:1].isupper() or text.lower() == "n.c.":  # a small letter is a lone bass note, or a word
+    elif chord_or_none(text.lstrip("^_")) == NO_CHORD:
+        voice.chord_symbol(NO_CHORD)
+    elif text.lstrip("(")[:1].isupper():  # a small letter is a lone bass note, or a word
         spelled = text.replace("\\#", "#").replace("\\b", "b")
         spelled = re.sub(r"(?<=/[a-g])\+$", "#", spelled)
         first_choice = re.split(r";|\\n|\s|\((?=[A-G])", spelled)[0]

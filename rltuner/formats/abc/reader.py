@@ -16,7 +16,6 @@ from rltuner.formats.arrangement import MAX_ABC_TUNE_CHARACTERS, Arrangement, Pa
 from rltuner.formats.bars import Signs
 from rltuner.formats.directions import says_swing, signs_in_words
 from rltuner.formats.layout import timed_signs
-from rltuner.formats.own_marks import CREATOR, read_own_mark
 from rltuner.formats.staff import SLACK, Staff, counted, sounding_fifths
 from rltuner.formats.timeline import perform
 from rltuner.music.key import Key
@@ -77,7 +76,6 @@ class _TuneReader:
         self._part_order = self._first_label = self._tempo = ""
         self._shorthands = dict(music.SHORTHANDS)
         self._channel_programs: dict[int, int] = {}
-        self._own_marks: dict[str, str] = {}
 
     @property
     def _voice(self) -> Voice:
@@ -177,10 +175,6 @@ class _TuneReader:
         match words:
             case ["propagate-accidentals", "not" | "octave" | "pitch" as reach, *_]:
                 self._set(accidentals_reach=reach)
-            case ["abc-creator", creator, *_]:
-                self._arrangement.keeps_opening_rests = creator == CREATOR
-            case [creator, name, *value] if creator == CREATOR:
-                self._own_marks[name] = " ".join(value)
             case ["MIDI", "program", *_] if len(numbers) > 1:
                 self._channel_programs.setdefault(numbers[0], numbers[1])
             case ["MIDI", "program", *_] if numbers:
@@ -226,8 +220,6 @@ class _TuneReader:
             else:
                 arrangement.parts.append(staff.part)
                 _state_key(arrangement, voice)
-        for name, value in self._own_marks.items():
-            read_own_mark(arrangement, name, value)
         perform(arrangement, _sharing_repeats(staves), self._part_order)
         unread = sum(voice.unread_chords for voice in self._voices.values())
         arrangement.changes += counted(unread, "chord symbol", "that could not be read dropped")

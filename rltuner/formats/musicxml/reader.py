@@ -13,13 +13,12 @@ from xml.etree.ElementTree import Element
 from rltuner.errors import InputError
 from rltuner.formats.arrangement import MAX_PLAYED_BARS, Arrangement, Part, check_size, check_staves
 from rltuner.formats.musicxml.part import HIDDEN, PartReader, StaffNotes
-from rltuner.formats.own_marks import CREATOR, read_own_mark
 from rltuner.formats.staff import SLACK, Bar, Staff, counted
 from rltuner.formats.timeline import perform
 from rltuner.music.key import Key
 
 _MAX_ELEMENTS = 2_000_000
-_WATCHED = {"measure", "part", "score-part", "work-title", "movement-title", "software", "miscellaneous-field"}
+_WATCHED = {"measure", "part", "score-part", "work-title", "movement-title"}
 
 
 class _Listed(NamedTuple):
@@ -33,9 +32,9 @@ class _Listed(NamedTuple):
 def parse_musicxml(data: bytes) -> Arrangement:
     markup = data.replace(b"\0", b"")  # so that UTF-16 is counted too
     _check_markup(markup)
-    arrangement, own_marks = Arrangement(), dict[str, str]()
+    arrangement = Arrangement()
     try:
-        parts = _read_parts(data, arrangement, own_marks, is_timewise=b"<score-timewise" in markup)
+        parts = _read_parts(data, arrangement, is_timewise=b"<score-timewise" in markup)
     except InputError:
         raise
     except ElementTree.ParseError as error:
@@ -45,8 +44,6 @@ def parse_musicxml(data: bytes) -> Arrangement:
         raise InputError(f"damaged MusicXML, with a value that makes no sense ({cause}); export it again") from None
     readers = [reader for _, reader in parts]
     _state_key_and_tempo(arrangement, parts)
-    for name, value in own_marks.items():
-        read_own_mark(arrangement, name, value)
     _line_up(readers)
     staves = _staves(arrangement, parts)
     perform(arrangement, [sorted(staves, key=lambda staff: -len(staff.bars))])
@@ -71,9 +68,7 @@ def _check_measures(count: int) -> None:
         raise InputError(f"too large, over {MAX_PLAYED_BARS:,} bars in all its staves; export the melody's part alone")
 
 
-def _read_parts(
-    data: bytes, arrangement: Arrangement, own_marks: dict[str, str], is_timewise: bool
-) -> list[tuple[_Listed, PartReader]]:
+def _read_parts(data: bytes, arrangement: Arrangement, is_timewise: bool) -> list[tuple[_Listed, PartReader]]:
     listed: dict[str, _Listed] = {}
     readers: dict[str, PartReader] = {}
     reader = PartReader()  # a part's id is seen only at its end
@@ -100,10 +95,6 @@ def _read_parts(
             listed[identifier] = _listed(element)
         elif tag.endswith("title"):
             arrangement.title = (element.text or "").strip() or arrangement.title
-        elif tag == "software":
-            arrangement.keeps_opening_rests |= (element.text or "").split()[:1] == [CREATOR]
-        elif tag == "miscellaneous-field" and (name := element.get("name", "")).startswith(f"{CREATOR}-"):
-            own_marks[name.partition("-")[2]] = (element.text or "").strip()
         check_staves(max(len(readers), len(listed)))
     return [(listed.get(each, _Listed()), readers[each]) for each in listed | readers if each in readers]
 
