@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from rltuner.api.outputs import output_formats
 from rltuner.api.outputs import parse_formats as parse_formats
-from rltuner.api.saving import save_each, save_together
+from rltuner.api.saving import save_content, save_each
 from rltuner.display import piano_roll, web
 from rltuner.display.score import score_svg
 from rltuner.errors import InputError
@@ -139,14 +139,15 @@ class Melodies(list[Melody]):
         folder, names, files = as_path(directory), parse_formats(formats), []
         melodies = [melody for melody in self if melody.notes]
         tunes = [tune_of(melody) for melody in melodies]
-        shared = [name for name in names if output_formats()[name].write_all and len(tunes) > 1]
-        if own := [name for name in names if name not in shared]:
+        # Made first, so that a page which is refused leaves no file.
+        pages = {name: write(tunes) for name in names if len(tunes) > 1 and (write := output_formats()[name].write_all)}
+        if own := [name for name in names if name not in pages]:
             stems = free_stems(folder, prefix)
             for melody, tune in zip(melodies, tunes):
                 files += (written := save_each(tune, stems, own))
                 melody.file = written[0]
-        for name in shared:
-            files.append(save_together(tunes, free_stems(folder, f"{prefix}-all"), name))
+        for name, content in pages.items():
+            files.append(save_content(content, free_stems(folder, f"{prefix}-all"), name))
         for melody in () if own else melodies:
             melody.file = files[0]
         return files

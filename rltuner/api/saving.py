@@ -23,12 +23,9 @@ def save_each(tune: Tune, stems: Iterator[Path], names: Sequence[str]) -> list[P
         return files
 
 
-def save_together(tunes: Sequence[Tune], stems: Iterator[Path], name: str) -> Path:
-    output = output_formats()[name]
-    assert output.write_all
-    content = output.write_all(tunes)
+def save_content(content: bytes, stems: Iterator[Path], name: str) -> Path:
     with _claimed(stems) as stem:
-        return _written(stem, output.suffix, content)
+        return _written(stem, output_formats()[name].suffix, content)
 
 
 def _written(stem: Path, suffix: str, content: bytes | Iterable[bytes]) -> Path:

@@ -5,14 +5,15 @@ import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rltuner.music.tune import Tune, lead_steps
+from rltuner.music.timing import STEP_TICKS, Clock
+from rltuner.music.tune import Tune, first_bar_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 NOTE_COLOUR, PAID_COLOUR, CHARGED_COLOUR, SURPRISE_COLOUR = "#3b6ea5", "#1b8a5a", "#d1495b", "#e09f1f"
-_SHADE, _LINE, _INK = "#eef1f5", "#b9c0ca", "#444"
+_SHADE, _LINE, _INK, _VOICE_COLOUR = "#eef1f5", "#b9c0ca", "#444", "#9db4cf"
 _WIDTH, _MARGIN, _ROW, _LANE = 800, 34, 7, 14
 
 
@@ -24,7 +25,7 @@ class Lane(NamedTuple):
 
 
 def _pitches(tune: Tune) -> range:
-    pitches = [note.pitch for note in tune.notes] or [66]
+    pitches = [note.pitch for notes in (tune.notes, *tune.voices.values()) for note in notes] or [66]
     spare = max(1, (13 - max(pitches) + min(pitches)) // 2)
     return range(min(pitches) - spare, max(pitches) + spare + 1)
 
@@ -35,11 +36,20 @@ def _named_rows(tune: Tune) -> dict[int, str]:
 
 
 def _bar_lines(tune: Tune) -> dict[int, int]:
-    """Each bar's first step and its number, thinned out for long tunes."""
-    starts = range(tune.pickup_steps, max(tune.length_steps, 1), tune.meter.bar_steps)
-    return {
-        start: number for number, start in list(enumerate(starts, 1 + bool(lead_steps(tune))))[:: 1 + len(starts) // 33]
-    }
+    """Each bar's first step and its number, thinned out for long tunes. A pickup is bar 0."""
+    starts = range(first_bar_line(tune), max(tune.length_steps, 1), tune.meter.bar_steps)
+    return {start: number for number, start in list(enumerate(starts, 1))[:: 1 + len(starts) // 33]}
+
+
+def _blocks(tune: Tune) -> list[tuple[int, float, float, str]]:
+    """Each note's pitch, start, length and colour, with triplets where they sound. The melody lies on top."""
+    tick = Clock(tune).written
+    lines = [*((notes, _VOICE_COLOUR) for notes in tune.voices.values()), (tune.notes, NOTE_COLOUR)]
+    return [
+        (pitch, tick(start) / STEP_TICKS, (tick(start + length) - tick(start)) / STEP_TICKS, colour)
+        for notes, colour in lines
+        for pitch, start, length in notes
+    ]
 
 
 def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
@@ -71,8 +81,11 @@ def roll_svg(tune: Tune, lanes: Sequence[Lane] = ()) -> str:
             box(left + start * step, 4, 1, height - 4, _LINE),
             text(left + start * step + 3, 12, f"{number}{chords.get(start, '')}"),
         ]
-    for pitch, start, length in tune.notes:
-        shapes.append(box(left + start * step, row(pitch), max(length * step - 1, 0.6), _ROW, NOTE_COLOUR))
+    for symbol, start, length in tune.harmony:
+        if (start - tune.pickup_steps) % tune.meter.bar_steps and min(length * 2, tune.meter.bar_steps) * step > 70:
+            shapes.append(text(left + start * step, 12, symbol))
+    for pitch, onset, steps, colour in _blocks(tune):
+        shapes.append(box(left + onset * step, row(pitch), max(steps * step - 1, 0.6), _ROW, colour))
     for index, lane in enumerate(lanes):
         y = bottom + 4 + index * _LANE
         shapes.append(text(left - 4, y + 9, lane.label[:20], "end"))
@@ -112,8 +125,8 @@ def plot_roll(tune: Tune, ax: "Axes") -> "Axes":
     for pitch in pitches:
         if (pitch - tune.key.tonic) % 12 not in tune.key.scale:
             ax.axhspan(pitch - 0.5, pitch + 0.5, color=_SHADE, linewidth=0, zorder=0)
-    heights, starts, lengths = zip(*tune.notes) if tune.notes else ((), (), ())
-    ax.barh(heights, lengths, 0.9, starts, color=NOTE_COLOUR, edgecolor="white", linewidth=0.5, zorder=2)
+    heights, starts, lengths, colours = list(zip(*_blocks(tune))) or ((), (), (), ())
+    ax.barh(heights, lengths, 0.9, starts, color=list(colours) or None, edgecolor="white", linewidth=0.5, zorder=2)
     ax.set_xticks(list(lines), [str(number) for number in lines.values()])
     ax.set_yticks(list(_named_rows(tune)), list(_named_rows(tune).values()))
     ax.set(xlim=(0, max(tune.length_steps, 1)), ylim=(pitches[0] - 0.5, pitches[-1] + 0.5), xlabel="bar")

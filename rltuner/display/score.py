@@ -1,30 +1,109 @@
-"""Tunes as an engraved score."""
+"""Tunes as engraved scores, by Verovio.
+
+Each note's group has `data-at`: the second at which it starts and the one at which it ends, for each time that it is
+played. `assets/player.js` lights the notes by it.
+"""
 
 import re
+from collections.abc import Iterator
 from importlib import resources
+from typing import Any
+from xml.etree import ElementTree
 
-from rltuner.formats.musicxml.writer import musicxml_bytes
+from rltuner.formats.musicxml.writer import musicxml_tree, note_id
+from rltuner.formats.notation.score import Score, score_of
+from rltuner.music.timing import Clock
 from rltuner.music.tune import Tune
+
+_LAYOUT = {
+    "pageWidth": 1900,
+    "pageHeight": 60000,
+    "pageMarginLeft": 50,
+    "pageMarginRight": 30,
+    "pageMarginTop": 20,
+    "pageMarginBottom": 10,
+    "adjustPageHeight": True,
+    "breaks": "line",
+    "minLastJustification": 0.45,
+    "footer": "none",
+    "svgViewBox": True,
+    "svgFormatRaw": True,
+    "svgRemoveXlink": True,
+    "xmlIdChecksum": True,  # the same tune gives the same bytes
+    "smuflTextFont": "none",
+}
+# Verovio sets the signs in text in a music font, which only browsers load. Unicode has them too, at the text's size.
+_MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px">([^<]*)')
+_TEXT_SIZE = 9 / 16
+_SIGNS = {0xEA63: "♭♭", 0xEA64: "♭", 0xEA65: "♮", 0xEA66: "♯", 0xEA67: "♯♯", 0xECA5: "♩", 0xECB7: "."}
+_SIGNS |= {0xE260: "♭", 0xE261: "♮", 0xE262: "♯", ord(" "): ""}
 
 
 def score_svg(tune: Tune) -> str:
+    """One picture, with the title."""
+    pages = list(_rendered(tune, header="auto" if tune.title.strip() else "none"))
+    return pages[0] if len(pages) == 1 else _stacked(pages)
+
+
+def score_lines(tune: Tune) -> list[str]:
+    """A picture for each line, so that a printed page can break between them."""
+    return list(_rendered(tune, header="none", systemMaxPerPage=1))
+
+
+def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     import verovio
 
     verovio.enableLog(verovio.LOG_OFF)
     # Importing sets this for one thread only; on any other the score would come out blank.
     verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
-    toolkit = verovio.toolkit()
-    layout = {"pageWidth": 1900, "pageHeight": 60000, "adjustPageHeight": True, "svgViewBox": True, "breaks": "smart"}
-    toolkit.setOptions(
-        layout
-        | {
-            "header": "none",
-            "footer": "none",
-            "breaksSmartSb": 0,
-            "minLastJustification": 0.4,
-            "smuflTextFont": "embedded",
-        }
-    )
-    toolkit.loadData(musicxml_bytes(tune, bars_a_line=4).decode())
-    # The XML prolog has no place inside a page.
-    return re.sub(r"^<\?xml.*?\?>\s*", "", toolkit.renderToSVG(1))
+    toolkit, score = verovio.toolkit(), score_of(tune)
+    # Elsewhere bars are counted as they are played, so under repeat signs the printed numbers would mislead.
+    if any(bar.opens_repeat for bar in score.bars):
+        options["svgCss"] = "g.mNum {display:none;}"
+    toolkit.setOptions(_LAYOUT | options)
+    toolkit.loadData(_to_engrave(tune, score))
+    times = _times(tune, score)
+
+    def timed(group: re.Match[str]) -> str:
+        return f'<g data-at="{times[group[1]]}"' if group[1] in times else group[0]
+
+    for page in range(1, toolkit.getPageCount() + 1):
+        svg = re.sub(r'<g id="(n\d+-\d+)"', timed, toolkit.renderToSVG(page))
+        yield _MUSIC_TEXT.sub(_in_unicode, svg)
+
+
+def _to_engrave(tune: Tune, score: Score) -> str:
+    """MusicXML with each chord symbol as it was typed. From a kind and degrees, Verovio would spell its own."""
+    root = musicxml_tree(tune, score)
+    chords = (bar.chords[step] for bar in score.bars for step in sorted(bar.chords))
+    for harmony, chord in zip(root.iter("harmony"), chords):
+        if chord.degrees:
+            harmony.findall("kind")[0].set("text", chord.printed_suffix)
+            harmony[:] = [child for child in harmony if child.tag != "degree"]
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def _in_unicode(text: re.Match[str]) -> str:
+    return f'<tspan font-size="{round(int(text[1]) * _TEXT_SIZE)}px">{text[2].translate(_SIGNS)}'
+
+
+def _times(tune: Tune, score: Score) -> dict[str, str]:
+    clock, times = Clock(tune), {}
+    for number, staff in enumerate(score.staves):
+        for bar, symbols in zip(score.bars, staff.bars):
+            delays = (0, bar.again_after) if bar.again_after else (0,)
+            for symbol in (symbol for symbol in symbols if symbol.spelling):
+                steps = (step + delay - score.music.lead for delay in delays for step in (symbol.start, symbol.end))
+                seconds = (f"{clock.played(step) * clock.tick_seconds:.3f}" for step in steps)
+                times[note_id(number, symbol.start)] = " ".join(seconds)
+    return times
+
+
+def _stacked(pages: list[str]) -> str:
+    """Verovio's pages have a greatest height, so a very long score comes as several."""
+    placed, top = [], 0
+    for page in pages:
+        width, height = map(int, re.findall(r'viewBox="0 0 (\d+) (\d+)"', page)[0])
+        placed.append(page.replace("<svg ", f'<svg y="{top}" width="{width}" height="{height}" ', 1))
+        top += height
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {top}">{"".join(placed)}</svg>'

@@ -1,6 +1,7 @@
 """Pieces of HTML. Whatever is not `Html` is text, and is escaped."""
 
 import base64
+import hashlib
 import html
 from collections.abc import Iterable, Sequence
 
@@ -25,8 +26,9 @@ summary { cursor: pointer; margin: 1em 0; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr));
         gap: 1.5em; margin-bottom: 1.5em; }
 """
-# Nothing outside the page may load, and no script may run.
-_POLICY = "default-src 'none'; img-src data:; media-src data:; font-src data:; style-src 'unsafe-inline'"
+# Nothing outside the page may load, and no script may run but the page's own.
+_POLICY = "default-src 'none'; img-src data:; media-src data: blob:; font-src data:; style-src 'unsafe-inline'"
+_VOID_TAGS = ("img", "input")
 
 
 class Html(str):
@@ -42,9 +44,11 @@ def join(*children: object) -> Html:
     return Html("".join(child if isinstance(child, Html) else html.escape(printable(child)) for child in children))
 
 
-def tag(name: str, /, *children: object, **attributes: str) -> Html:
-    written = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
-    return Html(f"<{name}{written}>" + ("" if name == "img" else f"{join(*children)}</{name}>"))
+def tag(name: str, /, *children: object, **attributes: str | bool) -> Html:
+    """Write `class_` for class and `data_at` for data-at. True and False switch an attribute on and off."""
+    given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not False}
+    written = "".join(f' {key}="{"" if value is True else html.escape(value)}"' for key, value in given.items())
+    return Html(f"<{name}{written}>" + ("" if name in _VOID_TAGS else f"{join(*children)}</{name}>"))
 
 
 def data_url(media_type: str, data: bytes) -> str:
@@ -79,15 +83,18 @@ def melody_html(tune: Tune) -> Html:
     return tag("div", tag("div", caption(tune)), Html(roll_svg(tune)), player(tune), style="margin-bottom:1em")
 
 
-def page(title: str, *body: object) -> bytes:
+def page(title: str, *body: object, style: str = "", script: str = "") -> bytes:
+    """`style` and `script` are our own, never a user's."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"{_POLICY}; script-src 'sha256-{digest}'" if script else _POLICY
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, '
-        f'initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f'initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{policy}">'
     )
     whole = tag(
         "html",
-        tag("head", Html(head), tag("title", title), tag("style", Html(_STYLE))),
-        tag("body", tag("h1", title), *body),
+        tag("head", Html(head), tag("title", title), tag("style", Html(_STYLE + style))),
+        tag("body", tag("h1", title), *body, tag("script", Html(script)) if script else ""),
         lang="en",
     )
     return f"<!doctype html>\n{whole}".encode(errors="replace")

@@ -81,6 +81,7 @@ class Arrangement:
     loop: bool = False
     accompaniment: str = "auto"
     keeps_opening_rests: bool = False
+    remarks: str = ""  # of our own scores; see formats/remarks.py
 
 
 def check_size(steps: float, notes: int) -> None:

@@ -124,6 +124,15 @@ def classify(tones: frozenset[Tone]) -> tuple[str, tuple[Degree, ...]]:
     return min(((kind, _degrees(KINDS[kind], tones)) for kind in _NAMED), key=cost)
 
 
+def kind_and_degrees(tones: frozenset[Tone]) -> tuple[str, tuple[Degree, ...]]:
+    """As `classify`, but with the seventh in the kind: programs disagree on what an added one is."""
+    kind, degrees = classify(tones)
+    for seventh in ("dominant", "major-seventh") if any(degree.value == 7 for degree in degrees) else ():
+        if max(KINDS[seventh]) in tones:
+            return seventh, _degrees(KINDS[seventh], tones)
+    return kind, degrees
+
+
 def _degrees(base: frozenset[Tone], tones: frozenset[Tone]) -> tuple[Degree, ...]:
     extra, degrees = sorted(tones - base), []
     for missing in sorted(base - tones):
@@ -135,6 +144,10 @@ def _degrees(base: frozenset[Tone], tones: frozenset[Tone]) -> tuple[Degree, ...
             degrees.append(Degree(missing.degree, 0, "subtract"))
     added = [Degree(degree, alter + (degree == 7 and alter > -2), "add") for degree, alter in extra]
     return (*degrees, *added)
+
+
+def kind_suffix(kind: str) -> str:
+    return _NAMED[kind][0]
 
 
 def suffix_of(tones: frozenset[Tone]) -> str:

@@ -17,7 +17,6 @@ from rltuner.music.events import Array
 from rltuner.music.key import NOTE_NAME, Key, name_to_semitones, plain_name
 
 MAX_SYMBOL_CHARACTERS = 40
-_BASS_C = 36
 _NO_CHORD = re.compile(r"\(?(n\.? ?c\.?|no chord|tacet)\)?", re.IGNORECASE)
 _SYMBOL = re.compile(rf"{NOTE_NAME}(.*?)(?:/{NOTE_NAME})?")
 _SIGNS = str.maketrans("♭♯△∆^º˚Ø⌀−–＋", "b#ΔΔΔ°°øø--+")  # noqa: RUF001
@@ -58,11 +57,11 @@ class Chord:
     @property
     def kind(self) -> str:
         """The nearest of MusicXML's kinds. `degrees` are what it has beyond that."""
-        return chord_kinds.classify(self.tones)[0]
+        return chord_kinds.kind_and_degrees(self.tones)[0]
 
     @property
     def degrees(self) -> tuple[Degree, ...]:
-        return chord_kinds.classify(self.tones)[1]
+        return chord_kinds.kind_and_degrees(self.tones)[1]
 
     @property
     def suffix(self) -> str:
@@ -70,14 +69,15 @@ class Chord:
         return chord_kinds.suffix_of(self.tones)
 
     @property
+    def printed_suffix(self) -> str:
+        """All between the root and the bass, as it was written."""
+        match = _SYMBOL.fullmatch(self.symbol)
+        return match[3].strip() if match and self.tones else ""
+
+    @property
     def plain(self) -> str:
         """The usual ASCII spelling: `B♭Δ` is `Bbmaj7`."""
         return _joined(self.root_name, self.suffix, self.bass_name) if self.tones else self.symbol
-
-    @property
-    def voicing(self) -> list[int]:
-        """A bass note and a close chord in the octave above it, under most melodies."""
-        return [_BASS_C + self.bass, *sorted(_BASS_C + 12 + tone for tone in self.pitch_classes)]
 
     def __str__(self) -> str:
         return self.symbol

@@ -83,7 +83,7 @@ _RANGES = {
 }
 # Who plays the bass under each family. Any other instrument plays its own.
 _BASSES = {"mallets": 32, "guitar": 32, "strings": 42, "brass": 58, "reed": 70, "pipe": 70, "ethnic": 32}
-_FIDDLE, _CELLO = 110, 42
+_FIDDLE, _VIOLA, _CELLO = 110, 41, 42
 
 
 def parse_instrument(text: str) -> int:
@@ -114,6 +114,15 @@ def playable_range(program: int) -> tuple[int, int]:
     """The lowest and the highest MIDI pitch."""
     low, high = _RANGES.get(program, _ANY_RANGE).split()
     return parse_pitch(low), parse_pitch(high)
+
+
+def clef_of(program: int, pitches: list[int], is_bass: bool = False) -> str:
+    """Treble, alto or bass: the clef that the part's player reads, unless the notes lie far from it."""
+    middle = sum(pitches) / len(pitches) if pitches else 66
+    if program == _VIOLA and 52 <= middle <= 72:
+        return "alto"
+    plays_low = is_bass or sum(playable_range(program)) / 2 < 59
+    return "bass" if middle < (64 if plays_low else 58) else "treble"
 
 
 def partner(program: int, pitches: list[int]) -> int:

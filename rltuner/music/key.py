@@ -30,8 +30,13 @@ MODE_OFFSETS = dict(zip(MODES, MODES["major"]))
 LETTER_PITCHES = dict(zip("CDEFGAB", MODES["major"]))
 LETTERS_BY_FIFTHS = "FCGDAEB"
 _MODE_FIFTHS = {"lydian": 1, "major": 0, "mixolydian": -1, "dorian": -2, "minor": -3, "phrygian": -4, "locrian": -5}
-_ALIASES = {"": "major", "m": "minor", "ionian": "major", "aeolian": "minor", "pentatonic": "major pentatonic"}
-_ALIASES |= {"ion": "major", "aeo": "minor", **{mode[:3]: mode for mode in MODES}}
+_ALIASES = {"": "major", "ionian": "major", "aeolian": "minor", "pentatonic": "major pentatonic"}
+_ALIASES |= {"ion": "major", "aeo": "minor", "mixo": "mixolydian", **{mode[:3]: mode for mode in MODES}}
+_ALIASES |= {"natural minor": "minor", "natural major": "major", "minor blues": "blues", "wholetone": "whole tone"}
+_ALIASES |= {"harmonic": "harmonic minor", "melodic": "melodic minor", "jazz minor": "melodic minor"}
+_NAMES = {frozenset(words.split()): name for words, name in (_ALIASES | {name: name for name in SCALES}).items()}
+# music21 prints E flat as "E-". In "E-minor" and "E - minor" the hyphen only joins the words.
+_FLAT_HYPHEN = re.compile(r"^([A-Ga-g])-(?!\s*(?:flat|sharp))(?=\s|$|m$)")
 _ACCIDENTALS = {"": 0, "#": 1, "♯": 1, "b": -1, "♭": -1, "sharp": 1, "flat": -1, "##": 2, "bb": -2}
 NOTE_NAME = r"([A-Ga-g])(##|bb|[#♯♭]|b(?!lues)|[ -]?sharp|[ -]?flat|)"
 
@@ -49,6 +54,17 @@ def name_to_fifths(letter: str, accidental: str) -> int:
 def plain_name(letter: str, accidental: str) -> str:
     """A note's name in ASCII: "b" and "♭" are "Bb"."""
     return _name(*_letter_and_alter(name_to_fifths(letter, accidental)))
+
+
+def fifths_of_name(name: str) -> int:
+    """The place on the line of fifths of a plain name, such as "Bb"."""
+    return name_to_fifths(name[0], name[1:])
+
+
+def pitch_spelled(pitch: int, fifths: int) -> tuple[str, int, int]:
+    """The letter, alteration and octave of a pitch that has this place on the line of fifths."""
+    letter, alter = _letter_and_alter(fifths)
+    return letter, alter, (pitch - alter) // 12 - 1
 
 
 def parse_pitch(text: str) -> int:
@@ -87,17 +103,14 @@ class Key:
         if isinstance(text, Key):
             return text
         head, _, notes = str(text).strip().partition(":")
-        match = re.fullmatch(NOTE_NAME + r"[\s_-]*(.*)", head.strip(), re.IGNORECASE)
+        match = re.fullmatch(NOTE_NAME + r"[\s_-]*(.*)", _FLAT_HYPHEN.sub(r"\1b", head.strip()), re.IGNORECASE)
         if not match or head.strip().lower() in SCALES:
             raise InputError(f'{text!r} is not a key; write a tonic and a mode, such as "E minor" or "D dorian"')
-        name = "major" if match[3] == "M" else " ".join(re.split(r"[\s_-]+", match[3].lower()))
-        name = _ALIASES.get(name, name)
-        if name not in SCALES:
+        if not (name := "major" if match[3] == "M" else _scale_name(match[3])):
             raise unknown("mode", match[3], SCALES)
         tonic = name_to_semitones(match[1], match[2]) % 12
         scale = parse_scale(notes, tonic) if notes.strip() else SCALES[name]
-        # A tie goes to the commoner mode.
-        mode = max(["major", "minor", *MODES], key=lambda mode: len(set(MODES[mode]) & set(scale)))
+        mode = _nearest_mode(scale)
         fifths = name_to_fifths(match[1], match[2]) + _MODE_FIFTHS[mode]
         if abs(fifths) > 7:
             fifths = cls.of(tonic, mode).fifths
@@ -133,8 +146,7 @@ class Key:
     def spell(self, pitch: int) -> tuple[str, int, int]:
         """A pitch's letter, alteration and octave. Chromatic notes lean sharp in minor, for its sixth and seventh."""
         lowest = self.fifths - (2 if self.mode in ("minor", "phrygian", "locrian") else 3)
-        letter, alter = _letter_and_alter(lowest + (7 * pitch - lowest) % 12)
-        return letter, alter, (pitch - alter) // 12 - 1
+        return pitch_spelled(pitch, lowest + (7 * pitch - lowest) % 12)
 
     def note_name(self, pitch: int) -> str:
         return _name(*self.spell(pitch)[:2])
@@ -146,14 +158,31 @@ class Key:
         return f"{self.tonic_name}: {' '.join(self.note_name(self.tonic + degree) for degree in self.scale)}"
 
 
+def _scale_name(text: str) -> str | None:
+    """The name in SCALES, whatever the words' order or case: "minor (harmonic)" is "harmonic minor"."""
+    words = [word for word in re.split(r"[\s_,.()-]+", text.lower()) if word and word not in ("scale", "mode")]
+    spelled_out = [{"min": "minor", "maj": "major", "m": "minor"}.get(word, word) for word in words]
+    return _NAMES.get(frozenset(spelled_out))
+
+
+def _nearest_mode(scale: tuple[int, ...]) -> str:
+    """The mode that gives a scale its signature: one with its third, then most of its notes, then the commoner."""
+    if scale == SCALES["melodic minor"]:  # nearer to dorian, but written as minor
+        return "minor"
+
+    def likeness(mode: str) -> tuple[bool, int]:
+        return MODES[mode][2] in scale, len(set(MODES[mode]) & set(scale))
+
+    return max(["major", "minor", *MODES], key=likeness)
+
+
 def parse_scale(text: str, tonic: int) -> tuple[int, ...]:
     """Semitones above `tonic`, from a scale's name, note names, or the semitones themselves."""
-    name = " ".join(re.split(r"[\s_-]+", text.strip().lower()))
-    if (name := _ALIASES.get(name, name)) in SCALES:
+    if name := _scale_name(text):
         return SCALES[name]
     degrees = set()
     for word in re.findall(r"[^\s,;]+", text):
-        if match := re.fullmatch(NOTE_NAME, word):
+        if match := re.fullmatch(NOTE_NAME, _FLAT_HYPHEN.sub(r"\1b", word)):
             degrees.add((name_to_semitones(match[1], match[2]) - tonic) % 12)
         elif re.fullmatch(r"\d|1[012]", word):
             degrees.add(int(word) % 12)

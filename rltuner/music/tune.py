@@ -164,6 +164,15 @@ def lead_steps(tune: Tune) -> int:
     return -tune.pickup_steps % tune.meter.bar_steps
 
 
+def first_bar_line(tune: Tune) -> int:
+    """The step at which bar 1 starts. What follows half a bar of silence or more is a pickup too, as in the score."""
+    bar = tune.meter.bar_steps
+    starts = [notes[0].start_step for notes in (tune.notes, *tune.voices.values()) if notes]
+    starts += [span.start_step for span in tune.harmony[:1]]
+    is_padded = not lead_steps(tune) and bar / 2 <= min(starts, default=0) < bar < tune.length_steps
+    return bar if is_padded else tune.pickup_steps
+
+
 def barred(tune: Tune) -> tuple[list[Note], Frame]:
     """A tune's notes counted from a bar line, and its frame in whole bars."""
     lead, bar = lead_steps(tune), tune.meter.bar_steps

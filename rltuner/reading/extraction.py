@@ -2,6 +2,7 @@
 
 from rltuner.errors import InputError
 from rltuner.formats.arrangement import MAX_STEPS, Arrangement, check_size
+from rltuner.formats.remarks import with_remarks
 from rltuner.music.events import Note
 from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, ParsedTune
 from rltuner.reading.bar_finder import Sections, heard_sections, main_section, written_sections
@@ -36,7 +37,7 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> P
     tempo = arrangement.tempo_qpm
     others = [note for each in arrangement.parts if each is not part for note in each.notes]
     key = arrangement.key or find_key(notes, meter, pickup, arrangement.signature, arrangement.likely_mode, others)
-    return ParsedTune(
+    tune = ParsedTune(
         notes,
         key=key,
         meter=meter,
@@ -56,12 +57,13 @@ def to_tune(arrangement: Arrangement, wanted_part: int | str | None = None) -> P
         changes=changes,
         meter_sections=sections,
     )
+    return with_remarks(tune, arrangement.remarks)
 
 
 def _bars(arrangement: Arrangement, line: Line) -> tuple[int, Sections]:
     """The steps of whole silent bars before the line, and the bars from there."""
     notes = on_steps(line)
-    first_step = 0 if arrangement.keeps_opening_rests else notes[0].start_step
+    first_step = 0 if arrangement.keeps_opening_rests or arrangement.remarks else notes[0].start_step
     sections = written_sections(arrangement)
     opening, opening_meter = [section for section in sections if section[0] <= first_step][-1]
     silence = first_step - (first_step - opening) % opening_meter.bar_steps

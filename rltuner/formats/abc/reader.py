@@ -16,6 +16,7 @@ from rltuner.formats.arrangement import MAX_ABC_TUNE_CHARACTERS, Arrangement, Pa
 from rltuner.formats.bars import Signs
 from rltuner.formats.directions import says_swing, signs_in_words
 from rltuner.formats.layout import timed_signs
+from rltuner.formats.remarks import ABC_DIRECTIVE
 from rltuner.formats.staff import SLACK, Staff, counted, sounding_fifths
 from rltuner.formats.timeline import perform
 from rltuner.music.key import Key
@@ -173,6 +174,8 @@ class _TuneReader:
         words = text[:200].replace("=", " ").split()
         numbers = [int(word) for word in words if re.fullmatch(r"[+-]?\d{1,3}", word)]
         match words:
+            case [name, *_] if name == ABC_DIRECTIVE:
+                self._arrangement.remarks += text.removeprefix(name).strip()
             case ["propagate-accidentals", "not" | "octave" | "pitch" as reach, *_]:
                 self._set(accidentals_reach=reach)
             case ["MIDI", "program", *_] if len(numbers) > 1:

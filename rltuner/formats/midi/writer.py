@@ -64,11 +64,11 @@ def _conductor(tune: Tune, clock: Clock) -> _Timed:
         click = min(meter.beat_lengths[0] * _STEP_CLOCKS, 255)
         fraction = {"numerator": meter.numerator, "denominator": meter.denominator}
         timed.append((step * STEP_TICKS, MetaMessage("time_signature", clocks_per_click=click, **fraction)))
-    timed += [(tick, MetaMessage("text", text=text)) for tick, text in texts(tune, clock)]
-    return timed + [(tick, MetaMessage("marker", text=text)) for tick, text in markers(tune, clock)]
+    timed += [(tick, MetaMessage("text", text=text)) for tick, text in _texts(tune, clock)]
+    return timed + [(tick, MetaMessage("marker", text=text)) for tick, text in _markers(tune, clock)]
 
 
-def texts(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
+def _texts(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
     """What the notes alone cannot say, by tick."""
     yield 0, f"{KEY_TEXT}{tune.key}"
     if tune.swing:
@@ -78,17 +78,17 @@ def texts(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
     if tune.accompaniment != "auto":
         yield 0, f"{ACCOMPANIMENT_TEXT}{tune.accompaniment}"
     for step in clock.triplets:
-        yield clock.played(step), TRIPLET_TEXT
+        yield clock.written(step), TRIPLET_TEXT
     for step, chord in chord_changes(tune.harmony, tune.length_steps).items():
-        yield clock.played(step), f"{CHORD_TEXT}{chord}"
+        yield clock.written(step), f"{CHORD_TEXT}{chord}"
 
 
-def markers(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
+def _markers(tune: Tune, clock: Clock) -> Iterator[tuple[int, str]]:
     """Each section's name, and no name where one ends and none begins."""
     names = {section.end_step: "" for section in tune.form if section.end_step < tune.length_steps}
     names |= {section.start_step: printable(section.name) for section in tune.form}
     for step in sorted(names):
-        yield clock.played(step), names[step]
+        yield clock.written(step), names[step]
 
 
 def _messages(part: PlayedPart, channel: int) -> _Timed:

@@ -13,12 +13,13 @@ from xml.etree.ElementTree import Element
 from rltuner.errors import InputError
 from rltuner.formats.arrangement import MAX_PLAYED_BARS, Arrangement, Part, check_size, check_staves
 from rltuner.formats.musicxml.part import HIDDEN, PartReader, StaffNotes
+from rltuner.formats.remarks import MUSICXML_FIELD
 from rltuner.formats.staff import SLACK, Bar, Staff, counted
 from rltuner.formats.timeline import perform
 from rltuner.music.key import Key
 
 _MAX_ELEMENTS = 2_000_000
-_WATCHED = {"measure", "part", "score-part", "work-title", "movement-title"}
+_WATCHED = {"measure", "part", "score-part", "work-title", "movement-title", "miscellaneous-field"}
 
 
 class _Listed(NamedTuple):
@@ -93,6 +94,8 @@ def _read_parts(data: bytes, arrangement: Arrangement, is_timewise: bool) -> lis
             reader = PartReader()
         elif tag == "score-part":
             listed[identifier] = _listed(element)
+        elif tag == "miscellaneous-field" and element.get("name") == MUSICXML_FIELD:
+            arrangement.remarks = element.text or ""
         elif tag.endswith("title"):
             arrangement.title = (element.text or "").strip() or arrangement.title
         check_staves(max(len(readers), len(listed)))

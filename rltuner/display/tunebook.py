@@ -1,0 +1,89 @@
+"""One self-contained page of tunes, each with its score, a player and its downloads."""
+
+import re
+from collections.abc import Sequence
+
+from rltuner.display.player import piece_html, player_script, player_style
+from rltuner.display.web import Html, data_url, page, tag
+from rltuner.errors import InputError
+from rltuner.formats.abc.writer import abc_text
+from rltuner.formats.midi.writer import midi_bytes
+from rltuner.formats.musicxml.writer import musicxml_bytes
+from rltuner.music.tune import Tune, first_bar_line
+
+MAX_TUNES = 500
+MAX_NOTES = 100_000
+MAX_BARS = 20_000
+_FEWEST_FOR_CONTENTS = 4
+_STYLE = """
+body { max-width: 940px; }
+h1 { font-size: 1.1em; font-weight: normal; color: #556; margin: 1.2em 0 0.4em; }
+nav { display: flex; flex-wrap: wrap; gap: 0.2em 1.1em; overflow-wrap: anywhere; }
+a { color: #24589a; }
+article { margin-top: 2em; padding-top: 1em; border-top: 1px solid #dde; }
+article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center; margin: 0; border: 0; }
+.about { text-align: center; color: #556; margin: 0.2em 0 0.7em; }
+@page { margin: 14mm; }
+@media print {
+  body { max-width: none; padding: 0; }
+  h1, nav { display: none; }
+  article { margin: 0 0 7mm; padding: 0; border: 0; break-inside: avoid; }
+  article h2, .about { break-after: avoid; }
+  .about { margin-bottom: 0; font-size: 0.8em; }
+}
+"""
+
+
+def tunebook_page(tunes: Sequence[Tune]) -> bytes:
+    _check_size(tunes)
+    titles = _titles(tunes)
+    articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes), 1)]
+    links = [tag("a", title, href=f"#tune-{number}") for number, title in enumerate(titles, 1)]
+    contents = [tag("nav", *links)] if len(tunes) >= _FEWEST_FOR_CONTENTS else []
+    heading = titles[0] if len(tunes) == 1 else f"{len(tunes)} melodies"
+    return page(heading, *contents, *articles, style=_STYLE + player_style(), script=player_script())
+
+
+def _check_size(tunes: Sequence[Tune]) -> None:
+    notes = sum(len(notes) for tune in tunes for notes in (tune.notes, *tune.voices.values()))
+    bars = sum(tune.length_steps // tune.meter.bar_steps for tune in tunes)
+    for count, most, what in (
+        (len(tunes), MAX_TUNES, "melodies"),
+        (notes, MAX_NOTES, "notes"),
+        (bars, MAX_BARS, "bars"),
+    ):
+        if count > most:
+            raise InputError(f"a page holds at most {most:,} {what}, not {count:,}; ask for fewer, or another format")
+
+
+def _titles(tunes: Sequence[Tune]) -> list[str]:
+    """Tunes that share a title, or have none, are numbered by their place."""
+    titles = [tune.title.strip() or "Melody" for tune in tunes]
+    return [f"{title} {number}" if titles.count(title) > 1 else title for number, title in enumerate(titles, 1)]
+
+
+def _article(number: int, title: str, tune: Tune) -> Html:
+    stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "melody"
+    files = (
+        ("MIDI", "mid", "audio/midi", midi_bytes(tune)),
+        ("MusicXML", "musicxml", "application/vnd.recordare.musicxml+xml", musicxml_bytes(tune)),
+        ("ABC", "abc", "text/vnd.abc", abc_text(tune).encode()),
+    )
+    downloads = [
+        tag("a", name, href=data_url(media_type, data), download=f"{stem}.{suffix}")
+        for name, suffix, media_type, data in files
+    ]
+    bars = -(-(tune.length_steps - first_bar_line(tune)) // tune.meter.bar_steps)
+    about = [str(tune.key), str(tune.meter), f"{bars} bar{'s' * (bars != 1)}", _form_name(tune)]
+    return tag(
+        "article",
+        tag("h2", title),
+        tag("p", " · ".join(filter(None, about)), class_="about"),
+        piece_html(tune, *downloads, wav_name=f"{stem}.wav"),
+        id=f"tune-{number}",
+    )
+
+
+def _form_name(tune: Tune) -> str:
+    names = [section.name for section in tune.form]
+    return "" if len(names) < 2 else ("" if max(map(len, names)) == 1 else " ").join(names)

@@ -1,0 +1,99 @@
+"""What a score cannot say of a tune, as one line of JSON in our own ABC and MusicXML.
+
+The notation comes first: a remark that no longer fits the score, because someone has edited it, is passed over.
+"""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from typing import Any
+
+from rltuner.errors import InputError
+from rltuner.music.chords import Chord, parse_chord
+from rltuner.music.events import Note
+from rltuner.music.harmony import ChordSpan
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+from rltuner.music.timing import can_swing
+from rltuner.music.tune import ParsedTune, Tune, lead_steps
+
+ABC_DIRECTIVE = "rltuner:tune"
+MUSICXML_FIELD = "rltuner"
+_VERSION = 1
+
+
+def remarks_on(tune: Tune, written_steps: int, symbol_of: Callable[[Chord], str]) -> str:
+    """Empty where there is nothing to add.
+
+    `written_steps` is the score's played length from a bar line, and `symbol_of` how it spells a chord.
+    """
+    symbols = {symbol_of(parse_chord(typed)): typed for typed in dict.fromkeys(span.symbol for span in tune.harmony)}
+    lead = lead_steps(tune)
+    opens_silently = bool(tune.notes) and tune.notes[0].start_step + lead >= tune.meter.bar_steps
+    is_placed = tune.form or lead or opens_silently or written_steps != tune.length_steps
+    remarks = {
+        "steps": is_placed and {"written": written_steps, "before": lead, "length": tune.length_steps},
+        "form": tune.form,
+        "key": tune.key.custom_scale and str(tune.key),
+        "tempo_qpm": tune.tempo_qpm % 1 and float(tune.tempo_qpm),
+        "symbols": {written: typed for written, typed in symbols.items() if written != typed},
+        "swing": bool(tune.swing) and not can_swing(tune),
+        "loop": bool(tune.loop),
+        "accompaniment": tune.accompaniment != "auto" and tune.accompaniment,
+    }
+    if not (said := {name: value for name, value in remarks.items() if value}):
+        return ""
+    # These would start a comment or an escape in ABC.
+    text = json.dumps({"version": _VERSION} | said, separators=(",", ":"))
+    return text.replace("%", r"\u0025").replace("&", r"\u0026")
+
+
+def with_remarks(tune: ParsedTune, text: str) -> ParsedTune:
+    """A tune that was read from a score, with its opening rests, as it was before it was written."""
+    if not text:
+        return tune
+    try:
+        remarks = json.loads(text)
+        return _restored(tune, remarks) if remarks["version"] == _VERSION else tune
+    except (InputError, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+        return dataclasses.replace(tune, changes=[*tune.changes, "rltuner's remarks in the file are damaged"])
+
+
+def _restored(tune: ParsedTune, remarks: dict[str, Any]) -> ParsedTune:
+    changed: dict[str, Any] = {name: remarks[name] for name in ("swing", "loop", "accompaniment") if name in remarks}
+    key = Key.parse(remarks.get("key", tune.key))
+    if (key.fifths, key.mode) == (tune.key.fifths, tune.key.mode):
+        changed["key"] = key
+    if abs(remarks.get("tempo_qpm", 0) - tune.tempo_qpm) <= 0.5:
+        changed["tempo_qpm"] = remarks["tempo_qpm"]
+    typed = remarks.get("symbols", {})
+    harmony = [span._replace(symbol=typed.get(span.symbol, span.symbol)) for span in tune.harmony]
+    tune = dataclasses.replace(tune, harmony=harmony, **changed)
+    steps = remarks.get("steps")
+    if not steps or steps["written"] != tune.length_steps or tune.pickup_steps:
+        return tune
+    return _placed(tune, int(steps["before"]), int(steps["length"]), remarks.get("form", tune.form))
+
+
+def _placed(tune: ParsedTune, before: int, length: int, form: Any) -> ParsedTune:
+    """Without the rests that filled its first and last bars."""
+    lines = [notes for notes in (tune.notes, *tune.voices.values()) if notes]
+    fits = all(before <= notes[0].start_step and notes[-1].end_step <= before + length for notes in lines)
+    if not (fits and 0 <= before < tune.meter.bar_steps and before + length <= tune.length_steps):
+        return tune
+
+    def moved(notes: list[Note]) -> list[Note]:
+        return [note._replace(start_step=note.start_step - before) for note in notes]
+
+    pickup = -before % tune.meter.bar_steps
+    return dataclasses.replace(
+        tune,
+        notes=moved(tune.notes),
+        voices={name: moved(notes) for name, notes in tune.voices.items()},
+        harmony=[ChordSpan(symbol, start - before, steps) for symbol, start, steps in tune.harmony if start >= before],
+        triplets=[step - before for step in tune.triplets],
+        form=form,
+        pickup_steps=pickup,
+        length_steps=length,
+        meter_sections=[(0, Meter.lasting(pickup)), (pickup, tune.meter)] if pickup else tune.meter_sections,
+    )
