@@ -13,7 +13,7 @@ from rltuner import Rules
 from rltuner.corpus.collection import read_corpus
 from rltuner.corpus.strains import all_passages, by_frame, strains_of
 from rltuner.music.events import FIRST_PITCH, HOLD
-from rltuner.training.pretrain import split_by_tune
+from rltuner.pretraining.pretrain import split_by_tune
 
 
 def pitch_shuffled(events, rng):

@@ -14,7 +14,9 @@ from common import PAPER_PRIOR, print_table
 
 import rltuner
 from rltuner.analysis.measuring import LABELS, SHARES, measure
-from rltuner.composing.objective import objective_of
+from rltuner.api.model import rnn_of
+from rltuner.api.rules import rule_set_of
+from rltuner.rewards.yardstick import yardstick_of
 
 # Jaques et al., arXiv 1611.02796, table 1: Note RNN, Q, Psi, G.
 PAPER = {
@@ -55,7 +57,8 @@ def one_run(settings, seed, count):
             tuner.train(progress=False)
             model, step = tuner.model, tuner.step
     print(f"{settings}, seed {seed}: trained", file=sys.stderr)
-    found = measure(model, model._frame, objective_of(model, "magenta"), count, 1000 + seed)
+    rnn = rnn_of(model)
+    found = measure(rnn, rnn.frame, yardstick_of(rnn, rule_set_of("magenta")), count, 1000 + seed)
     return {name: found[name] for name in PAPER} | {"steps": step}
 
 
@@ -85,7 +88,9 @@ def main():
     print_table(["", "Paper: RNN / Q / Psi / G", *results], rows)
     for column in BOUNDS.keys() & results.keys():
         for seed, run in enumerate(results[column]):
-            missed = [name for name, target in BOUNDS[column]._preset.targets.items() if not target.met_by(run[name])]
+            missed = [
+                name for name, target in rule_set_of(BOUNDS[column]).targets.items() if not target.met_by(run[name])
+            ]
             missed += ["distinct"] * (run["distinct"] < 0.99)
             print(f"{column}, seed {seed}: " + (f"MISSED {', '.join(missed)}" if missed else "every bound met"))
 

@@ -11,17 +11,21 @@ import numpy as np
 from common import IRISH, LIEDER, print_table
 
 import rltuner
+from rltuner.api.model import rnn_of
 from rltuner.corpus.collection import read_corpus
 from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.music.events import decode
-from rltuner.training.pretrain import split_by_tune, strain_loss
+from rltuner.pretraining.nearest import strain_loss
+from rltuner.pretraining.pretrain import split_by_tune
 
 CORPORA = {"folk": IRISH, "song": LIEDER}
 
 
 def losses(model, tunes):
     """On distinct 8-bar strains, and on whole tunes of up to 32 bars, where written-out repeats are easy."""
-    return np.array([strain_loss(model, strains_of(all_passages(tunes), bars, keep_short=True)) for bars in (8, 32)])
+    return np.array(
+        [strain_loss(rnn_of(model), strains_of(all_passages(tunes), bars, keep_short=True)) for bars in (8, 32)]
+    )
 
 
 def against_the_papers_network(name, folder):
@@ -31,7 +35,7 @@ def against_the_papers_network(name, folder):
         "units": 100,
         "plain_inputs": True,
         "dropout": 0.1,
-        "epochs": prior._info["settings"]["epochs"],
+        "epochs": rnn_of(prior).provenance.pretraining.settings["epochs"],
     }
     baseline = rltuner.pretrain(CORPORA[name], folder / f"{name}.safetensors", progress=False, **paper)
     ours, theirs = losses(prior, held_out), losses(rltuner.load(baseline.file), held_out)

@@ -28,7 +28,7 @@ PRETRAIN = """
 import json, os, sys, time
 import numpy as np
 import rltuner
-from rltuner.quiet_tensorflow import tensorflow
+from rltuner.backend.quiet import tensorflow
 folder, count, rng = sys.argv[1], json.loads(sys.argv[2])["files"], np.random.default_rng(0)
 os.environ["RLTUNER_CACHE"] = folder + "/cache"
 scale = np.array([55, 57, 59, 60, 62, 64, 65, 67, 69, 71, 72, 74, 76])

@@ -16,7 +16,7 @@ import numpy as np
 from common import PAPER_PRIOR, print_table, rltuner_command, timed
 
 import rltuner
-from rltuner.analysis.measuring import magenta_totals
+from rltuner.api.model import rnn_of
 from rltuner.parallel import cores
 
 MAGENTAS_OBJECTIVE = 52.6  # after its million steps
@@ -47,7 +47,7 @@ def training_rate(folder, seed):
 
 def step_arithmetic(tuner):
     """Matrix FLOPs a step: composing and the prior forward, and for each replay the target's forward and a backward."""
-    layout, settings = tuner.model._network.layout, tuner.settings
+    layout, settings = rnn_of(tuner.model).network.layout, tuner.settings
     forward = 2 * sum(shape[0] * shape[1] for name, shape in layout.shapes.items() if name.endswith("kernel"))
     replays = settings["round_updates"] * settings["update_melodies"] / settings["round_melodies"]
     return forward * (2 + 4 * replays), replays
@@ -96,7 +96,7 @@ def main():
             theirs = json.loads(timed(*peer, "rates", folder, 4000, 200)[2].splitlines()[-1])
             rate, tuner = training_rate(folder, seed)
             began = time.perf_counter()
-            magenta_totals(tuner.model, rltuner.Rules.preset("magenta"), 100_000, None, 0)
+            tuner.evaluate_music_theory_metrics(100_000)
             turns.append((theirs["steps_per_second"], rate, theirs["melodies_per_second"], time.perf_counter() - began))
 
     their_rate, rate, their_melodies, scoring = np.median(turns, axis=0)

@@ -10,52 +10,57 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from rltuner.analysis.evaluation import Evaluation, evaluate
-    from rltuner.analysis.explain import Scored, score
-    from rltuner.analysis.heat_map import plot_probabilities
-    from rltuner.analysis.history import History
-    from rltuner.analysis.report import write_report
-    from rltuner.api.melody import Melodies, Melody, read
-    from rltuner.composing.compose import compose
-    from rltuner.errors import RLTunerError, RLTunerWarning
-    from rltuner.loading import load
-    from rltuner.model.model import Model
-    from rltuner.music.events import Note
-    from rltuner.rules.batch import Batch
-    from rltuner.rules.rule import check_rule
-    from rltuner.rules.ruleset import Rules
-    from rltuner.sweeps.ranking import Sweep
-    from rltuner.sweeps.run import sweep
-    from rltuner.training.loop import Update
-    from rltuner.training.pretrain import Pretrained, pretrain
-    from rltuner.tuner import RLTuner
+    from rltuner.analysis.curves import History as History
+    from rltuner.analysis.evaluation import Evaluation as Evaluation
+    from rltuner.api.composing import compose as compose
+    from rltuner.api.evaluating import evaluate as evaluate
+    from rltuner.api.evaluating import write_report as write_report
+    from rltuner.api.melody import Melodies as Melodies
+    from rltuner.api.melody import Melody as Melody
+    from rltuner.api.melody import read as read
+    from rltuner.api.model import Model as Model
+    from rltuner.api.model import load as load
+    from rltuner.api.rules import Rules as Rules
+    from rltuner.api.rules import check_rule as check_rule
+    from rltuner.api.scoring import Scored as Scored
+    from rltuner.api.scoring import plot_probabilities as plot_probabilities
+    from rltuner.api.scoring import score as score
+    from rltuner.api.tuner import RLTuner as RLTuner
+    from rltuner.backend.minibatch import Minibatch as Minibatch
+    from rltuner.errors import RLTunerError as RLTunerError
+    from rltuner.errors import RLTunerWarning as RLTunerWarning
+    from rltuner.music.events import Note as Note
+    from rltuner.pretraining.pretrain import Pretrained as Pretrained
+    from rltuner.pretraining.pretrain import pretrain as pretrain
+    from rltuner.rewards.rules.batch import Batch as Batch
+    from rltuner.sweeps.ranking import Sweep as Sweep
+    from rltuner.sweeps.run import sweep as sweep
+    from rltuner.tuning.algorithm import Algorithm as Algorithm
+    from rltuner.tuning.algorithm import Episodes as Episodes
+    from rltuner.tuning.algorithm import option as option
+    from rltuner.tuning.reporters import Update as Update
 
 _HOMES = {
-    "analysis.evaluation": ("Evaluation", "evaluate"),
-    "analysis.explain": ("Scored", "score"),
-    "analysis.heat_map": ("plot_probabilities",),
-    "analysis.history": ("History",),
-    "analysis.report": ("write_report",),
-    "composing.compose": ("compose",),
-    "errors": ("RLTunerError", "RLTunerWarning"),
+    "analysis.curves": ("History",),
+    "analysis.evaluation": ("Evaluation",),
+    "api.composing": ("compose",),
+    "api.evaluating": ("evaluate", "write_report"),
     "api.melody": ("Melodies", "Melody", "read"),
-    "loading": ("load",),
-    "model.model": ("Model",),
+    "api.model": ("Model", "load"),
+    "api.rules": ("Rules", "check_rule"),
+    "api.scoring": ("Scored", "plot_probabilities", "score"),
+    "api.tuner": ("RLTuner",),
+    "backend.minibatch": ("Minibatch",),
+    "errors": ("RLTunerError", "RLTunerWarning"),
     "music.events": ("Note",),
-    "rules.batch": ("Batch",),
-    "rules.rule": ("check_rule",),
-    "rules.ruleset": ("Rules",),
+    "pretraining.pretrain": ("Pretrained", "pretrain"),
+    "rewards.rules.batch": ("Batch",),
     "sweeps.ranking": ("Sweep",),
     "sweeps.run": ("sweep",),
-    "training.loop": ("Update",),
-    "training.pretrain": ("Pretrained", "pretrain"),
-    "tuner": ("RLTuner",),
+    "tuning.algorithm": ("Algorithm", "Episodes", "option"),
+    "tuning.reporters": ("Update",),
 }
-__all__ = [
-    "Batch", "Evaluation", "History", "Melodies", "Melody", "Model", "Note", "Pretrained", "RLTuner", "RLTunerError",
-    "RLTunerWarning", "Rules", "Scored", "Sweep", "Update", "check_rule", "compose", "evaluate", "load",
-    "plot_probabilities", "pretrain", "read", "score", "sweep", "write_report",
-]  # fmt: skip
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

@@ -23,6 +23,10 @@ class DamagedError(InputError):
     """A stored file of ours that no longer holds what was written."""
 
 
+class OwnCodeError(InputError):
+    """A user's rule, judge or algorithm failed."""
+
+
 class TrainingError(RLTunerError, RuntimeError):
     """Training had to stop. The last good checkpoint is untouched."""
 

@@ -1,33 +1,33 @@
 """The tuning task as a Gymnasium environment, one event at a time.
 
 gymnasium.make("rltuner.gym:rltuner/Melody-v0", preset="musical")
+gymnasium.make_vec("rltuner.gym:rltuner/Melody-v0", num_envs=64)
 """
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rltuner.api.melody import Melody
-from rltuner.composing.objective import Objective
+from rltuner.api.environment import NOT_YET, Environment
+from rltuner.api.melody import Melodies, Melody
+from rltuner.api.model import Model
+from rltuner.api.rules import Rules
 from rltuner.errors import InputError, optional_import
 from rltuner.files import PathLike
-from rltuner.loading import load
-from rltuner.model.model import Model, Player, draw_primer
-from rltuner.music.events import EVENT_COUNT, Array, decode
-from rltuner.rules.ruleset import Rules, as_rules
-from rltuner.settings.declare import checked
-from rltuner.settings.tuning import Settings, frame_for
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep
+from rltuner.music.events import EVENT_COUNT
+from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 if TYPE_CHECKING:
     import gymnasium
 else:
     gymnasium = optional_import("gymnasium", "notebook")
 
-__all__ = ["MelodyEnv"]
+__all__ = ["MelodyEnv", "MelodyVectorEnv"]
 
 
 class MelodyEnv(gymnasium.Env[Array, int]):
-    """An action is an event, and its reward is `log p(event) + theory / c`, as in training.
+    """An action is an event, and its reward is `log p(event) + theory / c` and any other terms, as in training.
 
     An observation is the melody so far, with 38 in the steps still to come. `info` has the prior's
     `prior_probabilities` for the next event, a Magenta network's `primer`, and after a step each rule's reward.
@@ -36,60 +36,111 @@ class MelodyEnv(gymnasium.Env[Array, int]):
     def __init__(
         self,
         prior: Model | PathLike = Settings.prior,
-        preset: Rules | PathLike = Settings.preset,
+        preset: Rules | PathLike = SCORING_PRESET,
         *,
         c: float | None = None,
         key: str | None = None,
         meter: str | None = None,
         bars: int | None = None,
         chords: str | None = None,
+        render_mode: None = None,
+        **settings: Any,
     ) -> None:
-        self._prior, rules = load(prior), as_rules(preset)
-        given = rules._preset.settings.get("", {}) | checked(
-            Settings, {"c": c, "key": key, "meter": meter, "bars": bars, "chords": chords}
-        )
-        self._frame = frame_for(Settings(**given), self._prior._frame)
-        self._objective = Objective.of(rules, given).for_frame(self._frame)
-        self._events = np.full(self._frame.steps, EVENT_COUNT)
-        self._step = self._frame.steps
-        self.action_space = gymnasium.spaces.Discrete(EVENT_COUNT)  # type: ignore[assignment]
-        self.observation_space = gymnasium.spaces.MultiDiscrete(self._events + 1)
+        """`settings` are any more of `rltuner train`'s that shape the reward, such as `prior_weight` and `like`."""
+        _refuse_rendering(render_mode)
+        given = settings | {"c": c, "key": key, "meter": meter, "bars": bars, "chords": chords}
+        self._task = Environment(1, prior, preset, given)
+        self.action_space, self.observation_space = _spaces(self._task)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._events[:], self._step = EVENT_COUNT, 0
-        self._primer = draw_primer(self._prior, 1, self.np_random)
-        self._player = Player(self._prior, self._frame, 1, self._frame.steps + 1, self._primer, with_prior=False)
-        return self._events.copy(), self._look_ahead()
+        info = self._task.reset(self.np_random)
+        return self._task.events[0].copy(), _first_row(info)
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if self._step == self._frame.steps:
-            raise InputError("no melody is under way; call reset")
-        if not self.action_space.contains(action):
+        if not self._task.is_over and not self.action_space.contains(action):
             raise InputError(f"{action!r} is not an event; choose from 0 to {EVENT_COUNT - 1}")
-        self._events[self._step] = action
-        self._step += 1
-        batch = self._objective.rules._batch(self._events[None, : self._step], self._frame, self._primer)
-        scores, theory = self._objective.rule_rewards(batch)
-        reward = float(self._objective.total(self._log_prior[action], theory[0, -1]))
-        self._player.hear(np.array([action]))
-        info = self._look_ahead() | {"rules": {name: float(values[0, -1]) for name, values in scores.items()}}
-        return self._events.copy(), reward, self._step == self._frame.steps, False, info
+        reward, info = self._task.step(np.array([action]))
+        return self._task.events[0].copy(), float(reward[0]), self._task.is_over, False, _first_row(info)
 
     @property
     def melody(self) -> Melody:
         """What has been played."""
-        events, frame = self._events[self._events < EVENT_COUNT], self._frame
-        notes = decode(events, frame.key.shift)
-        played = Melody(notes, frame.key, frame.meter, length_steps=len(events), chords=frame.chords)
-        return Melody._of(played, _events=events.tolist())
+        return self._task.melody(0)
 
-    def _look_ahead(self) -> dict[str, Any]:
-        self._log_prior = self._player.outputs().log_policy[:, 0].astype(np.float64)
-        return {
-            "prior_probabilities": np.exp(self._log_prior),
-            "primer": None if self._primer is None else int(self._primer[0]),
+
+class MelodyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
+    """`num_envs` of `MelodyEnv` in one pass of the prior and the rules. All end together, and the next step resets."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        prior: Model | PathLike = Settings.prior,
+        preset: Rules | PathLike = SCORING_PRESET,
+        *,
+        render_mode: None = None,
+        **settings: Any,
+    ) -> None:
+        _refuse_rendering(render_mode)
+        if num_envs < 1:
+            raise InputError(f"num_envs must be at least 1, not {num_envs}")
+        self.num_envs, self._task, self._has_begun = num_envs, Environment(num_envs, prior, preset, settings), False
+        self.single_action_space, self.single_observation_space = _spaces(self._task)
+        self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
+        self.observation_space = gymnasium.vector.utils.batch_space(self.single_observation_space, num_envs)
+        if hasattr(gymnasium.vector, "AutoresetMode"):  # before Gymnasium 1.1 there was no other mode
+            self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByMelodyStep, dict[str, Any]]:
+        super().reset(seed=seed)
+        info, self._has_begun = self._task.reset(self.np_random), True
+        return self._task.events.copy(), self._with_masks(info)
+
+    def step(self, actions: ByMelody) -> tuple[ByMelodyStep, ByMelody, ByMelody, ByMelody, dict[str, Any]]:
+        never = np.zeros(self.num_envs, dtype=bool)
+        if self._task.is_over and self._has_begun:
+            observations, info = self.reset()
+            return observations, np.zeros(self.num_envs), never, never.copy(), info
+        if not self.action_space.contains(np.asarray(actions)):
+            raise InputError(f"those are not {self.num_envs} events; give whole numbers from 0 to {EVENT_COUNT - 1}")
+        rewards, info = self._task.step(np.asarray(actions))
+        return self._task.events.copy(), rewards, never | self._task.is_over, never, self._with_masks(info)
+
+    @property
+    def melodies(self) -> Melodies:
+        """What has been played."""
+        return Melodies(map(self._task.melody, range(self.num_envs)))
+
+    def _with_masks(self, info: dict[str, Any]) -> dict[str, Any]:
+        """Gymnasium's vector form: beside each key, `_key` says which environments have it."""
+        present = {
+            name: self._with_masks(value) if isinstance(value, dict) else value
+            for name, value in info.items()
+            if value is not None
         }
+        return present | {f"_{name}": np.ones(self.num_envs, dtype=bool) for name in present}
 
 
-gymnasium.register("rltuner/Melody-v0", entry_point="rltuner.gym:MelodyEnv")
+def _refuse_rendering(render_mode: object) -> None:
+    if render_mode is not None:
+        raise InputError(f"there is no render_mode {render_mode!r}; leave it out, and plot or save the env's melody")
+
+
+def _spaces(task: Environment) -> tuple[Any, Any]:
+    steps = task.events.shape[1]
+    return gymnasium.spaces.Discrete(EVENT_COUNT), gymnasium.spaces.MultiDiscrete(np.full(steps, NOT_YET + 1))
+
+
+def _first_row(info: dict[str, Any]) -> dict[str, Any]:
+    primer = None if info["primer"] is None else int(info["primer"][0])
+    first = {"prior_probabilities": info["prior_probabilities"][0], "primer": primer}
+    if "rules" in info:
+        first["rules"] = {name: float(values[0]) for name, values in info["rules"].items()}
+    return first
+
+
+gymnasium.register(
+    "rltuner/Melody-v0", entry_point="rltuner.gym:MelodyEnv", vector_entry_point="rltuner.gym:MelodyVectorEnv"
+)

@@ -11,7 +11,7 @@ from rltuner.files import PathLike, as_path
 from rltuner.magenta.networks import read_magenta
 from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
 from rltuner.model.file import MODEL_SUFFIX, read_model, shipped_models
-from rltuner.model.model import Model
+from rltuner.model.note_rnn import NoteRNN
 from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
 from rltuner.runs.series import Series, best_step, empty_series, read_series
 
@@ -21,16 +21,14 @@ _LISTING_TRIES = 5
 
 @dataclass(frozen=True)
 class Restored:
-    model: Model
+    model: NoteRNN
     series: Series
     checkpoint: str
     step: int
 
 
-def load(name_or_path: PathLike | Model) -> Model:
+def load(name_or_path: PathLike) -> NoteRNN:
     """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
-    if isinstance(name_or_path, Model):
-        return name_or_path
     shipped, path = shipped_models(), as_path(name_or_path)
     if (
         isinstance(name_or_path, str)
@@ -68,6 +66,8 @@ def restore(
         path, checkpoint = path.parent, path.name
     run = RunDirectory(path)
     named_history = None if reward_file is None else read_series(_reward_file(path, reward_file))
+    if checkpoint is not None and (file := _saved_model(path, str(checkpoint))):
+        return _restore_saved(file, named_history)
     if not run.is_run and not run.steps():
         return _restore_magenta(path, checkpoint, named_history, with_history)
     if run.is_run:
@@ -88,6 +88,18 @@ def restore(
         return open_step(step)
     except DamagedError as error:
         raise DamagedError(f"{error} (the checkpoints are {_names(run)})") from None
+
+
+def _saved_model(directory: Path, name: str) -> Path | None:
+    """A model that was saved under a name of the user's own."""
+    file = directory / (name.removesuffix(MODEL_SUFFIX) + MODEL_SUFFIX)
+    return file if file.is_file() and not re.fullmatch(r"step-\d+|best|newest", file.stem) else None
+
+
+def _restore_saved(file: Path, series: Series | None) -> Restored:
+    model, history = read_model(file), file.with_suffix(".npz")
+    series = series or (read_series(history) if history.is_file() else empty_series())
+    return Restored(model, series, file.stem, model.provenance.step or 0)
 
 
 def newest_usable(run: RunDirectory, open_step: Callable[[int], Opened]) -> Opened:

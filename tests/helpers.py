@@ -9,10 +9,14 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
+from rltuner.api.model import Model, rnn_of
+from rltuner.api.run import Run
 from rltuner.model import inputs
-from rltuner.model.model import Model
 from rltuner.model.network import Layout, Network
+from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.frame import Frame
+from rltuner.tuning.plan import RunRequest
+from rltuner.tuning.planning import new_plan
 
 # A round is 8 melodies of 16 steps: 128 steps.
 QUICK = {
@@ -32,13 +36,18 @@ SCALE = [(pitch, 4 * index, 4) for index, pitch in enumerate([60, 62, 64, 65, 67
 
 def tiny_model(layers=(8,), features=inputs.STYLE_FEATURES, seed=0, width=8):
     pointers = tuple(name for name in features if name in inputs.POINTING)
-    return Model(
-        "tiny", Network.random(Layout(features, pointers, width, layers), np.random.default_rng(seed)), Frame()
-    )
+    network = Network.random(Layout(features, pointers, width, layers), np.random.default_rng(seed))
+    return Model(NoteRNN("tiny", network, Frame()))
+
+
+def planned(**settings):
+    """The plan and the first model of a run with these settings."""
+    run = Run.asked(None, None, settings)
+    return new_plan(RunRequest(run.given, run.named_rules()), progress=False)
 
 
 def weights(model):
-    return model._network.flat()
+    return rnn_of(model).network.flat()
 
 
 def tree(directory):

@@ -29,7 +29,7 @@ def test_only_training_loads_tensorflow(run):
 def test_keras_is_left_unloaded_but_usable():
     program = """
 import gc, sys
-from rltuner.quiet_tensorflow import tensorflow
+from rltuner.backend.quiet import tensorflow
 tf = tensorflow()
 assert "keras" not in sys.modules and gc.isenabled()
 assert tf.keras.layers.ReLU()(tf.constant([-1.0, 2.0])).numpy().tolist() == [0, 2]

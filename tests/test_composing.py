@@ -93,7 +93,7 @@ def test_a_bad_request_is_refused_and_writes_nothing(command, flags, cause):
 
 def test_a_silent_sample_has_no_file_and_draws_a_warning(command):
     model = tiny_model()
-    model._network.weights["head.bias"][0] = 99
+    model._rnn.network.weights["head.bias"][0] = 99
     model.save("mute.safetensors")
     (melody,) = command.json("compose", "--model", "mute.safetensors")["melodies"]
     assert (melody["file"], melody["notes"]) == (None, []) and "silent" in command.err

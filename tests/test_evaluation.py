@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import tiny_model, walking_tunes, write, write_tunes
+from helpers import planned, tiny_model, walking_tunes, write, write_tunes
 
 import rltuner
 from rltuner.analysis.measuring import _variety, ratio
@@ -27,7 +28,7 @@ def test_variety_by_hand():
 
 
 def test_the_expected_distinct_share_matches_counting():
-    from rltuner.rules.statistics import expected_distinct
+    from rltuner.rewards.statistics import expected_distinct
 
     events = np.random.default_rng(0).integers(8, size=(4000, 4))
     counted, _ = expected_distinct(np.full((1, 4), -np.log(8)))
@@ -35,7 +36,7 @@ def test_the_expected_distinct_share_matches_counting():
 
 
 def test_a_uniform_model_has_its_known_figures():
-    model = rltuner.Model("uniform", tiny_model()._network.silenced(), tiny_model()._frame)
+    model = rltuner.Model(dataclasses.replace(tiny_model()._rnn, network=tiny_model()._rnn.network.silenced()))
     found = rltuner.evaluate(model, count=600, bars=2).model
     assert [found[name].value for name in ("entropy", "prior_log_prob", "distance")] == pytest.approx(
         [np.log(38), -np.log(38), 0], abs=1e-4
@@ -81,12 +82,10 @@ def test_like_moves_a_model_toward_the_tunes(train, command):
 
 @pytest.mark.parametrize("style", ["folk", "song"])
 def test_like_starts_from_the_nearest_prior_unless_one_is_named(style):
-    from rltuner.training.plan import new_plan
-
     rltuner.compose(style, count=12, seed=0).save("tunes")
-    plan, model = new_plan({"like": "tunes"}, None, None, progress=False)
-    assert plan.settings.prior == model.prior.name == style
-    assert new_plan({"like": "tunes", "prior": "folk"}, None, None, progress=False)[0].settings.prior == "folk"
+    plan, model = planned(like="tunes")
+    assert plan.task.settings.prior == model.prior.name == style
+    assert planned(like="tunes", prior="folk")[0].task.settings.prior == "folk"
 
 
 def test_heat_maps_show_each_models_probabilities(run):
@@ -157,14 +156,18 @@ def test_the_report_draws_in_a_browser_at_a_phones_width(run):
 
 def test_like_never_pays_for_going_to_an_extreme():
     from rltuner.music.frame import Frame
-    from rltuner.training.likeness import Likeness, _group
+    from rltuner.rewards.rules.batch import plain_batch
+    from rltuner.rewards.term import Played, Task
+    from rltuner.rewards.terms.likeness import Likeness
+    from rltuner.rewards.trait_groups import _group
 
     def octaves(counts):
         return np.array([[14, 26] * count + [14] * (64 - 2 * count) for count in counts])
 
     frame = Frame().changed(bars=4)
-    likeness = Likeness([_group(frame, octaves([1, 2] * 100), 1.0)])
+    likeness = Likeness(Task(None, {}, None, frame, {"likeness": [_group(frame, octaves([1, 2] * 100), 1.0)]}))
     for _ in range(100):  # samples with no octaves, so that the wish for them grows as far as it can
-        likeness.reward(rltuner.Batch(octaves([0] * 8), frame), 0.5)
-    none, enough, many, nothing_else = likeness.reward(rltuner.Batch(octaves([0, 2, 12, 32]), frame), 0).sum(axis=1)
+        likeness.update(Played(plain_batch(octaves([0] * 8), frame), None, None), 0.5)
+    played = Played(plain_batch(octaves([0, 2, 12, 32]), frame), None, None)
+    none, enough, many, nothing_else = likeness.reward(played).sum(axis=1)
     assert enough > none and enough > many >= nothing_else

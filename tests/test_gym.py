@@ -2,9 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import QUICK
-
-from rltuner.training.plan import new_plan
+from helpers import QUICK, planned
 
 
 @pytest.mark.filterwarnings("error")
@@ -18,9 +16,9 @@ def test_it_passes_gymnasiums_checker():
     "settings", [{"preset": "musical", "bars": 4, "chords": "Am G"}, {"preset": "magenta", "bars": 2}]
 )
 def test_its_rewards_are_the_trainers(settings):
-    from rltuner.training.trainer import Trainer
+    from rltuner.tuning.trainer import Trainer
 
-    stored, _ = Trainer(*new_plan(QUICK | settings, None, None, False))._play()
+    stored, _ = Trainer(*planned(**QUICK | settings, algorithm="q"))._play()
     environment = gymnasium.make("rltuner.gym:rltuner/Melody-v0", **settings)
     for events, rewards in zip(stored["events"][:3], stored["reward"]):
         environment.reset()

@@ -1,21 +1,19 @@
-import dataclasses
-
 import numpy as np
 import pytest
-from helpers import QUICK, tiny_model, weights
+from helpers import QUICK, planned, tiny_model, weights
 
 import rltuner
 from rltuner import Rules
-from rltuner.composing.sampling import sample
-from rltuner.model.model import log_likelihood, replay
+from rltuner.model.decoding import log_likelihood, outputs_along
+from rltuner.model.sampling import sample
+from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
-from rltuner.settings.tuning import ALGORITHMS, Settings
-from rltuner.training.experience import advantages, exploration_at, exploring
-from rltuner.training.plan import new_plan
-from rltuner.training.replay import Replay
+from rltuner.tuning.algorithms.ppo import advantages
+from rltuner.tuning.replay import Replay
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 EVENTS = np.arange(38)
+ALGORITHMS = ("q", "psi", "g", "pure_rl", "ddpg", "ppo")
 
 
 def bait_and_prize(batch):
@@ -71,7 +69,9 @@ def test_each_algorithm_finds_the_known_optimum(algorithm, options):
     )
     tuner.train(500_000, progress=False)
 
-    outputs = replay(tuner.model, tuner.model._frame, np.stack([EVENTS, EVENTS], axis=1))
+    outputs = outputs_along(
+        tuner.model._rnn, Contexts.alike(tuner.model._rnn.frame, 38), np.stack([EVENTS, EVENTS], axis=1)
+    )
     log_p, policy = outputs.log_prior * (algorithm != "pure_rl"), np.exp(outputs.log_policy)
     second = log_p[:, 1] + 3.0 * np.outer(EVENTS % 4 == 1, EVENTS % 2 == 0)
     ahead = np.logaddexp.reduce(second, axis=1) if algorithm in ("psi", "g", "ppo") else second.max(axis=1)
@@ -132,46 +132,54 @@ def test_the_seed_decides(train):
 
 @pytest.mark.parametrize("exploration", ["boltzmann", "epsilon"])
 def test_the_event_stored_is_the_event_played_and_rewarded(prior, exploration):
-    from rltuner.training.trainer import Trainer
+    from rltuner.tuning.trainer import Trainer
 
     rules = Rules().with_rule(lambda batch: batch.events * 1.0, name="echo")
-    plan, model = new_plan(
-        QUICK | {"prior": str(prior), "c": 0.5, "exploration": exploration, "epsilon_start": 0.5}, rules, None, False
+    plan, model = planned(
+        **QUICK, prior=prior, preset=rules, algorithm="q", c=0.5, exploration=exploration, epsilon_start=0.5
     )
     stored, _ = Trainer(plan, model)._play()
     events = stored["events"].astype(int)
     np.testing.assert_allclose(
-        stored["reward"], log_likelihood(model.prior, plan.frame, events) + events / 0.5, atol=1e-4
+        stored["reward"],
+        log_likelihood(model.prior, Contexts.alike(plan.task.frame, 8), events) + events / 0.5,
+        atol=1e-4,
     )
-    heard = stored["categories"][:, 1:, model._network.layout.features.index("event")] - 1
+    heard = stored["categories"][:, 1:, model.network.layout.features.index("event")] - 1
     np.testing.assert_array_equal(heard, events[:, :-1])
 
 
 def test_exploration_follows_its_schedule():
-    settings = Settings(exploration="epsilon", epsilon_start=0.5, epsilon_end=0.1, decay_steps=100)
-    assert [exploration_at(step, settings) for step in (0, 50, 100, 900)] == pytest.approx([0.5, 0.3, 0.1, 0.1])
+    q = planned(algorithm="q", exploration="epsilon", epsilon_start=0.5, epsilon_end=0.1, decay_steps=100)[
+        0
+    ].algorithm()
+    assert [q.exploration_rate(step) for step in (0, 50, 100, 900)] == pytest.approx([0.5, 0.3, 0.1, 0.1])
     log_policy = np.log(softmax(np.arange(38.0)))[:, None]
-    assert exploring(0.38, settings, None)(log_policy)[-2:, 0] == pytest.approx([0.01, 0.63])
-    hot = exploring(2.0, dataclasses.replace(settings, exploration="boltzmann"), None)(log_policy)
+    assert q.explore(0.38, None)(log_policy)[-2:, 0] == pytest.approx([0.01, 0.63])
+    hot = planned(algorithm="q")[0].algorithm().explore(2.0, None)(log_policy)
     assert hot[-1, 0] / hot[-3, 0] == pytest.approx(np.e)
 
 
 def test_plain_samples_follow_the_policy():
     model = tiny_model()
-    model._network.weights["head.bias"][:38] = np.linspace(-3, 3, 38)
-    samples = sample(model, Frame(steps=1), 50_000, np.random.default_rng(0))
+    model._rnn.network.weights["head.bias"][:38] = np.linspace(-3, 3, 38)
+    samples = sample(model._rnn, Contexts.alike(Frame(steps=1), 50_000), np.random.default_rng(0))
     np.testing.assert_allclose(
         np.bincount(samples.events[:, 0], minlength=38) / 50_000, np.exp(samples.policy_table[0, :, 0]), atol=0.006
     )
 
 
 def test_learning_targets_by_hand():
-    from rltuner.training import losses
+    from rltuner.backend import losses
+    from rltuner.backend.minibatch import Prediction
 
     log_policy, value = np.full((1, 1, 38), -9, np.float32), np.float32([[2]])
     log_policy[..., :2] = [-1, -3]
-    assert float(losses.state_value("q", log_policy, value)[0, 0]) == 1
-    assert float(losses.state_value("q", log_policy, value, chooser=np.eye(38)[None, 1:2])[0, 0]) == -1
+    target, online = Prediction(log_policy, None, value), Prediction(np.eye(38)[None, 1:2], None, None)
+    for double_q, worth in ((False, 1), (True, -1)):
+        assert (
+            float(planned(algorithm="q", double_q=double_q)[0].algorithm().state_value(target, online)[0, 0]) == worth
+        )
     assert np.ravel(losses.after_step(np.float32([[1], [2], [3]]))).tolist() == [2, 3, 0]
     assert float(losses.huber(np.float32([0.5, -3]), 1.0)) == (0.125 + 2.5) / 2
     assert advantages(np.array([[1.0, 2.0]]), np.array([[0.5, 1.0]]), 0.5, 0.5).tolist() == [[1.25, 1.0]]

@@ -8,7 +8,7 @@ from helpers import QUICK_FLAGS, tree, varint, write
 
 import rltuner
 from rltuner import RLTuner, RLTunerError, RLTunerWarning
-from rltuner.quiet_tensorflow import tensorflow
+from rltuner.backend.quiet import tensorflow
 from rltuner.runs.series import MAGENTA_SERIES
 
 FOLDERS = [

@@ -11,49 +11,57 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner.model import inputs
-from rltuner.model.model import replay
+from rltuner.model.decoding import outputs_along
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 
 FRAME = Frame().changed("D dorian", "3/8", 10, "Dm C")
 EVENTS = np.random.default_rng(0).choice([0, 0, 0, 1, 14, 16, 21, 30], (3, FRAME.steps))
 
 
+def along(model, frame, events):
+    return outputs_along(model._rnn, Contexts.alike(frame, len(events)), events)
+
+
 @given(
     st.lists(st.sampled_from([0, 0, 1, 14, 2, 37]), min_size=1, max_size=40), st.sampled_from(["1/16", "3/16", "4/4"])
 )
 def test_step_by_step_inputs_equal_whole_ones(events, meter):
-    frame, batch, primer = Frame().changed(meter=meter), np.array([events]), np.array([5])
-    whole = inputs.whole_inputs(inputs.ALL_FEATURES, frame, batch, primer)
+    contexts, batch = Contexts.alike(Frame().changed(meter=meter), 1, np.array([5])), np.array([events])
+    whole = inputs.whole_inputs(inputs.ALL_FEATURES, contexts, batch)
     assert ((whole >= 0) & (whole < list(inputs.SIZES.values()))).all()
-    listener = inputs.Listener(inputs.ALL_FEATURES, frame, 1, len(events), primer)
+    running = inputs.RunningInputs(inputs.ALL_FEATURES, contexts, len(events))
     for step, column in enumerate(batch.T):
-        for name, value in listener.now.items():
+        for name, value in running.now.items():
             assert value[0] == whole[0, step, inputs.ALL_FEATURES.index(name)], name
-        listener.hear(column)
+        running.hear(column)
 
 
 def test_the_coming_inputs_show_where_a_repeat_would_land():
     names, events = ("coming_downbeat_2_bars_ago", "coming_beat_2_bars_ago"), np.arange(2, 26)[None]
-    downbeat, beat = inputs.whole_inputs(names, Frame().changed(meter="2/4", bars=3), events)[0].T - 1
+    downbeat, beat = (
+        inputs.whole_inputs(names, Contexts.alike(Frame().changed(meter="2/4", bars=3), 1), events)[0].T - 1
+    )
     assert downbeat.tolist() == [-1] * 8 + [2] * 8 + [10] * 8
     assert beat.tolist() == [-1] * 12 + [2] * 4 + [6] * 4 + [10] * 4
 
 
 @pytest.mark.parametrize("layers", [(8,), (136, 6)])
 def test_numpy_and_tensorflow_agree(layers):
-    from rltuner.training.backend import forward
+    from rltuner.backend.network import forward
 
     model = tiny_model(layers, inputs.ALL_FEATURES)
-    model._network.weights["head.kernel"][:, -1] = 0.3
-    categories = inputs.whole_inputs(inputs.ALL_FEATURES, FRAME, EVENTS).swapaxes(0, 1)
-    logits, value = forward(model._network.layout, model._network.flat(), categories)
-    outputs = replay(model, FRAME, EVENTS)
+    model._rnn.network.weights["head.kernel"][:, -1] = 0.3
+    categories = inputs.whole_inputs(inputs.ALL_FEATURES, Contexts.alike(FRAME, 3), EVENTS).swapaxes(0, 1)
+    logits, value = forward(model._rnn.network.layout, model._rnn.network.flat(), categories)
+    outputs = along(model, FRAME, EVENTS)
     np.testing.assert_allclose(outputs.logits, np.swapaxes(logits, 0, 1), atol=1e-5)
     np.testing.assert_allclose(outputs.value, np.transpose(value), atol=1e-4)
 
 
 def test_our_lstm_gradient_equals_tensorflows():
-    from rltuner.training.lstm import _cell_arguments, _fused, _with_own_gradient, tf
+    from rltuner.backend.lstm import _cell_arguments, _fused, _with_own_gradient, tf
 
     rng = np.random.default_rng(0)
     arguments = [tf.constant(rng.normal(0, 0.5, shape), tf.float32) for shape in [(7, 3, 5), (9, 16), (16,)]]
@@ -61,7 +69,10 @@ def test_our_lstm_gradient_equals_tensorflows():
         tape.watch(arguments)
         losses = [
             tf.reduce_sum(tf.sin(h * 3))
-            for h in (_with_own_gradient(*arguments), _fused(arguments[0], _cell_arguments(*arguments[1:])).h)
+            for h in (
+                tf.custom_gradient(_with_own_gradient)(*arguments),
+                _fused(arguments[0], _cell_arguments(*arguments[1:])).h,
+            )
         ]
     for ours, theirs in zip(*(tape.gradient(loss, arguments) for loss in losses)):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
@@ -70,17 +81,17 @@ def test_our_lstm_gradient_equals_tensorflows():
 def test_added_inputs_change_nothing_at_first():
     plain = tiny_model(features=("event",))
     richer = rltuner.Model(
-        "richer", plain._network.with_features(inputs.ALL_FEATURES, np.random.default_rng(0)), Frame()
+        NoteRNN("richer", plain._rnn.network.with_features(inputs.ALL_FEATURES, np.random.default_rng(0)), Frame())
     )
     np.testing.assert_allclose(
-        replay(richer, FRAME, EVENTS).log_policy, replay(plain, FRAME, EVENTS).log_policy, atol=1e-6
+        along(richer, FRAME, EVENTS).log_policy, along(plain, FRAME, EVENTS).log_policy, atol=1e-6
     )
 
 
 def test_row_i_is_the_policy_after_event_i(prior):
     model, events = rltuner.load(prior), EVENTS[0, :9]
     rows = model.next_probabilities(events)
-    np.testing.assert_allclose(rows, np.exp(replay(model, Frame(), EVENTS[:1, :10]).log_policy[0, 1:]), atol=1e-6)
+    np.testing.assert_allclose(rows, np.exp(along(model, Frame(), EVENTS[:1, :10]).log_policy[0, 1:]), atol=1e-6)
     np.testing.assert_array_equal(rows, tiny_model().next_probabilities(events))
 
 

@@ -4,15 +4,16 @@ from helpers import walking_tunes, write
 
 import rltuner
 from rltuner import Melody, Rules
-from rltuner.composing.primer import parse_typed
+from rltuner.api.melody import melody_of
 from rltuner.music.meter import Meter
+from rltuner.reading.primer import parse_typed
 
 MUSICAL = Rules.preset("musical")
 TUNE = "C4 E4 G4:6 F4:2 E4 D4 C4:8 D4 E4 F4 A4 G4:16 C4 E4 G4:6 F4:2 E4 G4 C5:8 A4 F4 D4 B3 C4:16"
 
 
 def events(text):
-    return Melody._of(parse_typed(text, Meter())).events
+    return melody_of(parse_typed(text, Meter())).events
 
 
 def measured(rule, text, **context):

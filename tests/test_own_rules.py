@@ -35,7 +35,7 @@ def test_a_preset_extends_reweights_configures_and_drops():
     as_yaml = (
         "extends: classic\nrules:\n  motif: false\n  key: 5\n  high: {function: 'mine.py:high', weight: 2, above: 30}\n"
     )
-    assert Rules.preset(write("rules/mine.yaml", as_yaml))._to_json()["rules"] == rules._to_json()["rules"]
+    assert Rules.preset(write("rules/mine.yaml", as_yaml))._set.to_json()["rules"] == rules._set.to_json()["rules"]
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rltuner.rules.rule import BUILT_IN
-from rltuner.rules.ruleset import Rules
+from rltuner import Rules
+from rltuner.rewards.rules.lookup import shipped_rules
 
 MAGENTA, CLASSIC = Rules.preset("magenta"), Rules.preset("classic")
 EVENTS = st.lists(st.sampled_from([0, 0, 1, 14, 14, 16, 21]) | st.integers(0, 37), min_size=1, max_size=70)
@@ -80,10 +80,10 @@ def test_classic_is_magenta_with_the_two_events_swapped(events):
 )
 def test_every_built_in_rule_is_causal_and_ignores_other_melodies(events, data, meter, key):
     rules = Rules()
-    for name in BUILT_IN:
+    for name in shipped_rules():
         rules = rules.with_rule(name)
     cut = data.draw(st.integers(1, len(events)))
     context = {"key": key, "meter": meter, "chords": "C G", "length": len(events)}
     whole, opening = rules.score([events, events[::-1]], **context), rules.score([events[:cut]], **context)
-    for name in BUILT_IN:
+    for name in shipped_rules():
         np.testing.assert_allclose(opening[name][0], whole[name][0, :cut], err_msg=name)

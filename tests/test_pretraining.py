@@ -7,11 +7,12 @@ from helpers import QUICK_FLAGS, SCALE, midi, track, walking_tunes, write, write
 
 import rltuner
 from rltuner.corpus.collection import read_corpus
-from rltuner.corpus.strains import Strain, all_passages, strains_of
+from rltuner.corpus.strains import Strain, all_passages, in_mode, strains_of
 from rltuner.music.meter import Meter
-from rltuner.training.examples import in_meter, in_mode
-from rltuner.training.ngram import ngram_loss
-from rltuner.training.pretrain import split_by_tune, strain_loss
+from rltuner.pretraining.examples import in_meter
+from rltuner.pretraining.nearest import strain_loss
+from rltuner.pretraining.ngram import ngram_loss
+from rltuner.pretraining.pretrain import split_by_tune
 
 
 def test_a_messy_folder_is_read_with_a_reason_for_each_skip():
@@ -103,4 +104,6 @@ def test_recasting_keeps_degrees_and_both_ends_of_a_bar():
 def test_folk_has_the_held_out_loss_that_it_records(shared):
     entries = read_corpus([shared / "corpora" / "cre.tar.gz"]).entries
     held_out, folk = strains_of(all_passages(split_by_tune(entries, 0.1)[1]), 8, keep_short=True), rltuner.load("folk")
-    assert len(entries) == 1195 and strain_loss(folk, held_out) == pytest.approx(folk._info["held_out_loss"], abs=0.005)
+    assert len(entries) == 1195 and strain_loss(folk._rnn, held_out) == pytest.approx(
+        folk._rnn.provenance.pretraining.held_out_loss, abs=0.005
+    )

@@ -14,15 +14,27 @@ import rltuner
 from rltuner.analysis.explain import Mark
 from rltuner.analysis.measuring import Figure
 from rltuner.cli import _COMMANDS
-from rltuner.gym import MelodyEnv
+from rltuner.gym import MelodyEnv, MelodyVectorEnv
 from rltuner.model.file import shipped_models
-from rltuner.rules.presets import shipped_presets
-from rltuner.rules.rule import BUILT_IN
-from rltuner.rules.statistics import STATISTICS
+from rltuner.rewards.presets import shipped_presets
+from rltuner.rewards.rules.lookup import shipped_rules
+from rltuner.rewards.statistics import STATISTICS
 
 HERE = Path(__file__).parent
 # Users get these from functions and never build them.
-MADE_FOR_YOU = {"Batch", "Evaluation", "History", "Model", "Pretrained", "Scored", "Sweep", "Update"}
+MADE_FOR_YOU = {
+    "Algorithm",
+    "Batch",
+    "Episodes",
+    "Evaluation",
+    "History",
+    "Minibatch",
+    "Model",
+    "Pretrained",
+    "Scored",
+    "Sweep",
+    "Update",
+}
 
 
 def parameters(name, function):
@@ -39,6 +51,7 @@ def python_names():
     for name, public in {
         **{name: getattr(rltuner, name) for name in rltuner.__all__},
         "gym.MelodyEnv": MelodyEnv,
+        "gym.MelodyVectorEnv": MelodyVectorEnv,
     }.items():
         yield name
         if name not in MADE_FOR_YOU and not (inspect.isclass(public) and issubclass(public, Exception)):
@@ -73,7 +86,7 @@ def flags_and_shipped_names():
     for kind, names in {
         "model": shipped_models(),
         "preset": shipped_presets(),
-        "rule": BUILT_IN,
+        "rule": shipped_rules(),
         "target": STATISTICS,
     }.items():
         yield from (f"{kind} {name}" for name in names)

@@ -89,7 +89,7 @@ def test_a_moved_read_only_run_opens_and_is_left_as_it_was(run, command):
 
 
 def test_a_newer_format_is_refused(run, command):
-    write(run / "run.json", json.dumps(json.loads((run / "run.json").read_text()) | {"format_version": 2}))
+    write(run / "run.json", json.dumps(json.loads((run / "run.json").read_text()) | {"format_version": 99}))
     for arguments in (["restore"], ["compose"], ["train", "--resume"]):
         assert "newer" in command.refuses(*arguments, "--dir", run)
 

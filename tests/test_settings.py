@@ -1,11 +1,11 @@
 import pytest
-from helpers import write
+from helpers import planned, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rltuner import RLTuner, RLTunerError
 from rltuner.settings.tuning import Settings
-from rltuner.training.plan import new_plan
+from rltuner.tuning.choices import known_settings
 
 TOML = 'steps = 200_000\nlearning-rate = 1e-3\nkey = "E minor"\nmeter = "6/8"\ndouble_q = true\n'
 YAML = "steps: 200000\nlearning_rate: 1e-3\nkey: E minor\nmeter: 6/8\ndouble_q: yes\n"
@@ -54,7 +54,7 @@ def test_a_bad_file_is_refused_with_the_mend(name, text, message):
 @given(st.sampled_from(["a.toml", "a.yaml"]), st.text("cseps=: \n\"'[]{}0.1-#&*!,", max_size=25))
 def test_any_file_gives_settings_or_a_clear_error(name, text):
     try:
-        assert set(RLTuner(config=write(name, text)).settings) <= set(vars(Settings))
+        assert set(RLTuner(config=write(name, text)).settings) <= set(known_settings())
     except RLTunerError as error:
         assert "\n" not in str(error)
 
@@ -62,11 +62,5 @@ def test_any_file_gives_settings_or_a_clear_error(name, text):
 def test_flags_beat_the_file_which_beats_the_preset_which_beats_the_defaults():
     write("here/mine.toml", 'extends = "magenta"\n[settings]\nc = 3\nseed = 4\ndiscount = 0.7')
     tuner = RLTuner(config=write("here/run.yaml", "preset: mine.toml\nc: 2\nseed: 5"), c=1)
-    settings = new_plan(tuner.settings, None, None, False)[0].settings
-    assert (settings.c, settings.seed, settings.discount, settings.bars, settings.clip_norm) == (
-        1,
-        5,
-        0.7,
-        2,
-        Settings.clip_norm,
-    )
+    flat = planned(**tuner.settings)[0].flat_settings
+    assert [flat[name] for name in ("c", "seed", "discount", "bars", "clip_norm")] == [1, 5, 0.7, 2, Settings.clip_norm]

@@ -1,7 +1,7 @@
-"""`evaluate`: a model beside its prior."""
+"""A model beside its prior."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,18 @@ import numpy as np
 from rltuner.analysis.measuring import LABELS, RULE_PREFIX, Figure, Measured, collapse_warnings, measure
 from rltuner.analysis.realism import RealTunes
 from rltuner.analysis.tables import Table, figure_label, realism_tables, shown
-from rltuner.composing.objective import Objective, objective_of
-from rltuner.composing.order import place_order
+from rltuner.composing.brief import brief_for
 from rltuner.corpus.collection import read_corpus
 from rltuner.display import web
 from rltuner.files import PathLike
-from rltuner.loading import load
-from rltuner.model.model import Model
+from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import Progress, printable
-from rltuner.rules.ruleset import Rules
-from rltuner.rules.targets import MOST_WEIGHT, Target
-from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest, Request
+from rltuner.rewards.targets import MOST_WEIGHT, Target
+from rltuner.rewards.yardstick import Yardstick
+from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
+_CONDITIONS = ("seed", "preset", "c", "temperature", "key", "meter", "bars")
 _CONFLICT_WEIGHT = MOST_WEIGHT / 2
 
 
@@ -35,8 +34,14 @@ class Evaluation:
     prior: dict[str, Figure]
     targets: list[dict[str, Any]]
     warnings: list[str]
-    against: dict[str, Any] | None = None
-    _context: dict[str, Any] = field(default_factory=dict)
+    against: dict[str, Any] | None
+    seed: int
+    preset: str
+    c: float
+    key: str
+    meter: str
+    bars: int
+    temperature: float = 1.0
 
     def to_json(self) -> dict[str, Any]:
         def plain(figures: dict[str, Figure]) -> dict[str, Any]:
@@ -45,107 +50,86 @@ class Evaluation:
                 for name, figure in figures.items()
             }
 
-        parts = {name: getattr(self, name) for name in ("targets", "warnings", "against")}
-        return {
-            "name": self.name,
-            "count": self.count,
-            **self._context,
-            "model": plain(self.model),
-            "prior": plain(self.prior),
-            **parts,
-        }
-
-    @classmethod
-    def _from_json(cls, stored: dict[str, Any]) -> "Evaluation":
-        def figures(side: str) -> dict[str, Figure]:
-            return {
-                name: Figure(*(math.nan if x is None else x for x in each.values()))
-                for name, each in stored[side].items()
-            }
-
-        own = {name: stored[name] for name in ("name", "count", "targets", "warnings", "against")}
-        context = {name: value for name, value in stored.items() if name not in (*own, "model", "prior")}
-        return cls(**own, model=figures("model"), prior=figures("prior"), _context=context)
-
-    def _tables(self) -> list[Table]:
-        columns = (
-            {"Before (prior)": self.prior, "After (tuned)": self.model}
-            if self.prior is not self.model
-            else {self.name: self.model}
-        )
-        names = [*LABELS, *(name for name in self.model if name.startswith(RULE_PREFIX))]
-        rows = [[figure_label(name), *(shown(name, column[name]) for column in columns.values())] for name in names]
-        tables = [Table([f"{self.count:,} plain samples, 95% intervals", *columns], rows)]
-        if self.targets:
-            rows = [
-                [row["name"], row["wanted"], row["shown"], f"{row['weight']:z.2f}", "met" if row["met"] else "MISSED"]
-                for row in self.targets
-            ]
-            tables.append(Table(["Target", "Wanted", "Measured", "Weight", ""], rows))
-        return tables + (realism_tables(self.against) if self.against else [])
+        conditions = {name: getattr(self, name) for name in ("name", "count", *_CONDITIONS)}
+        findings = {name: getattr(self, name) for name in ("targets", "warnings", "against")}
+        return conditions | {"model": plain(self.model), "prior": plain(self.prior)} | findings
 
     def __repr__(self) -> str:
-        return "\n\n".join(
-            [*(table.text() for table in self._tables()), *(f"Warning: {printable(text)}" for text in self.warnings)]
-        )
+        warnings = (f"Warning: {printable(text)}" for text in self.warnings)
+        return "\n\n".join([*(table.text() for table in tables_of(self)), *warnings])
 
     def _repr_html_(self) -> str:
         warnings = (web.tag("p", f"Warning: {text}", class_="warning") for text in self.warnings)
-        return str(web.join(*warnings, *(web.table(*table) for table in self._tables())))
+        return str(web.join(*warnings, *(web.table(*table) for table in tables_of(self))))
 
 
-def evaluate(
-    model: Model | PathLike = DEFAULT_MODEL,
-    *,
-    preset: Rules | PathLike | None = None,
-    against: PathLike | None = None,
-    progress: bool = False,
-    **request: Any,
-) -> Evaluation:
-    """Measure a model and its prior on plain samples. Options: `count`, `seed`, `key`, `meter`, `bars`."""
-    loaded = load(model)
-    return evaluation_of(loaded, objective_of(loaded, preset), against, progress, **request)
+def evaluation_from_json(stored: dict[str, Any]) -> Evaluation:
+    def figures(side: str) -> dict[str, Figure]:
+        return {
+            name: Figure(*(math.nan if x is None else x for x in each.values())) for name, each in stored[side].items()
+        }
+
+    sides: dict[str, Any] = {"model": figures("model"), "prior": figures("prior")}
+    return Evaluation(**stored | sides)
+
+
+def tables_of(evaluation: Evaluation) -> list[Table]:
+    model, prior = evaluation.model, evaluation.prior
+    columns = {evaluation.name: model} if prior is model else {"Before (prior)": prior, "After (tuned)": model}
+    if evaluation.temperature != 1:
+        columns = {"Prior": prior, f"{evaluation.name} at temperature {evaluation.temperature:g}": model}
+    names = [*(name for name in LABELS if name in model), *(name for name in model if name.startswith(RULE_PREFIX))]
+    rows = [[figure_label(name), *(shown(name, column[name]) for column in columns.values())] for name in names]
+    tables = [Table([f"{evaluation.count:,} plain samples, c = {evaluation.c:g}, 95% intervals", *columns], rows)]
+    if evaluation.targets:
+        rows = [
+            [row["name"], row["wanted"], row["shown"], f"{row['weight']:z.2f}", "met" if row["met"] else "MISSED"]
+            for row in evaluation.targets
+        ]
+        tables.append(Table(["Target", "Wanted", "Measured", "Weight", ""], rows))
+    return tables + (realism_tables(evaluation.against) if evaluation.against else [])
 
 
 def evaluation_of(
-    model: Model, objective: Objective, against: PathLike | None = None, progress: bool = False, **request: Any
+    model: NoteRNN, yardstick: Yardstick, against: PathLike | None = None, progress: bool = False, **request: Any
 ) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
-    frame = place_order(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
-    objective = objective.for_frame(frame)
+    frame = brief_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
+    yardstick = Yardstick(yardstick.rules.for_frame(frame), asked.c or yardstick.c, yardstick.prior_weight)
     real = None if against is None else RealTunes.of(read_corpus([against]).entries, frame)
-    subjects = {"model": model} | ({"prior": model.prior} if model._prior else {})
+    subjects = {"model": (model, asked.temperature)}
+    if model.is_tuned or asked.temperature != 1:
+        subjects["prior"] = (model.prior, 1.0)
     found: dict[str, Measured] = {}
     with Progress("Evaluating", asked.count * len(subjects), progress) as bar:
-        for role, subject in subjects.items():
-            found[role] = measure(
-                subject,
-                frame,
-                objective,
-                asked.count,
-                asked.seed,
-                lambda done: bar.update(done + asked.count * len(found)),
-            )
+
+        def advance(done: int) -> None:
+            bar.update(done + asked.count * len(found))
+
+        for role, (subject, temperature) in subjects.items():
+            found[role] = measure(subject, frame, yardstick, asked.count, asked.seed, advance, temperature=temperature)
     after, before = found["model"].figures, found.get("prior", found["model"]).figures
-    weights = model._info.get("target_weights", {})
+    weights = model.provenance.tuning.target_weights if model.provenance.tuning else {}
     targets = [
         _target_row(target, after[name].value, weights.get(name, 0.0))
-        for name, target in objective.rules._preset.targets.items()
+        for name, target in yardstick.rules.targets.items()
     ]
-    warnings = collapse_warnings(
-        *({name: figure.value for name, figure in figures.items()} for figures in (before, after))
-    )
-    realism = real.compare({role: each.events for role, each in found.items()}) if real else None
-    context = {
-        "seed": asked.seed,
-        "preset": objective.rules._preset.name,
-        "c": objective.c,
-        "key": str(frame.key),
-        "meter": str(frame.meter),
-        "bars": frame.bars,
-    }
+    values = ({name: figure.value for name, figure in figures.items()} for figures in (before, after))
     return Evaluation(
-        model.name, asked.count, after, before, targets, warnings + _target_warnings(targets), realism, context
+        name=model.name,
+        count=asked.count,
+        model=after,
+        prior=before,
+        targets=targets,
+        warnings=yardstick.warnings + collapse_warnings(*values) + _target_warnings(targets),
+        against=real.compare({role: each.events for role, each in found.items()}) if real else None,
+        seed=asked.seed,
+        preset=yardstick.rules.name,
+        c=yardstick.c,
+        key=str(frame.key),
+        meter=str(frame.meter),
+        bars=frame.bars,
+        temperature=asked.temperature,
     )
 
 

@@ -1,23 +1,21 @@
-"""`score`: where each rule paid or charged in one melody."""
+"""Where each rule paid or charged in one melody."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rltuner.analysis.narration import Narrator, rule_words
 from rltuner.analysis.tables import Table
-from rltuner.api.melody import Melody, read
 from rltuner.display import web
 from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
-from rltuner.errors import InputError
-from rltuner.files import PathLike
-from rltuner.loading import load
-from rltuner.model.model import Model, log_likelihood
-from rltuner.music.events import Array
-from rltuner.music.tune import encode_tune
+from rltuner.model.decoding import log_likelihood
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.arrays import Array
+from rltuner.music.context import Contexts, heard_tune
+from rltuner.music.tune import Tune, encode_tune
 from rltuner.progress import printable
-from rltuner.rules.ruleset import Rules, as_rules
+from rltuner.rewards.rule_set import RuleSet
 
 _SURPRISES = 3
 _MOST_HEARD_STEPS = 8192  # the prior listens one step at a time
@@ -31,22 +29,19 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Scored:
+class Explanation:
     """A melody, each rule's total, where each paid or charged, and the notes that most surprised the prior."""
 
-    melody: Melody
+    melody: Tune
     rewards: dict[str, float]
     marks: list[Mark]
     surprises: list[Mark]  # `reward` is the note's log-probability
     changes: list[str]
+    unpaid: tuple[str, ...] = ()  # rules that the preset only reports, and that are not in the total
 
     @property
     def total(self) -> float:
-        return sum(self.rewards.values())
-
-    def to_json(self) -> dict[str, Any]:
-        marks = {name: [mark._asdict() for mark in getattr(self, name)] for name in ("marks", "surprises")}
-        return self.melody.to_json() | {"changes": self.changes, "rewards": self.rewards, "total": self.total, **marks}
+        return sum(reward for name, reward in self.rewards.items() if name not in self.unpaid)
 
     def _table(self) -> Table:
         rows = []
@@ -55,7 +50,7 @@ class Scored:
             largest = max(own, key=lambda mark: abs(mark.reward)).text if own else ""
             rows.append(
                 [
-                    name,
+                    f"{name} (not paid)" if name in self.unpaid else name,
                     f"{total:z.2f}",
                     *(str(sum(sign * mark.reward > 0 for mark in own)) for sign in (1, -1)),
                     largest,
@@ -99,26 +94,11 @@ class Scored:
         return str(web.tag("div", *parts, web.tag("details", web.tag("summary", "Every mark"), every)))
 
 
-def score(
-    melody: Melody | PathLike,
-    preset: Rules | PathLike = "musical",
-    *,
-    prior: Model | PathLike = "folk",
-    key: str | None = None,
-    chords: str | None = None,
-) -> Scored:
-    """Score a melody or a file. `key` overrides the one that was found, and `chords` are one a bar."""
-    given = melody if isinstance(melody, Melody) else read(melody)
-    if not given.notes:
-        raise InputError("the melody is silent, so there is nothing to score; compose another")
-    tune = Melody._of(given, file=given.file, key=key or given.key, chords=chords or given.chords)
-    encoded, narrator = encode_tune(tune), Narrator(tune)
-    events, frame = encoded.events[None], encoded.frame
-    if key is None and not narrator.lead and len(given._events or ()) == frame.steps:
-        events = np.array([given._events])  # as composed: a second rest in a row is lost in the notes
-    rules = as_rules(preset)._for_frame(frame)
-    batch, rewards, marks = rules._batch(events, frame), {}, []
-    for name, rule in rules._preset.rules.items():
+def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] | None = None) -> Explanation:
+    (context, row), narrator = heard_tune(tune, as_composed), Narrator(tune)
+    events, rules, contexts = row[None], rules.for_frame(context.frame), Contexts.alike(context, 1)
+    batch, rewards, marks = rules.batch(events, contexts), {}, []
+    for name, rule in rules.rules.items():
         values = rule.measure(batch)[0]
         rewards[name] = float(rule.weight * values.sum()) + 0.0
         for step in np.flatnonzero(values * rule.weight).tolist():
@@ -131,14 +111,14 @@ def score(
                     narrator.say(own_step, rule_words(rule, float(values[step]))),
                 )
             )
-    heard = log_likelihood(load(prior).prior, frame, events[:, :_MOST_HEARD_STEPS])[0]
-    folded = (
-        [f"{encoded.folded} notes folded by octaves into the models' range, for scoring only"] if encoded.folded else []
-    )
-    return Scored(tune, rewards, sorted(marks), _surprises(tune, narrator, heard), tune.changes + folded)
+    heard = log_likelihood(prior, contexts, events[:, :_MOST_HEARD_STEPS])[0]
+    count = encode_tune(tune).folded
+    folded = [f"{count} notes folded by octaves into the models' range, for scoring only"] if count else []
+    unpaid = tuple(name for name, rule in rules.rules.items() if not rule.paid)
+    return Explanation(tune, rewards, sorted(marks), _surprises(tune, narrator, heard), tune.changes + folded, unpaid)
 
 
-def _surprises(melody: Melody, narrator: Narrator, heard: Array) -> list[Mark]:
+def _surprises(melody: Tune, narrator: Narrator, heard: Array) -> list[Mark]:
     steps = [note.start_step for note in melody.notes if note.start_step + narrator.lead < len(heard)]
     rarest = sorted((float(heard[step + narrator.lead]), step) for step in steps)[:_SURPRISES]
     return [

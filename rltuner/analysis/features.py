@@ -7,7 +7,8 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from rltuner.music.events import Array, Note, decode
+from rltuner.music.arrays import Array
+from rltuner.music.events import Note, decode
 from rltuner.music.frame import Frame
 
 

@@ -1,19 +1,23 @@
 """A model's figures over plain samples, with confidence intervals."""
 
+import contextlib
 import math
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltuner.composing.objective import Objective
-from rltuner.composing.sampling import in_chunks, sample
-from rltuner.model.model import Model, log_likelihood
-from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.model.decoding import log_likelihood
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.sampling import at_temperature, in_chunks, sample
+from rltuner.music.arrays import Array
+from rltuner.music.context import Contexts
+from rltuner.music.events import EVENT_COUNT
 from rltuner.music.frame import Frame
-from rltuner.rules.ruleset import Rules
-from rltuner.rules.statistics import (
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.statistics import (
     DIFFERENCE,
     DISTINCT,
     DISTINCT_OF,
@@ -22,12 +26,15 @@ from rltuner.rules.statistics import (
     magenta_statistics,
     totals,
 )
+from rltuner.rewards.yardstick import Yardstick
 
 _Z = 1.96
 RULE_PREFIX = "rule:"
 LABELS = {
-    "objective": "Objective, a melody",
+    "net_reward": "Net reward (theory / c - KL), a melody",
+    "kl": "KL divergence from the prior, a melody",
     "theory": "Theory reward, a melody",
+    "objective": "The paper's objective, a melody",
     PRIOR_LOG_PROB: "Prior log-probability, a step",
     "entropy": "Entropy, nats a step",
     "distance": "Distance from the prior, nats a step",
@@ -46,6 +53,10 @@ class Figure(NamedTuple):
     high: float
 
 
+NOT_AVAILABLE = Figure(math.nan, math.nan, math.nan)
+_NEED_EVERY_RULE = ("net_reward", "theory", "objective")
+
+
 @dataclass(frozen=True)
 class Measured:
     figures: dict[str, Figure]
@@ -58,7 +69,7 @@ class Measured:
 def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
     """Melodies are independent and their steps are not, so the error comes from each melody's own residual."""
     if not out_of.sum():
-        return Figure(math.nan, math.nan, math.nan)
+        return NOT_AVAILABLE
     value = float(counted.sum() / out_of.sum())
     variance = float(((counted - value * out_of) ** 2).sum() / out_of.sum() ** 2)
     if not is_share:
@@ -72,25 +83,33 @@ def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
 
 
 def measure(
-    model: Model,
+    model: NoteRNN,
     frame: Frame,
-    objective: Objective,
+    yardstick: Yardstick,
     count: int,
     seed: int | list[int],
     on_melodies: Callable[[int], None] = lambda done: None,
     rates: Iterable[str] = (PRIOR_LOG_PROB, *STATISTICS),
+    temperature: float = 1.0,
 ) -> Measured:
-    """The objective and its parts, variety, the targets' rates, and `rates`."""
-    rules = objective.rules
-    wanted = [name for name in dict.fromkeys([*rates, *rules._preset.targets]) if name not in (DIFFERENCE, DISTINCT)]
+    """The net reward and its parts, variety, the targets' rates, and `rates`."""
+    rules = yardstick.rules
+    wanted = [name for name in dict.fromkeys([*rates, *rules.targets]) if name not in (DIFFERENCE, DISTINCT)]
+
+    # Chunks run on several threads, which a user's judge need not expect.
+    scoring = threading.Lock() if rules.own_rules else contextlib.nullcontext()
 
     def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
-        samples = sample(model, frame, size, rng, with_prior=True)
-        events, batch = samples.events, rules._batch(samples.events, frame, samples.primer)
-        scores, theory = objective.rule_rewards(batch)
+        drawn = sample(model, Contexts.alike(frame, size), rng, at_temperature(temperature), with_prior=True)
+        samples = drawn.tempered(temperature)
+        events, batch = samples.events, rules.batch(samples.events, samples.contexts)
+        with scoring:
+            scores, theory = rules.score(batch)
         entropy, distance = samples.entropy_and_distance()
         means = {
-            "objective": objective.total(samples.log_prior, theory).sum(axis=1),
+            "net_reward": yardstick.net_reward(theory.sum(axis=1), distance * frame.steps),
+            "kl": distance * frame.steps,
+            "objective": yardstick.objective(samples.log_prior, theory).sum(axis=1),
             "theory": theory.sum(axis=1),
             "log_prior": samples.log_prior.sum(axis=1),
             "entropy": entropy,
@@ -98,11 +117,11 @@ def measure(
             **{RULE_PREFIX + name: values.sum(axis=1) for name, values in scores.items()},
         }
         log_prior = samples.log_prior
-        if model._primed and frame.steps > 1 and PRIOR_LOG_PROB in wanted:
+        if model.primed and frame.steps > 1 and PRIOR_LOG_PROB in wanted:
             # A random primer is no part of a melody, so the comparable likelihood starts from its first event.
-            log_prior = log_likelihood(model.prior, frame, events[:, 1:], events[:, 0])
+            log_prior = log_likelihood(model.prior, Contexts.alike(frame, size, events[:, 0]), events[:, 1:])
         parts = {name: np.stack([values, np.ones(size)]) for name, values in means.items()}
-        parts |= {name: totals(rules._rate_parts(name, batch, log_prior), events.shape) for name in wanted}
+        parts |= {name: totals(rules.rate_parts(name, batch, log_prior), events.shape) for name in wanted}
         return parts, events.astype(np.int8)
 
     chunks, kept, done = [], [], 0
@@ -113,7 +132,9 @@ def measure(
     figures = {}
     for name in chunks[0]:
         counted, out_of = np.concatenate([chunk[name] for chunk in chunks], axis=1)
-        figures[name] = ratio(counted, out_of, name in SHARES and name not in rules._preset.rules)
+        figures[name] = ratio(counted, out_of, name in SHARES and name not in rules.rules)
+    if rules.left_out:
+        figures |= dict.fromkeys(_NEED_EVERY_RULE, NOT_AVAILABLE)
     first = np.concatenate(kept)
     return Measured(figures | _variety(first), first)
 
@@ -160,12 +181,13 @@ def collapse_warnings(before: dict[str, float], after: dict[str, float]) -> list
     return found
 
 
-def magenta_totals(model: Model, rules: Rules, count: int, key: str | None, seed: int) -> dict[str, Any]:
+def magenta_totals(model: NoteRNN, rules: RuleSet, count: int, key: str | None, seed: int) -> dict[str, Any]:
     """Magenta's per-melody statistics over plain samples, added up as its evaluation does."""
-    frame = model._frame.changed(key)
+    frame = model.frame.changed(key)
 
     def work(size: int, rng: np.random.Generator) -> dict[str, Array]:
-        return magenta_statistics(rules._batch(sample(model, frame, size, rng).events, frame))
+        contexts = Contexts.alike(frame, size)
+        return magenta_statistics(rules.batch(sample(model, contexts, rng).events, contexts))
 
     chunks = list(in_chunks(work, max(count, 1), frame.steps, seed))
     joined = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}

@@ -10,10 +10,11 @@ from rltuner.analysis.features import unrewarded_features
 from rltuner.corpus.collection import Entry
 from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.errors import InputError
-from rltuner.music.events import FIRST_PITCH, Array
+from rltuner.music.arrays import Array
+from rltuner.music.events import FIRST_PITCH
 from rltuner.music.frame import Frame
-from rltuner.rules.batch import Batch
-from rltuner.rules.traits import running_traits
+from rltuner.rewards.rules.batch import plain_batch
+from rltuner.rewards.traits import running_traits
 
 COPIED_NOTES = 25
 _FOLDS = 5
@@ -24,7 +25,7 @@ _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 def _features(events: Array, frame: Frame) -> tuple[dict[str, Array], dict[str, Array]]:
     """Those that `like` rewards, and those that nothing does."""
-    parts = [running_traits(Batch(part, frame)) for part in np.array_split(events, 1 + events.size // 30_000)]
+    parts = [running_traits(plain_batch(part, frame)) for part in np.array_split(events, 1 + events.size // 30_000)]
     return {name: np.concatenate([part[name][:, -1] for part in parts]) for name in parts[0]}, unrewarded_features(
         events, frame
     )

@@ -3,23 +3,22 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from rltuner.analysis.evaluation import Evaluation, evaluate
-from rltuner.analysis.history import History, plain_label
-from rltuner.analysis.measuring import LABELS
+from rltuner.analysis.curves import History, axis_of, overview_panels, plain_label
+from rltuner.analysis.evaluation import Evaluation, tables_of
+from rltuner.analysis.measuring import LABELS, NOT_AVAILABLE
 from rltuner.analysis.tables import figure_label, shown
-from rltuner.api.melody import Melody
 from rltuner.composing.compose import compose
 from rltuner.display import web
 from rltuner.display.piano_roll import figure_bytes, new_figure
+from rltuner.display.score import score_svg
 from rltuner.display.web import Html, page, tag
 from rltuner.errors import RLTunerWarning
-from rltuner.files import PathLike, as_path, refuse_existing, write_new
 from rltuner.formats.midi.writer import midi_bytes
-from rltuner.loading import load, restore
-from rltuner.model.model import Model
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.tune import Tune
+from rltuner.settings.composing import Request
 
 _PAIRS = 3
 
@@ -27,24 +26,9 @@ _PAIRS = 3
 @dataclass(frozen=True)
 class Subject:
     name: str
-    model: Model
+    model: NoteRNN
     history: History | None
     evaluation: Evaluation
-
-
-def subject_of(source: Model | PathLike, checkpoint: str | None = None, **options: Any) -> Subject:
-    if isinstance(source, Model) or not as_path(source).is_dir():
-        model = load(source)
-        return Subject(model.name, model, None, evaluate(model, **options))
-    restored = restore(source, checkpoint)
-    return Subject(str(source), restored.model, History(restored.series), evaluate(restored.model, **options))
-
-
-def write_report(sources: Model | PathLike | Sequence[Model | PathLike], file: PathLike, **options: Any) -> Path:
-    """Evaluate runs or models, with the options of `evaluate`, and write a page that works offline."""
-    refuse_existing(as_path(file))
-    listed = sources if isinstance(sources, list | tuple) else [sources]
-    return write_new(file, report_page([subject_of(source, **options) for source in listed]))  # type: ignore[arg-type]
 
 
 def report_page(subjects: Sequence[Subject], *opening: Html) -> bytes:
@@ -66,7 +50,7 @@ def _comparison(subjects: Sequence[Subject]) -> list[Html]:
             for subject in subjects:
                 if subject.history and series in subject.history:
                     ax.plot(
-                        subject.history._axis(series),
+                        axis_of(subject.history, series),
                         subject.history[series],
                         marker=".",
                         label=plain_label(subject.name[-40:]),
@@ -79,10 +63,11 @@ def _comparison(subjects: Sequence[Subject]) -> list[Html]:
         return _plot(draw, title)
 
     rows = (
-        [figure_label(name), *(shown(name, subject.evaluation.model[name]) for subject in subjects)] for name in LABELS
+        [figure_label(name), *(shown(name, subject.evaluation.model.get(name, NOT_AVAILABLE)) for subject in subjects)]
+        for name in LABELS
     )
     plots = (
-        curves("eval_rewards", "Each run's own objective, a melody"),
+        curves("eval_net_reward", "Net reward at each run's own c, a melody"),
         curves("eval_distance", "Distance from the prior, nats a step"),
     )
     return [
@@ -93,31 +78,31 @@ def _comparison(subjects: Sequence[Subject]) -> list[Html]:
 
 
 def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
-    model, history, context = subject.model, subject.history, subject.evaluation._context
-    sides = {"Prior": model.prior, "Tuned": model} if model._prior else {model.name: model}
+    model, history, evaluation = subject.model, subject.history, subject.evaluation
+    sides = {"Prior": model.prior, "Tuned": model} if model.is_tuned else {model.name: model}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RLTunerWarning)  # a silent sample is shown as one
-        asked = {name: context[name] for name in ("seed", "key", "meter", "bars")}
-        melodies = {side: compose(each, count=pairs, **asked) for side, each in sides.items()}
+        asked = Request(pairs, evaluation.seed, evaluation.key, meter=evaluation.meter, bars=evaluation.bars)
+        melodies = {side: compose(each, asked).pieces for side, each in sides.items()}
     parts = [tag("p", f"Warning: {text}", class_="warning") for text in subject.evaluation.warnings]
     parts.append(tag(heading, "Listen"))
     parts += [
-        tag("div", *(_card(f"{side} {index + 1}", each[index]) for side, each in melodies.items()), class_="pair")
+        tag("div", *(_card(f"{side} {index + 1}", each[index].tune) for side, each in melodies.items()), class_="pair")
         for index in range(pairs)
     ]
     if history and len(history["eval_rewards"]):
-        panels = ["train", "eval", *(["rules", "variety"] if "eval_entropy" in history else [])]
+        panels = overview_panels(history)
         plots = (_plot(lambda ax, what=what: history.plot(what, ax), f"Curves: {what}") for what in panels)
         parts += [tag(heading, "Reward curves"), tag("div", *plots, class_="pair")]
-    parts += [tag(heading, "Before and after"), *(web.table(*table) for table in subject.evaluation._tables())]
-    weights = {
-        f"weight of {name}": rule["weight"] for name, rule in model._info.get("rules", {}).get("rules", {}).items()
-    }
-    settings = model._info.get("settings", {}) | weights
+    parts += [tag(heading, "Before and after"), *(web.table(*table) for table in tables_of(evaluation))]
+    settings = {}
+    if tuning := model.provenance.tuning:
+        weights = {f"weight of {name}": rule["weight"] for name, rule in tuning.rules["rules"].items()}
+        settings = tuning.settings | weights
     return [*parts, tag("details", tag("summary", "Settings"), web.table(["Setting", "Value"], settings.items()))]
 
 
-def _card(title: str, melody: Melody) -> Html:
+def _card(title: str, melody: Tune) -> Html:
     if not melody.notes:
         return tag("div", tag("b", title), tag("p", "This sample is silent."))
     link = tag(
@@ -126,4 +111,5 @@ def _card(title: str, melody: Melody) -> Html:
         href=web.data_url("audio/midi", midi_bytes(melody)),
         download=f"{title.replace(' ', '-')}.mid",
     )
-    return tag("div", tag("b", title), " ", link, melody.sheet(), web.melody_html(melody))
+    sheet = web.image("image/svg+xml", score_svg(melody).encode(), "Score")
+    return tag("div", tag("b", title), " ", link, sheet, web.melody_html(melody))

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from rltuner.api.outputs import output_formats
-from rltuner.api.outputs import parse_formats as parse_formats
+from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.api.saving import save_content, save_each
 from rltuner.display import piano_roll, web
 from rltuner.display.score import score_svg
@@ -44,14 +43,6 @@ class Melody(Tune):
 
     file: Path | None = field(default=None, compare=False)  # where it was read from, or first saved
     _composed: _Composed | None = field(default=None, repr=False, compare=False)
-
-    @classmethod
-    def _of(cls, tune: Tune, _events: list[int] | None = None, **changed: Any) -> "Melody":
-        return melody_of(tune, events=_events, **changed)
-
-    @property
-    def _events(self) -> list[int] | None:
-        return composed_events(self)
 
     @property
     def events(self) -> list[int]:
@@ -161,7 +152,7 @@ def melody_of(tune: Tune, *, events: Sequence[int] | None = None, file: Path | N
     """The tune as a Melody, with any of its fields changed. `events` are those that a model wrote for the result."""
     melody = Melody(**_fields(tune) | changed, file=file)
     if events is not None:
-        melody._composed = _Composed(tuple(map(int, events)), _music(melody))
+        melody._composed = _Composed(tuple(map(int, events)), _music(melody))  # noqa: SLF001
     return melody
 
 
@@ -172,7 +163,7 @@ def tune_of(melody: Tune) -> Tune:
 
 def composed_events(melody: Tune) -> list[int] | None:
     """The events that a model wrote; None for a melody that was read, typed or edited since."""
-    composed = melody._composed if isinstance(melody, Melody) else None
+    composed = melody._composed if isinstance(melody, Melody) else None  # noqa: SLF001
     return list(composed.events) if composed and composed.music == _music(melody) else None
 
 

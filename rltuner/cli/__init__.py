@@ -52,7 +52,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
             allow_abbrev=False,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        module.declare(command)
+        if arguments and arguments[0] == name:  # declaring some commands imports a good deal
+            module.declare(command)
         command.add_argument(
             "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
         )
@@ -64,6 +65,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     parsed, extra = parser.parse_known_args(arguments)
     if parsed.command is None:
         parser.error(f"name a command first, one of {', '.join(_COMMANDS)}")
+    if extra and hasattr(module := _COMMANDS[parsed.command], "declare_more"):
+        module.declare_more(subparsers.choices[parsed.command], parsed)
+        parsed, extra = parser.parse_known_args(arguments)
     if extra and extra[0].startswith("-"):
         raise unknown(
             "flag",

@@ -1,12 +1,11 @@
 """What the commands share: flags made from declared settings, and the shape of a result."""
 
 import argparse
-import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rltuner.progress import printable
-from rltuner.settings.declare import kind_of
+from rltuner.settings.declare import Setting, settings_of
 
 if TYPE_CHECKING:
     from rltuner.api.melody import Melodies
@@ -18,25 +17,31 @@ class Result(NamedTuple):
     refusals: Sequence[str] = ()
 
 
-def add_settings(parser: argparse.ArgumentParser, declared: type) -> None:
+def flag_of(name: str) -> str:
+    return "--from" if name == "start_from" else "--" + name.replace("_", "-")
+
+
+def add_settings(parser: Any, declared: type | Mapping[str, Setting]) -> None:
     """Values stay text, and absent flags None, so that one place converts, checks and defaults them."""
-    for field in dataclasses.fields(declared):
-        flag = "--from" if field.name == "start_from" else "--" + field.name.replace("_", "-")
-        described = field.metadata["help"] + (
-            f": {', '.join(field.metadata['choices'])}" if "choices" in field.metadata else ""
+    for name, setting in _by_name(declared).items():
+        described = setting.help + (f": {', '.join(setting.choices)}" if setting.choices else "")
+        described = (described + ("" if setting.default is None else f" (default: {setting.default})")).replace(
+            "%", "%%"
         )
-        described += "" if field.default is None else f" (default: {field.default})"
-        if kind_of(field) is bool:
-            parser.add_argument(flag, dest=field.name, action=argparse.BooleanOptionalAction, help=described)
+        if setting.kind is bool:
+            parser.add_argument(flag_of(name), dest=name, action=argparse.BooleanOptionalAction, help=described)
         else:
-            parser.add_argument(
-                flag, dest=field.name, metavar={int: "N", float: "X", str: "TEXT"}[kind_of(field)], help=described
-            )
+            metavar = {int: "N", float: "X", str: "TEXT"}[setting.kind]
+            parser.add_argument(flag_of(name), dest=name, metavar=metavar, help=described)
 
 
-def given(arguments: argparse.Namespace, declared: type) -> dict[str, Any]:
-    values = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(declared)}
+def given(arguments: argparse.Namespace, declared: type | Mapping[str, Setting]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name, None) for name in _by_name(declared)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _by_name(declared: type | Mapping[str, Setting]) -> Mapping[str, Setting]:
+    return settings_of(declared) if isinstance(declared, type) else declared
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:

@@ -29,8 +29,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.api.melody import parse_formats
-    from rltuner.composing.compose import compose
+    from rltuner.api.composing import compose
+    from rltuner.api.model import Model
+    from rltuner.api.outputs import parse_formats
     from rltuner.loading import load, restore
 
     if arguments.checkpoint and not arguments.dir:
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> Result:
         if arguments.dir
         else load(arguments.model or DEFAULT_MODEL)
     )
-    melodies = compose(model, primer=arguments.primer, **given(arguments, Request))
+    melodies = compose(Model(model), primer=arguments.primer, **given(arguments, Request))
     melodies.save(arguments.out, formats)
     about_primer = [
         f"Primer: {text}" for text in (melodies[0].part and f"part {melodies[0].part}", *melodies[0].changes) if text

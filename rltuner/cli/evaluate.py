@@ -26,7 +26,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.analysis.report import report_page, subject_of
+    from rltuner.analysis.report import report_page
+    from rltuner.api.evaluating import subject_of
     from rltuner.files import as_path, refuse_existing, write_new
     from rltuner.runs.directory import existing_directory
 

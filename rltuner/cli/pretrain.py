@@ -22,7 +22,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.training.pretrain import pretrain
+    from rltuner.pretraining.pretrain import pretrain
 
     done = pretrain(arguments.paths, arguments.out, **given(arguments, PretrainSettings))
     notes, tunes = Counter[str](), Counter[str]()

@@ -21,30 +21,34 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.analysis.history import History
-    from rltuner.composing.compose import compose
+    from rltuner.analysis.curves import History, is_magentas, overview_png
+    from rltuner.api.composing import compose
+    from rltuner.api.model import Model
     from rltuner.files import as_path, free_stems, write_new
     from rltuner.loading import restore
     from rltuner.runs.series import MAGENTA_SERIES
 
     restored = restore(arguments.dir, arguments.checkpoint, arguments.reward_file)
-    info, history = restored.model._info, History(restored.series)
-    melodies = compose(restored.model, count=arguments.count, seed=arguments.seed)
+    origin, history = restored.model.provenance, History(restored.series)
+    melodies = compose(Model(restored.model), count=arguments.count, seed=arguments.seed)
     melodies.save(arguments.out)
     said = [f"Restored {restored.checkpoint} from {arguments.dir}: step {restored.step:,}"]
-    if settings := info.get("settings"):
+    if origin.tuning:
+        settings = origin.tuning.settings
         said[0] += (
             f" of {settings['steps']:,}, {settings['algorithm']} on {settings['like'] or settings['preset']}, "
-            f"from {info['prior']}"
+            f"from {origin.prior}"
         )
     plot, rewards = None, history["eval_rewards"]
     if len(rewards):
         plot = str(
-            write_new(next(free_stems(as_path(arguments.out), "rewards")).with_suffix(".png"), history._overview_png())
+            write_new(next(free_stems(as_path(arguments.out), "rewards")).with_suffix(".png"), overview_png(history))
         )
-        unit = "at a melody's last step, as Magenta kept it" if history._is_magentas else "a melody"
+        unit = "Reward at a melody's last step, as Magenta kept it" if is_magentas(history) else "Reward a melody"
+        if "eval_net_reward" in history:
+            unit, rewards = "Net reward a melody", history["eval_net_reward"]
         said += [
-            f"Reward {unit}: {rewards[0]:.1f} at first, {rewards[-1]:.1f} now, over {len(rewards)} evaluations",
+            f"{unit}: {rewards[0]:.1f} at first, {rewards[-1]:.1f} now, over {len(rewards)} evaluations",
             f"{plot}  the reward history",
         ]
     series = {

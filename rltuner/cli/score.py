@@ -8,13 +8,13 @@ import argparse
 
 from rltuner.cli.common import Result, lines
 from rltuner.errors import RLTunerError
-from rltuner.settings.tuning import Settings
+from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="MIDI, ABC or MusicXML")
     parser.add_argument(
-        "--preset", metavar="NAME|FILE", default=Settings.preset, help=f"the rules (default: {Settings.preset})"
+        "--preset", metavar="NAME|FILE", default=SCORING_PRESET, help=f"the rules (default: {SCORING_PRESET})"
     )
     parser.add_argument(
         "--prior",
@@ -33,13 +33,13 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.analysis.explain import score
-    from rltuner.api.melody import Melody
+    from rltuner.api.melody import melody_of
+    from rltuner.api.model import load
+    from rltuner.api.rules import Rules
+    from rltuner.api.scoring import score
     from rltuner.display.web import Html, page, tag
     from rltuner.files import as_path, write_new
-    from rltuner.loading import load
     from rltuner.reading.reader import tune_readers
-    from rltuner.rules.ruleset import Rules
 
     rules, prior, melodies, refusals = Rules.preset(arguments.preset), load(arguments.prior), [], []
     for file in arguments.files:
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> Result:
             refusals.append(str(error))
         for read in readers:
             try:
-                melodies.append(Melody._of(read(), file=as_path(file)))
+                melodies.append(melody_of(read(), file=as_path(file)))
             except RLTunerError as error:
                 refusals.append(str(error))
     if not melodies and len(refusals) == 1:

@@ -6,38 +6,77 @@ rltuner train --dir checkpoints/first --resume --steps 2000000
 """
 
 import argparse
+import contextlib
+import dataclasses
 import shlex
+import statistics
+import sys
 
-from rltuner.cli.common import Result, add_out, add_settings, given, lines, melody_data, melody_lines
+from rltuner.cli.common import Result, add_out, add_settings, lines, melody_data, melody_lines
+from rltuner.errors import InputError
+from rltuner.files import as_path
+from rltuner.settings.declare import Setting, settings_of
 from rltuner.settings.tuning import Settings
 
 _MELODIES = 3
+_NO_SETTINGS = ("command", "json", "dir", "resume", "empty_replay", "config", "out")
 _LEAST_SAMPLES, _EVALUATED_STEPS = 100, 128_000
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
+    from rltuner.tuning.choices import shipped_algorithms, term_options
+
     parser.add_argument("--dir", metavar="RUN", help="the run's directory (default: a new one under checkpoints/)")
     parser.add_argument("--resume", action="store_true", help="go on exactly from the run's newest checkpoint")
     parser.add_argument("--empty-replay", action="store_true", help="resume, but with an empty replay")
     parser.add_argument("--config", metavar="FILE", help="settings in a TOML or YAML file; flags override it")
     add_out(parser)
-    add_settings(parser, Settings)
+    add_settings(parser, settings_of(Settings) | term_options())
+    declared = {algorithm: settings_of(kind) for algorithm, kind in shipped_algorithms().items()}
+    groups: dict[tuple[str, ...], dict[str, Setting]] = {}
+    for name in dict.fromkeys(name for options in declared.values() for name in options):
+        takers = {algorithm: options[name] for algorithm, options in declared.items() if name in options}
+        groups.setdefault(tuple(takers), {})[name] = _with_each_default(takers)
+    for takers_named, options in sorted(groups.items(), key=lambda group: -len(group[0])):
+        add_settings(parser.add_argument_group(f"options of --algorithm {', '.join(takers_named)}"), options)
+
+
+def _with_each_default(takers: dict[str, Setting]) -> Setting:
+    """One flag for an option that several algorithms have."""
+    usual = statistics.mode(each.default for each in takers.values())
+    others = "".join(f"; {algorithm}: {each.default}" for algorithm, each in takers.items() if each.default != usual)
+    return dataclasses.replace(next(iter(takers.values())), default=f"{usual}{others}")
+
+
+def declare_more(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    """The options of a user's own algorithm."""
+    from rltuner.tuning.choices import known_settings, named_algorithm
+
+    if arguments.algorithm:
+        with contextlib.redirect_stdout(sys.stderr):
+            known = known_settings(named_algorithm(arguments.algorithm))
+        add_settings(parser, {name: each for name, each in known.items() if not hasattr(arguments, name)})
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.api.composing import compose
     from rltuner.api.melody import Melodies
-    from rltuner.tuner import RLTuner
+    from rltuner.api.model import Model
+    from rltuner.api.run import Run
 
-    tuner = RLTuner(arguments.dir, config=arguments.config, **given(arguments, Settings))
-    tuner.train(resume=arguments.resume, empty_replay=arguments.empty_replay)
-    data = {"dir": str(tuner.directory), "step": tuner.step}
-    if not tuner._has_trained:
-        standing = lines(f"{tuner.directory} is at step {tuner.step:,}")
+    settings = {name: value for name, value in vars(arguments).items() if name not in _NO_SETTINGS}
+    if as_path(arguments.out).is_file():
+        raise InputError(f"{arguments.out} is a file; give --out a folder for the melodies")
+    training = Run.asked(arguments.dir, arguments.config, settings)
+    training.train(None, arguments.resume, arguments.empty_replay, (), progress=True)
+    data = {"dir": str(training.directory), "step": training.step}
+    if not training.has_trained:
+        standing = lines(f"{training.directory} is at step {training.step:,}")
         return Result(standing, data | {"evaluation": None} | melody_data(Melodies()))
-    evaluation = tuner.evaluate(max(_LEAST_SAMPLES, _EVALUATED_STEPS // tuner.model._frame.steps))
-    melodies = tuner.compose(_MELODIES, seed=tuner.settings["seed"])
+    evaluation = training.evaluate(count=max(_LEAST_SAMPLES, _EVALUATED_STEPS // training.model().frame.steps))
+    melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
     melodies.save(arguments.out)
-    more = f"For more: rltuner compose --dir {shlex.quote(str(tuner.directory))} --count 8"
+    more = f"For more: rltuner compose --dir {shlex.quote(str(training.directory))} --count 8"
     return Result(
         f"{evaluation!r}\n\n{lines(melody_lines(melodies), more)}",
         data | {"evaluation": evaluation.to_json()} | melody_data(melodies),

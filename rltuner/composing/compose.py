@@ -1,24 +1,24 @@
 """From a request to melodies."""
 
-from typing import Any
+import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.api.melody import Melodies, Melody
+from rltuner.composing.brief import Brief, brief_for
 from rltuner.composing.constraints import Constraints
 from rltuner.composing.guided import drafts_for, sample_guided
-from rltuner.composing.objective import objective_of
-from rltuner.composing.order import Order, place_order
-from rltuner.composing.sampling import at_temperature, in_chunks, sample
 from rltuner.errors import InputError, warn
-from rltuner.files import PathLike
-from rltuner.loading import load
-from rltuner.model.model import Model, log_likelihood
-from rltuner.music.events import FIRST_PITCH, NO_EVENT, Array, Note, decode, encode
+from rltuner.model.decoding import log_likelihood
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.sampling import at_temperature, in_chunks, sample
+from rltuner.music.arrays import Array
+from rltuner.music.context import Contexts
+from rltuner.music.events import FIRST_PITCH, NO_EVENT, Note, decode, encode
 from rltuner.music.tune import Tune
-from rltuner.rules.statistics import ends_settled
-from rltuner.settings.composing import DEFAULT_MODEL, Request
-from rltuner.settings.declare import checked
+from rltuner.rewards.statistics import ends_settled
+from rltuner.rewards.yardstick import yardstick_of
+from rltuner.settings.composing import Request
 
 _MOST_EVENTS = 50_000_000
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
@@ -26,73 +26,82 @@ _SPARSE = 0.8  # of the median number of notes among those drawn
 _WILD_TEMPERATURE = 2.0
 
 
-def compose(
-    model: Model | PathLike = DEFAULT_MODEL, *, primer: PathLike | Tune | None = None, **request: Any
-) -> Melodies:
-    """Melodies from a model. The options are those of `rltuner compose`, with underscores; nothing is written."""
-    asked, loaded = Request(**checked(Request, request)), load(model)
-    order = place_order(loaded, asked, primer)
+class Piece(NamedTuple):
+    tune: Tune
+    events: list[int]
+
+
+class Composed(NamedTuple):
+    pieces: list[Piece]
+    seed: int
+
+
+def compose(model: NoteRNN, asked: Request, primer: Tune | None = None) -> Composed:
+    brief = brief_for(model, asked, primer)
     drawn = asked.count * asked.best_of
-    if drawn * order.frame.steps > _MOST_EVENTS:
+    if drawn * brief.frame.steps > _MOST_EVENTS:
         raise InputError(
-            f"{drawn:,} melodies of {order.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
+            f"{drawn:,} melodies of {brief.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
         )
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
 
     def work(count: int, rng: np.random.Generator) -> Array:
-        if order.constraints:
-            return sample_guided(loaded, order.frame, count, rng, order.constraints, asked.temperature)
-        return sample(loaded, order.frame, count, rng, at_temperature(asked.temperature)).events
+        if brief.constraints:
+            return sample_guided(model, brief.frame, count, rng, brief.constraints, asked.temperature)
+        return sample(model, Contexts.alike(brief.frame, count), rng, at_temperature(asked.temperature)).events
 
-    cost = order.frame.steps * (drafts_for(order.constraints) if order.constraints else 1)
+    cost = brief.frame.steps * (drafts_for(brief.constraints) if brief.constraints else 1)
     events = np.concatenate(list(in_chunks(work, drawn, cost, seed)))
     if asked.best_of > 1:
-        events = _best(loaded, order, events, asked)
-    melodies = Melodies((melody_of(order, row) for row in events), seed=seed)
-    if silent := sum(not melody.notes for melody in melodies):
-        warn(f"{silent} of {len(melodies)} melodies came out silent and have no file; try another seed or temperature")
-    return melodies
+        events = _best(model, brief, events, asked)
+    pieces = [_piece(brief, row) for row in events]
+    if silent := sum(not piece.tune.notes for piece in pieces):
+        warn(f"{silent} of {len(pieces)} melodies came out silent and have no file; try another seed or temperature")
+    return Composed(pieces, seed)
 
 
-def melody_of(order: Order, events: Array) -> Melody:
-    opening, dropped = order.opening_steps, order.dropped_steps
-    given = {note.start_step: note for note in order.given}
+def _piece(brief: Brief, events: Array) -> Piece:
+    opening, dropped = brief.opening_steps, brief.dropped_steps
+    given = {note.start_step: note for note in brief.given}
     written = {
         note.start_step + opening: note._replace(start_step=note.start_step + opening)
-        for note in decode(events, order.shift)
+        for note in decode(events, brief.shift)
     }
     notes = [
         Note(pitch, start - dropped, length)
         for _, (pitch, start, length) in sorted((written | given).items())
         if start >= dropped
     ]
-    blank, bar = order.blank, order.blank.meter.bar_steps
+    blank, bar = brief.blank, brief.blank.meter.bar_steps
     turn = -(-dropped // bar) % max(len(blank.chords), 1)
     if opening:
-        events = np.concatenate([encode(order.given, opening, order.shift)[0], events])
-    return Melody._of(
+        events = np.concatenate([encode(brief.given, opening, brief.shift)[0], events])
+    tune = dataclasses.replace(
         blank,
         notes=notes,
         pickup_steps=-dropped % bar,
         length_steps=blank.length_steps - dropped,
         chords=blank.chords[turn:] + blank.chords[:turn],
         changes=list(blank.changes),
-        _events=events[dropped:].tolist(),
     )
+    return Piece(tune, events[dropped:].tolist())
 
 
-def _best(model: Model, order: Order, events: Array, asked: Request) -> Array:
-    objective, count = objective_of(model), asked.count
+def _best(model: NoteRNN, brief: Brief, events: Array, asked: Request) -> Array:
+    yardstick, count = yardstick_of(model), asked.count
+    for warning in yardstick.warnings:
+        warn(warning)
     merit = []
     for chunk in np.array_split(events, -(-len(events) // 512)):
-        _, theory = objective.rule_rewards(objective.rules._batch(chunk, order.frame))
-        merit.append(objective.total(log_likelihood(model.prior, order.frame, chunk), theory).sum(axis=1))
-    notes = (events >= FIRST_PITCH) & _free_steps(order.constraints)
+        contexts = Contexts.alike(brief.frame, len(chunk))
+        _, theory = yardstick.rules.score(yardstick.rules.batch(chunk, contexts))
+        merit.append(yardstick.objective(log_likelihood(model.prior, contexts, chunk), theory).sum(axis=1))
+    notes = (events >= FIRST_PITCH) & _free_steps(brief.constraints)
     # Long silences are always likely, so the objective alone would choose them.
     is_sparse = notes.sum(axis=1) < _SPARSE * np.median(notes.sum(axis=1))
-    is_open = ~ends_settled(order.frame, events) & (asked.end_on_tonic is None)
+    is_open = ~ends_settled(brief.frame, events) & (asked.end_on_tonic is None)
     kept: list[int] = []
     for index in np.lexsort((-np.concatenate(merit), is_open, is_sparse)):
         shared = ((events[kept] == events[index]) & notes[index]).sum(axis=1)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rltuner.errors import InputError
+from rltuner.music.arrays import Array
 from rltuner.music.chords import chord_tones
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, NO_EVENT, REST, Array
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, NO_EVENT, REST
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 from rltuner.music.meter import STRONG_BEAT

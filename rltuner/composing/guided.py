@@ -8,9 +8,12 @@ leads into kept notes and chord changes rather than jumping to them.
 import numpy as np
 
 from rltuner.composing.constraints import IS_PITCH, Constraints, allowed_events
-from rltuner.composing.sampling import at_temperature, draw
-from rltuner.model.model import Model, Player, draw_primer
-from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, Array
+from rltuner.model.decoding import Decoder
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.sampling import at_temperature, draw, with_primers
+from rltuner.music.arrays import Array
+from rltuner.music.context import Contexts
+from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST
 from rltuner.music.frame import Frame
 
 _DRAFTS = 32
@@ -23,21 +26,21 @@ def drafts_for(constraints: Constraints) -> int:
 
 
 def sample_guided(
-    model: Model, frame: Frame, count: int, rng: np.random.Generator, constraints: Constraints, temperature: float
+    model: NoteRNN, frame: Frame, count: int, rng: np.random.Generator, constraints: Constraints, temperature: float
 ) -> Array:
     """Events [count, steps]."""
     drafts, behaviour, demand = 1, at_temperature(temperature), constraints.first_demand
     parting = None if demand is None else max(0, demand - _LEAD_BARS * constraints.bar_steps)
-    player = Player(model, frame, count, frame.steps, draw_primer(model, count, rng), with_prior=False)
+    decoder = Decoder(model, with_primers(model, Contexts.alike(frame, count), rng), frame.steps)
     events, sounding = np.zeros((frame.steps, count), dtype=np.int64), np.full(count, REST)
     log_weight = np.zeros((count, _DRAFTS))
     for step in range(frame.steps):
         if step == parting:
             drafts, copies = _DRAFTS, np.repeat(np.arange(count), _DRAFTS)
-            player.select(copies)
+            decoder.select(copies)
             events, sounding = events[:, copies], sounding[copies]
         palette = constraints.palette_at(step)
-        policy = np.exp(player.outputs().log_policy.astype(np.float64)) + _TINY
+        policy = np.exp(decoder.outputs().log_policy.astype(np.float64)) + _TINY
         allowed = allowed_events(constraints, step, sounding)
         if constraints.forced[step] == NO_EVENT:
             offered = _same_rhythm(palette.transfer @ policy, policy)
@@ -48,12 +51,12 @@ def sample_guided(
         else:
             events[step] = constraints.forced[step]
             likelihood = policy[palette.heard_as[constraints.forced[step]]]
-        player.hear(palette.heard_as[events[step]])
+        decoder.hear(palette.heard_as[events[step]])
         sounding = np.where(events[step] == HOLD, sounding, events[step])
         if drafts > 1:
             log_weight += np.log(likelihood + _TINY).reshape(count, drafts)
             if (rows := _survivors(log_weight, rng, always=step == frame.steps - 1)) is not None:
-                player.select(rows)
+                decoder.select(rows)
                 events[: step + 1], sounding = events[: step + 1, rows], sounding[rows]
     return events[:, np.arange(count) * drafts + rng.integers(drafts, size=count)].T
 

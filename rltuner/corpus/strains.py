@@ -1,14 +1,15 @@
 """Cutting tunes into stretches of whole bars."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rltuner.corpus.collection import Entry
-from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, Array, latest
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, NO_EVENT, REST, Array, latest
 from rltuner.music.frame import Frame
-from rltuner.music.key import Key
+from rltuner.music.key import MODES, Key
 from rltuner.music.meter import Meter
 
 
@@ -73,6 +74,14 @@ def strains_of(whole: Iterable[Strain], bars: int, keep_short: bool = False) -> 
         for passage in whole
         for first in range(0, max(passage.bars - bars + 1, keep_short), bars)
     )
+
+
+def in_mode(strain: Strain, mode: str) -> Strain:
+    """The same scale degrees in another mode."""
+    table = np.arange(EVENT_COUNT, dtype=np.int8)
+    for old, new in zip(MODES[strain.mode], MODES[mode]):
+        table[FIRST_PITCH + old :: 12] += new - old
+    return dataclasses.replace(strain, events=table[strain.events], mode=mode)
 
 
 def by_frame(strains: Iterable[Strain]) -> dict[Frame, Array]:

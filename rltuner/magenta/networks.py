@@ -7,9 +7,11 @@ import numpy as np
 
 from rltuner.errors import InputError
 from rltuner.magenta.storage import read_variables, step_of
-from rltuner.model.model import RAW_LOGITS, Model
 from rltuner.model.network import Layout, Network
-from rltuner.music.events import EVENT_COUNT, Array
+from rltuner.model.note_rnn import RAW_LOGITS, NoteRNN
+from rltuner.model.provenance import Provenance
+from rltuner.music.arrays import Array
+from rltuner.music.events import EVENT_COUNT
 from rltuner.music.frame import Frame
 
 _FRAME = Frame(steps=32)
@@ -18,20 +20,20 @@ _KERNEL, _BIAS = r"(W_\d+|weights|kernel|Matrix)", "(B|biases|bias|Bias)"
 _MEND = "use a note-RNN or basic_rnn"
 
 
-def read_magenta(prefix: Path) -> Model:
+def read_magenta(prefix: Path) -> NoteRNN:
     variables = read_variables(prefix)
 
     def network(scope: str) -> Network:
         return _network(prefix, {name: value for name, value in variables.items() if name.startswith(scope)})
 
     if not any(name.startswith("q_network/") for name in variables):
-        return Model(prefix.name, network(""), _FRAME, _primed=True, _info={"from_magenta": True})
+        return NoteRNN(prefix.name, network(""), _FRAME, primed=True, provenance=Provenance(from_magenta=True))
     # Nothing records the algorithm but the name.
     names = (re.split(r"[-.]", prefix.name)[0], prefix.resolve().parent.name)
     algorithm = next((name for name in names if name in ("q", "psi", "g", "pure_rl")), "q")
-    info = {"from_magenta": True, "algorithm": algorithm, "step": step_of(prefix), "prior": "its note-RNN"}
-    return Model(
-        prefix.name, network("q_network/"), _FRAME, network("reward_rnn/"), algorithm == "g", RAW_LOGITS, True, info
+    origin = Provenance("its note-RNN", algorithm, step_of(prefix), from_magenta=True)
+    return NoteRNN(
+        prefix.name, network("q_network/"), _FRAME, network("reward_rnn/"), algorithm == "g", RAW_LOGITS, True, origin
     )
 
 

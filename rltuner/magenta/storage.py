@@ -5,10 +5,10 @@ import re
 import tempfile
 from pathlib import Path
 
+from rltuner.backend.quiet import tensorflow
 from rltuner.errors import DamagedError, InputError, MissingError
 from rltuner.files import MEGABYTE, read_limited
-from rltuner.music.events import Array
-from rltuner.quiet_tensorflow import tensorflow
+from rltuner.music.arrays import Array
 
 _MAX_BYTES = 1000 * MEGABYTE
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a V1 checkpoint, and a V2 checkpoint's index

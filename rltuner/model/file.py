@@ -1,5 +1,7 @@
 """The model file. docs/runs.md describes the format."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +9,12 @@ import numpy as np
 
 from rltuner.errors import DamagedError, InputError
 from rltuner.model import inputs
-from rltuner.model.model import VALUE_KINDS, Model
 from rltuner.model.network import Layout, Network
+from rltuner.model.note_rnn import VALUE_KINDS, NoteRNN
+from rltuner.model.provenance import Provenance
 from rltuner.model.tensors import read_tensors, tensor_bytes
-from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER, Array
+from rltuner.music.arrays import Array
+from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
 from rltuner.music.frame import Frame
 
 MODEL_FORMAT = 1
@@ -30,36 +34,39 @@ def shipped_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED_DIRECTORY.glob(f"*{MODEL_SUFFIX}"))}
 
 
-def model_bytes(model: Model) -> bytes:
-    networks = {"policy": model._network} | ({"prior": model._prior} if model._prior else {})
+def model_bytes(model: NoteRNN) -> bytes:
+    networks = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
     header = {
         "vocabulary": _VOCABULARY,
-        "policy": _POLICIES[model._adds_prior],
-        "values": model._values,
-        "primed": model._primed,
-        "frame": model._frame.to_json(),
+        "policy": _POLICIES[model.adds_prior],
+        "values": model.values,
+        "primed": model.primed,
+        "frame": model.frame.to_json(),
         "networks": {
             role: {name: getattr(network.layout, name) for name in ("features", "pointers", "width", "layers")}
             for role, network in networks.items()
         },
-        "info": model._info,
+        "info": model.provenance.to_json(),
     }
     tensors = {f"{role}/{name}": array for role, network in networks.items() for name, array in network.weights.items()}
     return tensor_bytes("model", MODEL_FORMAT, header, tensors)
 
 
-def read_info(path: Path) -> dict[str, Any]:
-    return dict(read_tensors(path, "model", MODEL_FORMAT, header_only=True)[0].get("info", {}))
+def read_provenance(path: Path) -> Provenance:
+    """Without reading the weights."""
+    header, _ = read_tensors(path, "model", MODEL_FORMAT, header_only=True)
+    with _damage_reported(path):
+        return Provenance.from_json(header["info"])
 
 
-def read_model(path: Path, name: str | None = None) -> Model:
+def read_model(path: Path, name: str | None = None) -> NoteRNN:
     header, tensors = read_tensors(path, "model", MODEL_FORMAT)
-    try:
+    with _damage_reported(path):
         networks = {role: _network(path, role, layout, tensors) for role, layout in header["networks"].items()}
         if header["vocabulary"] != _VOCABULARY or header["values"] not in VALUE_KINDS:
             raise ValueError("an unknown vocabulary or kind of values")
         adds_prior = bool(_POLICIES.index(header["policy"]))
-        return Model(
+        return NoteRNN(
             name or path.stem,
             networks["policy"],
             Frame.from_json(header["frame"]),
@@ -67,8 +74,14 @@ def read_model(path: Path, name: str | None = None) -> Model:
             adds_prior,
             header["values"],
             bool(header["primed"]),
-            dict(header["info"]),
+            Provenance.from_json(header["info"]),
         )
+
+
+@contextlib.contextmanager
+def _damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
     except _UnknownFeature:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:

@@ -1,18 +1,19 @@
 """The named features that a network may see before it chooses an event.
 
-Model files name their features, so a feature's meaning and size never change: a new idea gets a new name.
+NoteRNN files name their features, so a feature's meaning and size never change: a new idea gets a new name.
 Each is a category. Those that are themselves events (or NO_EVENT) can also *point*: the network adds a
 bonus of its choosing to that event's logit, which is how it repeats an earlier bar.
 """
 
 import itertools
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, Array, delayed, latest
-from rltuner.music.frame import Frame
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByMelodyStepFeature, ByStep
+from rltuner.music.context import Context, Contexts
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, delayed, latest
 from rltuner.music.key import MODES
 from rltuner.music.meter import BEAT, DOWNBEAT, Meter
 
@@ -20,25 +21,36 @@ METERS = tuple(map(Meter.parse, "4/4 3/4 2/4 6/8 9/8 12/8 2/2 3/8 3/2 6/4 5/4 7/
 _ECHO_BARS = (1, 2, 4, 8)
 
 
-def _bars_remaining(frame: Frame, step: Array) -> Array:
-    remaining = np.maximum(frame.bars - 1 - step // frame.meter.bar_steps, 0)
+def _bar(context: Context, step: ByStep) -> ByStep:
+    return step // context.frame.meter.bar_steps
+
+
+def _bars_remaining(context: Context, step: ByStep) -> ByStep:
+    remaining = np.maximum(context.frame.bars - 1 - _bar(context, step), 0)
     return np.where(remaining < 16, remaining, 16 + remaining % 8)
 
 
-def _chord(frame: Frame, step: Array) -> Array:
-    kinds = [1 + (chord.root - frame.key.tonic) % 12 + 12 * (3 in chord.intervals) for chord in frame.chords] or [0]
-    return np.array(kinds)[step // frame.meter.bar_steps % len(kinds)]
+def _meter(context: Context, _: ByStep) -> int:
+    return METERS.index(context.frame.meter) + 1 if context.frame.meter in METERS else 0
 
 
-# Known from the frame alone: name -> (size, value at each step).
-PLANNED: dict[str, tuple[int, Callable[[Frame, Array], Array | int]]] = {
-    "bar_position": (32, lambda frame, step: step % frame.meter.bar_steps % 32),
-    "bar_steps_left": (16, lambda frame, step: np.minimum(-(step + 1) % frame.meter.bar_steps, 15)),
-    "beat_strength": (5, lambda frame, step: frame.meter.strength(len(step))),
-    "bar_number": (32, lambda frame, step: step // frame.meter.bar_steps % 32),
+def _chord(context: Context, step: ByStep) -> ByStep:
+    """0 for none, then the major chord and the minor chord on each degree."""
+    chords, which = context.chords_by_step(len(step))
+    tonic = context.frame.key.tonic
+    kinds = [1 + (chord.root - tonic) % 12 + 12 * (3 in chord.intervals) if chord else 0 for chord in chords]
+    return np.array(kinds)[which]
+
+
+# Known from the context alone: name -> (size, value at each step).
+PLANNED: dict[str, tuple[int, Callable[[Context, ByStep], ByStep | int]]] = {
+    "bar_position": (32, lambda context, step: step % context.frame.meter.bar_steps % 32),
+    "bar_steps_left": (16, lambda context, step: np.minimum(-(step + 1) % context.frame.meter.bar_steps, 15)),
+    "beat_strength": (5, lambda context, step: context.frame.meter.strength(len(step))),
+    "bar_number": (32, lambda context, step: _bar(context, step) % 32),
     "bars_remaining": (24, _bars_remaining),
-    "meter": (len(METERS) + 1, lambda frame, _: METERS.index(frame.meter) + 1 if frame.meter in METERS else 0),
-    "mode": (len(MODES), lambda frame, _: list(MODES).index(frame.key.mode)),
+    "meter": (len(METERS) + 1, _meter),
+    "mode": (len(MODES), lambda context, _: list(MODES).index(context.frame.key.mode)),
     "chord": (25, _chord),
 }
 # An earlier event: name -> (bars, steps) back.
@@ -53,6 +65,7 @@ COMING = {
 RUNNING = ("last_pitch", "highest_pitch", "lowest_pitch")
 # One bit for each of _ECHO_BARS: whether the last event equalled the one that many bars before it.
 ECHO = "echo"
+_ECHOED = tuple(f"event_{bars}_bars_ago" for bars in _ECHO_BARS)
 SIZES = {
     **{name: size for name, (size, _) in PLANNED.items()},
     **dict.fromkeys([*LAGGED, *RUNNING], EVENT_COUNT + 1),
@@ -70,13 +83,13 @@ def offsets(features: tuple[str, ...]) -> dict[str, int]:
 
 
 @lru_cache(maxsize=4096)
-def planned(name: str, frame: Frame, steps: int) -> Array:
-    return np.broadcast_to(PLANNED[name][1](frame, np.arange(steps)), steps).astype(np.int16)
+def planned(name: str, steps: int, context: Context) -> ByStep:
+    return np.broadcast_to(PLANNED[name][1](context, np.arange(steps)), steps).astype(np.int16)
 
 
-def _sources(name: str, meter: Meter, steps: int) -> Array:
-    """[steps]: the earlier step whose event the feature is; negative where there is none."""
-    now = np.arange(steps)
+def _sources(name: str, steps: int, context: Context) -> ByStep:
+    """The earlier step whose event the feature is; negative where there is none."""
+    now, meter = np.arange(steps), context.frame.meter
     if name in LAGGED:
         bars, back = LAGGED[name]
         return now - bars * meter.bar_steps - back
@@ -85,22 +98,30 @@ def _sources(name: str, meter: Meter, steps: int) -> Array:
     return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 
-def whole_inputs(features: tuple[str, ...], frame: Frame, events: Array, primer: Array | None = None) -> Array:
-    """[batch, steps, features]: each feature's category before each of `events` [batch, steps]."""
+def _earlier_events(name: str, contexts: Contexts, events: ByMelodyStep) -> ByMelodyStep:
+    """The events that a LAGGED or COMING feature looks back to; NO_EVENT where there is none."""
+    if len(contexts.kinds) == 1:
+        sources = _sources(name, events.shape[1], contexts.kinds[0])
+        return np.where(sources >= 0, events[:, np.maximum(sources, 0)], NO_EVENT)
+    sources = contexts.per_row(partial(_sources, name, events.shape[1]))
+    return np.where(sources >= 0, np.take_along_axis(events, np.maximum(sources, 0), axis=1), NO_EVENT)
+
+
+def whole_inputs(features: tuple[str, ...], contexts: Contexts, events: ByMelodyStep) -> ByMelodyStepFeature:
+    """Each feature's category before each of `events`."""
     inputs = np.empty((*events.shape, len(features)), dtype=np.int8)
     events = events.astype(np.int8)
     is_pitch = events >= FIRST_PITCH
     for column, name in enumerate(features):
         if name in PLANNED:
-            inputs[..., column] = planned(name, frame, events.shape[1])
+            inputs[..., column] = contexts.per_row(partial(planned, name, events.shape[1]))
         elif name == ECHO:
-            echoes = (events == delayed(events, bars * frame.meter.bar_steps) for bars in _ECHO_BARS)
+            echoes = (events == _earlier_events(lagged, contexts, events) for lagged in _ECHOED)
             inputs[..., column] = delayed(np.sum([same << bit for bit, same in enumerate(echoes)], axis=0), fill=0)
         elif name in LAGGED or name in COMING:
-            sources = _sources(name, frame.meter, events.shape[1])
-            inputs[..., column] = (1 + events[:, np.maximum(sources, 0)]) * (sources >= 0)
-            if name == "event" and primer is not None:
-                inputs[:, 0, column] = 1 + primer
+            inputs[..., column] = 1 + _earlier_events(name, contexts, events)
+            if name == "event" and contexts.primers is not None:
+                inputs[:, 0, column] = 1 + contexts.primers
         elif name == "last_pitch":
             inputs[..., column] = 1 + delayed(latest(events, is_pitch))
         elif name == "highest_pitch":
@@ -111,37 +132,45 @@ def whole_inputs(features: tuple[str, ...], frame: Frame, events: Array, primer:
     return inputs
 
 
-class Listener:
+class RunningInputs:
     """The features that depend on what was played, kept up one step at a time. Equal to `whole_inputs`."""
 
-    def __init__(self, features: tuple[str, ...], frame: Frame, batch: int, steps: int, primer: Array | None) -> None:
+    def __init__(self, features: tuple[str, ...], contexts: Contexts, steps: int) -> None:
         self.step = 0
-        self._events = np.empty((steps, batch), dtype=np.int64)
-        earlier = [name for name in features if name in LAGGED or name in COMING]
-        self._sources = {name: _sources(name, frame.meter, steps + 1).tolist() for name in earlier}
-        self._echo_lags = [bars * frame.meter.bar_steps for bars in _ECHO_BARS] if ECHO in features else []
-        self._running = bool(set(features) & set(RUNNING))
-        self.now = {name: np.zeros(batch, dtype=np.int64) for name in (*earlier, *RUNNING, ECHO)}
-        if primer is not None:
-            self.now["event"] = primer + 1
+        self.kind_of_row = contexts.kind_of_row
+        # Each event's category, and a last row of zeros, for "no such event".
+        self._played = np.zeros((steps + 1, len(contexts)), dtype=np.int64)
+        self._hears_echo, self._hears_pitches = ECHO in features, bool(set(features) & set(RUNNING))
+        wanted = dict.fromkeys([*features, *_ECHOED] if self._hears_echo else features)
+        # For each feature, [steps + 1, kinds].
+        self._sources = {
+            name: np.maximum(np.stack([_sources(name, steps + 1, kind) for kind in contexts.kinds], axis=1), -1)
+            for name in wanted
+            if name in LAGGED or name in COMING
+        }
+        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*self._sources, *RUNNING, ECHO)}
+        if contexts.primers is not None:
+            self.now["event"] = contexts.primers + 1
 
-    def hear(self, events: Array) -> None:
-        now, step = self.now, self.step
-        self._events[step] = events
+    def hear(self, events: ByMelody) -> None:
+        now, played = self.now, events + 1
+        self._played[self.step] = played
         self.step += 1
+        if self._hears_echo:
+            echoes = [(played == now[lagged]) << bit for bit, lagged in enumerate(_ECHOED)]
+            now[ECHO] = sum(echoes[1:], echoes[0])
         for name, sources in self._sources.items():
-            if sources[self.step] >= 0:
-                now[name] = self._events[sources[self.step]] + 1
-        if self._running:
-            struck = (events + 1) * (events >= FIRST_PITCH)
+            if sources.shape[1] == 1:
+                now[name] = self._played[sources[self.step, 0]]
+            else:
+                now[name] = self._played[sources[self.step, self.kind_of_row], np.arange(len(events))]
+        if self._hears_pitches:
+            struck = played * (events >= FIRST_PITCH)
             now["last_pitch"] = np.where(struck, struck, now["last_pitch"])
             now["highest_pitch"] = np.maximum(now["highest_pitch"], struck)
             lowest = now["lowest_pitch"]
             now["lowest_pitch"] = np.where(lowest * struck, np.minimum(lowest, struck), lowest + struck)
-        echoes = [(events == self._events[step - lag]) << bit for bit, lag in enumerate(self._echo_lags) if lag <= step]
-        if echoes:
-            now[ECHO] = sum(echoes[1:], echoes[0])
 
     def select(self, rows: Array) -> None:
-        self._events = self._events[:, rows]
+        self._played, self.kind_of_row = self._played[:, rows], self.kind_of_row[rows]
         self.now = {name: values[rows] for name, values in self.now.items()}

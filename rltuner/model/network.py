@@ -15,8 +15,9 @@ from functools import cached_property
 import numpy as np
 
 from rltuner.model import inputs
-from rltuner.music.events import EVENT_COUNT, Array
-from rltuner.music.frame import Frame
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
+from rltuner.music.context import Contexts
+from rltuner.music.events import EVENT_COUNT
 
 # Values are larger than logits; scaling their output lets one learning rate suit both.
 VALUE_SCALE = 4.0
@@ -49,7 +50,7 @@ class Layout:
 @dataclass(frozen=True, eq=False)
 class Network:
     layout: Layout
-    weights: dict[str, Array]
+    weights: NamedArrays
 
     @classmethod
     def random(cls, layout: Layout, rng: np.random.Generator) -> "Network":
@@ -63,11 +64,11 @@ class Network:
         return cls(layout, weights)
 
     @classmethod
-    def from_flat(cls, layout: Layout, flat: Array) -> "Network":
+    def from_flat(cls, layout: Layout, flat: FlatWeights) -> "Network":
         pieces = np.split(flat, np.cumsum(layout.sizes)[:-1])
         return cls(layout, {name: piece.reshape(shape) for (name, shape), piece in zip(layout.shapes.items(), pieces)})
 
-    def flat(self) -> Array:
+    def flat(self) -> FlatWeights:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
 
     def silenced(self, columns: slice = slice(None)) -> "Network":
@@ -95,7 +96,7 @@ class Network:
         return Network(layout, weights)
 
     @cached_property
-    def _matrices(self) -> list[Array]:
+    def matrices(self) -> list[Array]:
         """Each layer and the head as [outputs, inputs + 1], the bias last.
 
         Gates are scaled so that one exp gives them all: sigmoid(z) = 1 / (1 + exp(-z)), tanh(z) = 2 sigmoid(2z) - 1.
@@ -110,30 +111,34 @@ class Network:
         return matrices
 
 
-class Stepper:
+class NetworkState:
     """One network's state over a batch. Arrays are [features, batch], which keeps each gate contiguous."""
 
-    def __init__(self, network: Network, frame: Frame, batch: int, steps: int) -> None:
-        layout = network.layout
-        self._layout, self._matrices = layout, network._matrices
+    def __init__(self, network: Network, contexts: Contexts, steps: int) -> None:
+        layout, batch = network.layout, len(contexts)
+        self._layout, self._matrices = layout, network.matrices
         embedding, offsets = network.weights["embedding"], inputs.offsets(layout.features)
         tables = {name: embedding[start : start + inputs.SIZES[name]] for name, start in offsets.items()}
         self._heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
-        self._planned = np.zeros((steps, layout.width), dtype=np.float32)
+        self._planned = np.zeros((steps, len(contexts.kinds), layout.width), dtype=np.float32)
         for name in layout.features:
             if name in inputs.PLANNED:
-                self._planned += tables[name][inputs.planned(name, frame, steps)]
+                self._planned += tables[name][
+                    np.stack([inputs.planned(name, steps, kind) for kind in contexts.kinds], axis=1)
+                ]
         # Each buffer stacks a matrix's inputs: the layer below, the layer's own output, and a 1 for the bias.
         self._buffers = [np.zeros((matrix.shape[1], batch), dtype=np.float32) for matrix in self._matrices]
         for buffer in self._buffers:
             buffer[-1] = 1
         self._cells = [np.zeros((units, batch), dtype=np.float32) for units in layout.layers]
 
-    def outputs(self, listener: inputs.Listener) -> tuple[Array, Array]:
-        """Logits [38, batch] and values [batch] for the coming step. Call once a step, with overflow ignored."""
-        embedded = self._planned[listener.step]
+    def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
+        """Logits and values for the coming step. Call once a step, with overflow ignored."""
+        embedded = self._planned[heard.step]
+        if len(embedded) > 1:
+            embedded = embedded[heard.kind_of_row]
         for name, table in self._heard.items():
-            embedded = embedded + table.take(listener.now[name], axis=0)
+            embedded = embedded + table.take(heard.now[name], axis=0)
         self._buffers[0][: self._layout.width] = embedded.T
         for matrix, buffer, above, cell in zip(self._matrices, self._buffers, self._buffers[1:], self._cells):
             units = len(cell)
@@ -158,7 +163,7 @@ class Stepper:
             # Category 0 is "no such event"; it lands on row -1, which is why the value is taken first.
             value, columns = head[-1] * VALUE_SCALE, np.arange(head.shape[1])
             for row, name in enumerate(self._layout.pointers, EVENT_COUNT):
-                head[listener.now[name] - 1, columns] += head[row]
+                head[heard.now[name] - 1, columns] += head[row]
             return head[:EVENT_COUNT], value
         return head[:EVENT_COUNT], head[-1] * VALUE_SCALE
 

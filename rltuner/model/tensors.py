@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from rltuner.errors import DamagedError, InputError, MissingError
-from rltuner.music.events import Array
+from rltuner.music.arrays import Array
 
 
 def check_version(path: Path, found: object, newest: int) -> None:

@@ -5,14 +5,13 @@ is sounding (or silent), 1 starts a rest, and 2-37 strike MIDI 48-83. Events hav
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rltuner.errors import InputError
-
-Array = NDArray[Any]
+from rltuner.music.arrays import Array, ByMelodyStep, ByStep
 
 STEPS_PER_QUARTER = 4
 HOLD = 0
@@ -53,13 +52,13 @@ def checked_events(events: ArrayLike, axes: tuple[str, ...]) -> Array:
     return array.astype(np.int64)
 
 
-def latest(values: Array, where: Array) -> Array:
+def latest(values: ByMelodyStep, where: ByMelodyStep) -> ByMelodyStep:
     """At each step, the value at the latest step so far where `where` holds; NO_EVENT before the first."""
     index = np.maximum.accumulate(np.where(where, np.arange(values.shape[1]), -1), axis=1)
     return np.where(index >= 0, np.take_along_axis(values, index, axis=1), NO_EVENT)
 
 
-def delayed(values: Array, steps: int = 1, fill: float = NO_EVENT) -> Array:
+def delayed(values: ByMelodyStep, steps: int = 1, fill: float = NO_EVENT) -> ByMelodyStep:
     """At each step, the value `steps` earlier; `fill` before the start."""
     result = np.full_like(values, fill)
     if steps < values.shape[1]:
@@ -78,7 +77,7 @@ def centring_shift(notes: Sequence[Note], tonic: int) -> int:
     return min((nearest, nearest - 12, nearest + 12), key=outside)
 
 
-def encode(notes: Iterable[Note], steps: int, shift: int) -> tuple[Array, int]:
+def encode(notes: Iterable[Note], steps: int, shift: int) -> tuple[ByStep, int]:
     """The first `steps` events of `notes` moved down by `shift`, and how many were folded into range by octaves."""
     events = np.full(steps, HOLD, dtype=np.int64)
     folded = 0
@@ -95,7 +94,7 @@ def encode(notes: Iterable[Note], steps: int, shift: int) -> tuple[Array, int]:
     return events, folded
 
 
-def decode(events: Array, shift: int) -> list[Note]:
+def decode(events: ByStep, shift: int) -> list[Note]:
     changes = np.flatnonzero(events != HOLD).tolist()
     values = events.tolist()
     return [

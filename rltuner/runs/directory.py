@@ -8,29 +8,34 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rltuner.errors import DamagedError, InputError, MissingError, RLTunerError
 from rltuner.files import PARTIAL_SUFFIX, publish
-from rltuner.model.file import MODEL_SUFFIX, model_bytes, read_info
-from rltuner.model.model import Model
+from rltuner.model.file import MODEL_SUFFIX, model_bytes, read_provenance
+from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.tensors import check_version, read_tensors, tensor_bytes
-from rltuner.music.events import Array
+from rltuner.music.arrays import Array
 from rltuner.runs.series import series_bytes
 
 RUNS_HOME = Path("checkpoints")
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 STATE_FORMAT = 1  # of optimizer state and replay, which are private and versioned apart
-_MANIFEST, _LOCK = "run.json", ".lock"
+SAMPLES_AN_EVALUATION = 2
+_MANIFEST, _LOCK, _SAMPLES = "run.json", ".lock", "samples"
 _SUFFIXES = (MODEL_SUFFIX, ".npz", ".state", ".replay")
 _HARMLESS = (_LOCK, ".DS_Store", ".gitkeep", "Thumbs.db", ".ipynb_checkpoints")
 
 
 def checkpoint_name(step: int) -> str:
     return f"step-{step:09d}"
+
+
+def _sample_name(step: int, number: int) -> str:
+    return f"{checkpoint_name(step)}-{number}.mid"
 
 
 def listing(directory: Path, most: int = 16) -> str:
@@ -57,7 +62,8 @@ class RunDirectory:
         try:
             manifest = json.loads(file.read_bytes())
             check_version(file, manifest["format_version"], RUN_FORMAT)
-            return {name: manifest[name] for name in ("id", "settings", "rules", "frame", "digests", "likeness")}
+            parts = {name: manifest[name] for name in ("id", "settings", "rules", "frame", "digests", "likeness")}
+            return parts | {"references": manifest.get("references", {})}
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
             raise DamagedError(
                 f"{file} is damaged ({error!r}); start a new run from a checkpoint with --from"
@@ -93,7 +99,7 @@ class RunDirectory:
                 partial.unlink()
             yield
 
-    def save(self, step: int, model: Model, series: Any, state: dict[str, Array], replay: dict[str, Array]) -> None:
+    def save(self, step: int, model: NoteRNN, series: Any, state: dict[str, Array], replay: dict[str, Array]) -> None:
         contents = {
             ".replay": tensor_bytes("replay", STATE_FORMAT, {}, replay),
             ".state": tensor_bytes("state", STATE_FORMAT, {}, state),
@@ -130,15 +136,23 @@ class RunDirectory:
                 with contextlib.suppress(FileNotFoundError):
                     file.rename(aside)
 
-    def sample_file(self, step: int, number: int) -> Path:
-        return self.path / "samples" / f"{checkpoint_name(step)}-{number}.mid"
+    def write_sample(self, step: int, number: int, midi: bytes) -> None:
+        (self.path / _SAMPLES).mkdir(exist_ok=True)
+        publish(self.path / _SAMPLES / _sample_name(step, number), midi)
+
+    def remove_samples(self, steps: Iterable[int]) -> None:
+        expired = {_sample_name(step, number + 1) for step in steps for number in range(SAMPLES_AN_EVALUATION)}
+        for file in (self.path / _SAMPLES).glob("*.mid"):
+            if file.name in expired:
+                with contextlib.suppress(OSError):
+                    file.unlink()
 
     def _wrote(self, step: int, run_id: str) -> bool:
         try:
-            info = read_info(self.file(step))
+            provenance = read_provenance(self.file(step))
         except RLTunerError:
             return False
-        return (info.get("run_id"), info.get("step")) == (run_id, step)
+        return provenance.tuning is not None and (provenance.tuning.run_id, provenance.step) == (run_id, step)
 
     def _remove(self, step: int, suffixes: tuple[str, ...]) -> None:
         for suffix in suffixes:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rltuner.errors import DamagedError, InputError
 from rltuner.files import MEGABYTE
 from rltuner.model.tensors import check_version
-from rltuner.music.events import Array
+from rltuner.music.arrays import Array
 
 HISTORY_FORMAT = 1
 # Magenta's keys, and the attributes that its class restores them to.
@@ -65,8 +65,11 @@ def read_series(path: Path) -> Series:
 
 
 def best_step(series: Mapping[str, ArrayLike]) -> int:
-    """The evaluation that came nearest to its targets, or with none had the highest reward."""
-    merit = -np.asarray(series["eval_shortfall"]) if "eval_shortfall" in series else np.asarray(series["eval_rewards"])
+    """The evaluation that came nearest to its targets, or with none had the most of what its algorithm aims at."""
+    if "eval_shortfall" in series:
+        merit = -np.asarray(series["eval_shortfall"])
+    else:
+        merit = np.asarray(series["eval_merit" if "eval_merit" in series else "eval_rewards"])
     return int(np.asarray(series["eval_steps"])[::-1][np.argmax(merit[::-1])])
 
 

@@ -46,3 +46,5 @@ class EvaluationRequest:
     key: str | None = setting(None, "the model's own if not given")
     meter: str | None = setting(None, "the model's own if not given")
     bars: int | None = setting(None, "the model's own if not given", least=1)
+    c: float | None = setting(None, "what divides the theory reward; the run's own if not given", above=0)
+    temperature: float = setting(1.0, "of the model's samples; the prior's stay plain", least=0.01, most=1e6)

@@ -1,45 +1,86 @@
-"""Declaring settings as dataclass fields, and turning what people type into their values."""
+"""Declaring settings, as dataclass fields or class attributes, and turning what people type into their values."""
 
 import dataclasses
+import inspect
 import math
 import numbers
 import os
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from rltuner.errors import InputError, unknown
 
+KINDS = (bool, int, float, str)
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    name: str
+    kind: type
+    default: Any
+    help: str
+    choices: Collection[str] | None = None
+    least: float | None = None
+    above: float | None = None
+    most: float | None = None
+    free: bool = False  # it may change when a run resumes
+
+    def value_of(self, written: Any) -> Any:
+        value = converted(self.name, written, self.kind)
+        if self.choices is not None and (value := plain_name(value)) not in self.choices:
+            raise unknown(self.name, value, self.choices)
+        if self.least is not None and value < self.least:
+            raise InputError(f"{self.name} must be at least {self.least}, not {value}")
+        if self.above is not None and value <= self.above:
+            raise InputError(f"{self.name} must be above {self.above}, not {value}")
+        if self.most is not None and value > self.most:
+            raise InputError(f"{self.name} must be at most {self.most:,}, not {value}")
+        return value
+
+
 def setting(default: Any, help: str, **limits: Any) -> Any:
-    """Limits are `choices`, `least`, `above` and `most`. `free` marks what may change when a run resumes."""
+    """A field that is a `Setting`, with any of its limits."""
     return dataclasses.field(default=default, metadata={"help": help, **limits})
 
 
-def kind_of(field: dataclasses.Field[Any]) -> type:
-    kind: type = (typing.get_args(field.type) or (field.type,))[0]
-    return kind
+def settings_of(declared: type) -> dict[str, Setting]:
+    """The settings that a class declares, its bases' first."""
+    if dataclasses.is_dataclass(declared):
+        fields = {field.name: field for field in dataclasses.fields(declared)}
+    else:
+        members = {name: value for base in reversed(declared.__mro__) for name, value in vars(base).items()}
+        fields = {name: value for name, value in members.items() if isinstance(value, dataclasses.Field)}
+    hints = {name: hint for base in reversed(declared.__mro__) for name, hint in inspect.get_annotations(base).items()}
+
+    def kind_of(name: str) -> type:
+        hinted = (typing.get_args(hints.get(name)) or (hints.get(name),))[0]
+        return hinted if hinted in KINDS else type(fields[name].default)
+
+    return {name: Setting(name, kind_of(name), field.default, **field.metadata) for name, field in fields.items()}
+
+
+def setting_name(written: object) -> str:
+    return {"from": "start_from", "metre": "meter"}.get(plain_name(written), plain_name(written))
 
 
 def plain_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lstrip("-").lower())
 
 
-def checked(declared: type, given: Mapping[str, Any]) -> dict[str, Any]:
+def checked(declared: type | Mapping[str, Setting], given: Mapping[str, Any]) -> dict[str, Any]:
     """`given` with each value converted and within its limits. None means "not given"."""
-    fields = {field.name: field for field in dataclasses.fields(declared)}
+    known = settings_of(declared) if isinstance(declared, type) else declared
     values = {}
     for written, value in given.items():
-        name = {"from": "start_from", "metre": "meter"}.get(plain_name(written), plain_name(written))
-        if name not in fields:
-            raise unknown("setting", written, fields)
+        if (name := setting_name(written)) not in known:
+            raise unknown("setting", written, known)
         if value is not None:
             if name in values:
                 raise InputError(f"{name} is set twice; keep one")
-            values[name] = _limited(fields[name], converted(name, value, kind_of(fields[name])))
+            values[name] = known[name].value_of(value)
     return values
 
 
@@ -68,16 +109,3 @@ def converted(name: str, value: Any, kind: type) -> Any:
     wanted = {str: "text", bool: "true or false", int: "a whole number, such as 2000", float: "a number, such as 0.5"}
     shown = f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)
     raise InputError(f"{name} must be {wanted[kind]}, not {shown}")
-
-
-def _limited(field: dataclasses.Field[Any], value: Any) -> Any:
-    limits = field.metadata
-    if "choices" in limits and (value := plain_name(value)) not in limits["choices"]:
-        raise unknown(field.name, value, limits["choices"])
-    if "least" in limits and value < limits["least"]:
-        raise InputError(f"{field.name} must be at least {limits['least']}, not {value}")
-    if "above" in limits and value <= limits["above"]:
-        raise InputError(f"{field.name} must be above {limits['above']}, not {value}")
-    if "most" in limits and value > limits["most"]:
-        raise InputError(f"{field.name} must be at most {limits['most']:,}, not {value}")
-    return value

@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from rltuner.errors import InputError
 from rltuner.files import MEGABYTE, PathLike, as_path, decode_text, read_limited
-from rltuner.settings.declare import checked
+
+# Converts a table of settings, given the folder of the file that it is from. Only tuning knows every algorithm's.
+CheckSettings = Callable[[Mapping[str, Any], Path], dict[str, Any]]
 
 PATH_SETTINGS = ("prior", "start_from", "preset", "like")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
@@ -76,13 +79,13 @@ def _parse_yaml(text: str) -> Any:
     return {} if root is None else build(root) or {}
 
 
-def read_settings(declared: type, path: PathLike) -> dict[str, Any]:
+def read_settings(path: PathLike, check: CheckSettings) -> dict[str, Any]:
     """A file of settings, bare or under [settings]. Files that it names are looked for beside it first."""
     table = read_table(path)
     if isinstance(table.get("settings"), dict):
         table = table.pop("settings") | table
     try:
-        values = checked(declared, table)
+        values = check(table, as_path(path).parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return beside(as_path(path).parent, values)

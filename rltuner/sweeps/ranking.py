@@ -13,7 +13,7 @@ from rltuner.analysis.tables import Table
 from rltuner.display import web
 from rltuner.sweeps.study import Options
 
-_SHOWN = ("objective", "theory", "prior_log_prob", "distinct")
+_SHOWN = ("net_reward", "theory", "kl", "prior_log_prob", "distinct")
 
 
 def ranked(trials: list[dict[str, Any]], options: Options) -> list[dict[str, Any]]:
@@ -26,7 +26,7 @@ def ranked(trials: list[dict[str, Any]], options: Options) -> list[dict[str, Any
         {
             "settings": group["settings"],
             "trials": [trial["name"] for trial in group["members"]],
-            "figures": {name: _spread([trial["figures"][name] for trial in group["members"]]) for name in LABELS},
+            "figures": {name: _spread([trial["figures"].get(name) for trial in group["members"]]) for name in LABELS},
         }
         for group in groups.values()
     ]
@@ -63,40 +63,43 @@ class Sweep:
     def to_json(self) -> dict[str, Any]:
         return {"dir": str(self.directory), "rank_by": self.rank_by, "ranking": self.ranking, "trials": self.trials}
 
-    def _swept(self) -> list[str]:
-        return list(self.ranking[0]["settings"]) if self.ranking else []
-
-    def _table(self) -> Table:
-        def cell(mean: float | None, deviation: float | None) -> str:
-            return "n/a" if mean is None else f"{mean:.4g}" + ("" if deviation is None else f" ± {deviation:.2g}")
-
-        names = list(dict.fromkeys([self.rank_by, *_SHOWN]))
-        rows = [
-            [
-                str(rank),
-                *map(str, row["settings"].values()),
-                str(len(row["trials"])),
-                *(cell(**row["figures"][name]) for name in names),
-                row["trials"][0],
-            ]
-            for rank, row in enumerate(self.ranking, 1)
-        ]
-        return Table(["rank", *self._swept(), "seeds", *names, "first trial"], rows)
-
-    def _csv(self) -> bytes:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        figures = [(name, part) for name in LABELS for part in ("mean", "deviation")]
-        writer.writerow(["rank", *self._swept(), "seeds", *(f"{name}_{part}" for name, part in figures), "trials"])
-        for rank, row in enumerate(self.ranking, 1):
-            numbers = (row["figures"][name][part] for name, part in figures)
-            writer.writerow(
-                [rank, *map(_as_text, row["settings"].values()), len(row["trials"]), *numbers, " ".join(row["trials"])]
-            )
-        return text.getvalue().encode("utf-8-sig", errors="replace")  # Excel needs the mark to see UTF-8
-
     def __repr__(self) -> str:
-        return self._table().text()
+        return ranking_table(self).text()
 
     def _repr_html_(self) -> str:
-        return str(web.table(*self._table()))
+        return str(web.table(*ranking_table(self)))
+
+
+def _swept(sweep: Sweep) -> list[str]:
+    return list(sweep.ranking[0]["settings"]) if sweep.ranking else []
+
+
+def ranking_table(sweep: Sweep) -> Table:
+    def cell(mean: float | None, deviation: float | None) -> str:
+        return "n/a" if mean is None else f"{mean:.4g}" + ("" if deviation is None else f" ± {deviation:.2g}")
+
+    names = list(dict.fromkeys([sweep.rank_by, *_SHOWN]))
+    rows = [
+        [
+            str(rank),
+            *map(str, row["settings"].values()),
+            str(len(row["trials"])),
+            *(cell(**row["figures"][name]) for name in names),
+            row["trials"][0],
+        ]
+        for rank, row in enumerate(sweep.ranking, 1)
+    ]
+    return Table(["rank", *_swept(sweep), "seeds", *names, "first trial"], rows)
+
+
+def ranking_csv(sweep: Sweep) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    figures = [(name, part) for name in LABELS for part in ("mean", "deviation")]
+    writer.writerow(["rank", *_swept(sweep), "seeds", *(f"{name}_{part}" for name, part in figures), "trials"])
+    for rank, row in enumerate(sweep.ranking, 1):
+        numbers = (row["figures"][name][part] for name, part in figures)
+        writer.writerow(
+            [rank, *map(_as_text, row["settings"].values()), len(row["trials"]), *numbers, " ".join(row["trials"])]
+        )
+    return text.getvalue().encode("utf-8-sig", errors="replace")  # Excel needs the mark to see UTF-8

@@ -2,16 +2,17 @@
 
 import contextlib
 import json
+import math
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rltuner.analysis.evaluation import Evaluation
-from rltuner.analysis.history import History
+from rltuner.analysis.curves import History
+from rltuner.analysis.evaluation import Evaluation, evaluation_from_json
 from rltuner.analysis.report import Subject, report_page
 from rltuner.display import web
-from rltuner.errors import InputError, RLTunerError, optional_import
+from rltuner.errors import InputError, RLTunerError, optional_import, warn
 from rltuner.files import PathLike, as_path, publish
 from rltuner.loading import restore
 from rltuner.model.tensors import check_version
@@ -19,13 +20,17 @@ from rltuner.progress import Progress
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.settings.tables import read_table
 from rltuner.sweeps.cluster import connected, next_finished
-from rltuner.sweeps.ranking import Sweep, ranked
+from rltuner.sweeps.frontier import frontier_lines, frontier_png
+from rltuner.sweeps.ranking import Sweep, ranked, ranking_csv, ranking_table
 from rltuner.sweeps.study import Study, parse_study
-from rltuner.sweeps.trial import RESULT_FILE, job_for, packed, run_job
+from rltuner.sweeps.trial import RESULT_FILE, Job, job_for, packed, run_job
+from rltuner.tuning import format_1
+from rltuner.tuning.layers import Defaults
 
-SWEEP_FORMAT = 1
+SWEEP_FORMAT = 2
 _MARKER = "sweep.json"
 _REPORTED = 6
+_FORMAT_1_DEFAULTS = Defaults(format_1.FORMAT_1_PRESET, format_1.FORMAT_1_ALGORITHM, format_1.FORMAT_1_LIKE_ALGORITHM)
 
 
 def sweep(
@@ -49,34 +54,44 @@ def sweep(
         except InputError as error:
             raise InputError(f"{study}: {error}") from None
     home = RunDirectory(RUNS_HOME / name if directory is None else as_path(directory))
-    _check_home(home)
+    is_format_1 = _stored_format(home) == 1
     with home.locked():
         if not (home.path / _MARKER).exists():
             publish(home.path / _MARKER, json.dumps({"format_version": SWEEP_FORMAT}).encode())
-        trials = _run_trials(parsed, home.path, scheduler, workers, progress)
+        trials, last_job = _run_trials(parsed, home.path, is_format_1, scheduler, workers, progress)
         for trial in trials:
             figures = {} if trial["error"] else _evaluation(home.path / trial["name"]).model
-            trial["figures"] = {
-                name: figure.value if figure.value == figure.value else None for name, figure in figures.items()
-            }
+            trial["figures"] = {name: None if math.isnan(each.value) else each.value for name, each in figures.items()}
         result = Sweep(home.path, parsed.options.rank_by, trials, ranked(trials, parsed.options))
-        if result.ranking:
-            publish(home.path / "results.csv", result._csv())
-            publish(home.path / "report.html", _report(result))
+        if result.ranking and last_job:
+            publish(home.path / "results.csv", ranking_csv(result))
+            frontier = frontier_png(lines, last_job) if (lines := frontier_lines(trials)) else None
+            if frontier:
+                publish(home.path / "frontier.png", frontier)
+            publish(home.path / "report.html", _report(result, frontier))
     return result
 
 
-def _check_home(home: RunDirectory) -> None:
-    if (marker := home.path / _MARKER).exists():
-        with contextlib.suppress(json.JSONDecodeError):
-            check_version(marker, json.loads(marker.read_bytes()).get("format_version"), SWEEP_FORMAT)
-    elif not home.is_unused:
-        raise InputError(f"{home.path} holds something other than a sweep; choose another directory")
+def _stored_format(home: RunDirectory) -> int | None:
+    """None where there is no sweep yet."""
+    if not (marker := home.path / _MARKER).exists():
+        if not home.is_unused:
+            raise InputError(f"{home.path} holds something other than a sweep; choose another directory")
+        return None
+    try:
+        version: int = json.loads(marker.read_bytes())["format_version"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        warn(f"{marker} is damaged, so the sweep is taken to be of this release")
+        return SWEEP_FORMAT
+    check_version(marker, version, SWEEP_FORMAT)
+    return version
 
 
 def _run_trials(
-    study: Study, home: Path, scheduler: str | None, workers: int | None, progress: bool
-) -> list[dict[str, Any]]:
+    study: Study, home: Path, is_format_1: bool, scheduler: str | None, workers: int | None, progress: bool
+) -> tuple[list[dict[str, Any]], Job | None]:
+    """Every trial, and the last that could be planned."""
+    defaults, job = _FORMAT_1_DEFAULTS if is_format_1 else Defaults(), None
     trials: list[dict[str, Any]] = [
         {"name": f"point {number}", "settings": point, "error": None} for number, point in enumerate(study.points, 1)
     ]
@@ -93,18 +108,18 @@ def _run_trials(
         for trial in trials:
             submitted += 1
             try:
-                job = job_for(study, trial["settings"])
+                job = job_for(study, trial["settings"], defaults)
             except RLTunerError as error:
                 trial["error"] = str(error)
                 continue
-            trial["name"] = job.name
-            if not (home / job.name).exists():
+            trial["name"] = job.format_1_name if is_format_1 and (home / job.format_1_name).exists() else job.name
+            if not (home / trial["name"]).exists():
                 client = client or stack.enter_context(connected(scheduler, workers, len(trials) - submitted + 1))
                 running[client.submit(run_job, packed(job), pure=False)] = trial
                 # Only a few jobs wait at a time, since each holds a model.
                 collect(2 * max(1, sum(client.nthreads().values())))
         collect(0)
-    return trials
+    return trials, job
 
 
 def _store(future: Any, trial: dict[str, Any], home: Path) -> None:
@@ -131,16 +146,19 @@ def _store(future: Any, trial: dict[str, Any], home: Path) -> None:
 
 def _evaluation(trial: Path) -> Evaluation:
     try:
-        return Evaluation._from_json(json.loads((trial / RESULT_FILE).read_bytes()))
-    except (FileNotFoundError, ValueError, KeyError):
+        return evaluation_from_json(json.loads((trial / RESULT_FILE).read_bytes()))
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{trial / RESULT_FILE} is missing or damaged; remove {trial} to train it again") from None
 
 
-def _report(result: Sweep) -> bytes:
+def _report(result: Sweep, frontier: bytes | None) -> bytes:
     subjects = []
     for row in result.ranking[:_REPORTED]:
         trial = result.directory / row["trials"][0]
         restored, name = restore(trial), ", ".join(f"{key} {value}" for key, value in row["settings"].items())
         subjects.append(Subject(name or trial.name, restored.model, History(restored.series), _evaluation(trial)))
     note = f"Means and standard deviations over seeds. Below, the first seed of the best {len(subjects)}."
-    return report_page(subjects, web.tag("h2", "Ranking"), web.table(*result._table()), web.tag("p", note))
+    opening = [web.tag("h2", "Frontier"), web.image("image/png", frontier, "Reward against KL")] if frontier else []
+    return report_page(
+        subjects, *opening, web.tag("h2", "Ranking"), web.table(*ranking_table(result)), web.tag("p", note)
+    )

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from rltuner.analysis.measuring import LABELS
-from rltuner.errors import InputError, unknown
-from rltuner.rules.ruleset import Rules
-from rltuner.settings.declare import checked, converted, kind_of, plain_name, setting
+from rltuner.api.rules import Rules, rule_set_of
+from rltuner.errors import InputError, unknown, warn
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.declare import Setting, checked, converted, plain_name, setting, setting_name
 from rltuner.settings.tables import beside
-from rltuner.settings.tuning import Settings
+from rltuner.tuning.choices import checked_settings, known_settings, named_algorithm
 
 MOST_TRIALS = 10_000
 RULE_WEIGHT = "rules."
@@ -34,7 +35,7 @@ class Options:
 class Study:
     options: Options
     settings: dict[str, Any]
-    rules: Rules | None
+    rules: RuleSet | None
     points: list[dict[str, Any]]  # what each trial changes: settings, and rules' weights
 
 
@@ -43,7 +44,7 @@ def parse_study(table: Mapping[str, Any], folder: Path) -> Study:
     known = [*_TABLES, "seeds", *(field.name for field in fields(Options))]
     for name, value in table.items():
         if name not in known:
-            is_setting = name in {field.name for field in fields(Settings)}
+            is_setting = name in known_settings()
             raise (
                 InputError(f"{name} is a setting; put it under [settings] or [grid]")
                 if is_setting
@@ -55,26 +56,33 @@ def parse_study(table: Mapping[str, Any], folder: Path) -> Study:
         **checked(Options, {name: value for name, value in table.items() if name not in (*_TABLES, "seeds")})
     )
     settings = dict(table.get("settings", {}))
-    rules = settings.pop("preset") if isinstance(settings.get("preset"), Rules) else None
+    rules = rule_set_of(settings.pop("preset")) if isinstance(settings.get("preset"), Rules) else None
+    settings = beside(folder, checked_settings(settings, folder))
+    known_here = known_settings(settings.get("algorithm"))
     grid, random = _flattened(table.get("grid", {})), _flattened(table.get("random", {}))
-    grid |= {"seed": table["seeds"]} if "seeds" in table else {}
+    if "seeds" in table:
+        if "seed" in grid:
+            warn("seed under [grid] is ignored, since seeds is given too; keep one")
+        grid["seed"] = table["seeds"]
     if not grid and not random:
         raise InputError("there is nothing to sweep; add [grid] or [random], with lists such as c = [0.5, 1]")
     if both := grid.keys() & random.keys():
         raise InputError(f"{both.pop()} is in both [grid] and [random]; keep one")
     choices = {name: _choices(name, values) for name, values in grid.items()}
+    if "algorithm" in choices:
+        choices["algorithm"] = [named_algorithm(each, folder) for each in choices["algorithm"]]
     if math.prod(map(len, choices.values())) * (options.trials if random else 1) > MOST_TRIALS:
         raise InputError(f"that is over {MOST_TRIALS:,} trials; sweep fewer values")
     rng = np.random.default_rng(options.search_seed)
     drawn = [
-        {name: _draw(name, space, rng) for name, space in random.items()}
+        {name: _draw(name, space, rng, known_here) for name, space in random.items()}
         for _ in range(options.trials if random else 1)
     ]
     points = [point | dict(zip(choices, values)) for point in drawn for values in itertools.product(*choices.values())]
-    points = [beside(folder, _checked_point(point)) for point in points]
+    points = [beside(folder, _checked_point(point, folder, settings.get("algorithm"))) for point in points]
     return Study(
         options,
-        beside(folder, checked(Settings, settings)),
+        settings,
         rules,
         list({repr(point): point for point in points}.values()),
     )
@@ -95,7 +103,7 @@ def _choices(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
-def _draw(name: str, space: Any, rng: np.random.Generator) -> Any:
+def _draw(name: str, space: Any, rng: np.random.Generator, known: Mapping[str, Setting]) -> Any:
     if not isinstance(space, Mapping):
         return (values := _choices(name, space))[rng.integers(len(values))]
     if not {"low", "high"} <= set(space) <= {"low", "high", "log"}:
@@ -105,10 +113,12 @@ def _draw(name: str, space: Any, rng: np.random.Generator) -> Any:
     if low > high or (is_log and low <= 0):
         raise InputError(f"{name} runs from {low:g} to {high:g}; put low below high, and above 0 on a log scale")
     value = math.exp(rng.uniform(math.log(low), math.log(high))) if is_log else rng.uniform(low, high)
-    is_whole = any(field.name == plain_name(name) and kind_of(field) is int for field in fields(Settings))
+    is_whole = setting_name(name) in known and known[setting_name(name)].kind is int
     return round(value) if is_whole else min(max(float(f"{value:.3g}"), low), high)
 
 
-def _checked_point(point: dict[str, Any]) -> dict[str, Any]:
+def _checked_point(point: dict[str, Any], folder: Path, algorithm: str | None) -> dict[str, Any]:
     weights = {name: converted(name, value, float) for name, value in point.items() if name.startswith(RULE_WEIGHT)}
-    return checked(Settings, {name: value for name, value in point.items() if name not in weights}) | weights
+    settings = {name: value for name, value in point.items() if name not in weights}
+    checked_values = checked_settings(settings, folder, None if "algorithm" in point else algorithm)
+    return {name: checked_values[name] for name in map(setting_name, settings) if name in checked_values} | weights

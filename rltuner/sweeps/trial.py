@@ -11,15 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from rltuner.analysis.evaluation import evaluation_of
-from rltuner.composing.objective import Objective
+from rltuner.api.rules import rule_set_of
+from rltuner.backend.quiet import tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
-from rltuner.model.model import Model
-from rltuner.rules.ruleset import Rules
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.yardstick import Yardstick
 from rltuner.runs.directory import RunDirectory
-from rltuner.settings.tuning import Settings
 from rltuner.sweeps.study import RULE_WEIGHT, Study
-from rltuner.training.loop import Loop
-from rltuner.training.plan import Plan, new_plan
+from rltuner.tuning.choices import OwnAlgorithm
+from rltuner.tuning.layers import Defaults
+from rltuner.tuning.loop import Loop
+from rltuner.tuning.plan import Plan, RunRequest
+from rltuner.tuning.planning import new_plan
+from rltuner.tuning.trainer import Trainer
 
 RESULT_FILE = "evaluation.json"
 
@@ -27,40 +32,51 @@ RESULT_FILE = "evaluation.json"
 @dataclass(frozen=True)
 class Job:
     plan: Plan
-    model: Model
-    yardstick: Objective  # the same for every trial, or swept weights would each be judged by themselves
+    model: NoteRNN
+    yardstick: Yardstick  # the same for every trial, or swept weights would each be judged by themselves
     count: int
 
     @property
     def name(self) -> str:
         """From everything that decides the result, so that a changed file or setting is a new trial."""
-        settings, judged = self.plan.settings, self.yardstick.rules._to_json() | {"name": None}
+        settings, judged = self.plan.task.settings, self.yardstick.rules.to_json() | {"name": None}
         decisive = [self.plan.id, settings.steps, settings.stop_at_targets, judged, self.yardstick.c, self.count]
         return f"trial-{hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:10]}"
 
+    @property
+    def format_1_name(self) -> str:
+        """Format 1 told users' rules apart by their code alone."""
 
-def job_for(study: Study, point: dict[str, Any]) -> Job:
+        def by_code(rules: RuleSet) -> RuleSet:
+            plain = {name: dataclasses.replace(rule, behaviour="") for name, rule in rules.rules.items()}
+            return dataclasses.replace(rules, rules=plain)
+
+        task = dataclasses.replace(self.plan.task, rules=by_code(self.plan.task.rules))
+        yardstick = dataclasses.replace(self.yardstick, rules=by_code(self.yardstick.rules))
+        return Job(dataclasses.replace(self.plan, task=task), self.model, yardstick, self.count).name
+
+
+def job_for(study: Study, point: dict[str, Any], defaults: Defaults) -> Job:
     given = study.settings | {name: value for name, value in point.items() if not name.startswith(RULE_WEIGHT)}
+    weights = {name.removeprefix(RULE_WEIGHT): value for name, value in point.items() if name.startswith(RULE_WEIGHT)}
     rules = None if "preset" in point else study.rules
-    for name, weight in point.items():
-        if name.startswith(RULE_WEIGHT):
-            rules = (rules or Rules.preset(given.get("preset", Settings.preset))).with_rule(
-                name.removeprefix(RULE_WEIGHT), weight
-            )
-    plan, model = new_plan(given, rules, None, progress=False)
+    if rules is None and ("preset" in given or weights):
+        rules = rule_set_of(given.get("preset", defaults.preset))
+    plan, model = new_plan(RunRequest(given, rules and rules.with_rules(weights)), False, defaults)
     common = {name: value for name, value in study.points[0].items() if name == "preset"} | study.settings
-    judge = study.rules or Rules.preset(common.get("preset", Settings.preset))
-    return Job(plan, model, Objective.of(judge, common), study.options.count)
+    judged_by = (study.rules or rule_set_of(common.get("preset", defaults.preset))).told_apart(plan.task.frame)
+    return Job(plan, model, Yardstick.of(judged_by, common), study.options.count)
 
 
 def packed(job: Job) -> bytes:
-    """For Dask's wire only, never for a file. Users' rules go by value, since workers cannot import them."""
+    """For Dask's wire only, never for a file. Users' code goes by value, since workers cannot import it."""
     import cloudpickle
 
-    own = [
-        rule for rules in (job.plan.rules, job.yardstick.rules) for rule in rules._preset.rules.values() if rule.sha256
-    ]
-    modules = {sys.modules[name] for rule in own if (name := getattr(rule.function, "__module__", "")) in sys.modules}
+    own: list[Any] = [rule.function for rules in (job.plan.task.rules, job.yardstick.rules) for rule in rules.own_rules]
+    if isinstance(algorithm := job.plan.task.settings.algorithm, OwnAlgorithm):
+        own.append(algorithm.kind)
+    names = {getattr(getattr(each, "func", each), "__module__", "") for each in own}  # a partial's is its function's
+    modules = {sys.modules[name] for name in names if name in sys.modules}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -74,8 +90,7 @@ def run_job(payload: bytes) -> dict[str, bytes] | str:
     """On a worker. Gives the run's files by relative path, or why the trial failed."""
     import cloudpickle
 
-    from rltuner.training.trainer import Trainer
-
+    tensorflow()  # before a user's algorithm imports it
     job: Job = cloudpickle.loads(payload)
     warnings.simplefilter("ignore", RLTunerWarning)  # the evaluation carries them back
     with tempfile.TemporaryDirectory(prefix="rltuner-") as folder:
@@ -83,7 +98,7 @@ def run_job(payload: bytes) -> dict[str, bytes] | str:
         try:
             run.write_manifest(job.plan.manifest())
             trainer = Trainer(job.plan, job.model)
-            Loop(trainer, run, (), progress=False).run()
+            Loop(trainer, run).run()
             evaluation = evaluation_of(
                 dataclasses.replace(trainer.model(), name=job.name), job.yardstick, count=job.count
             )

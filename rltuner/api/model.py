@@ -1,0 +1,96 @@
+"""`Model`: the public face of a note-RNN."""
+
+import dataclasses
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rltuner import loading
+from rltuner.api.melody import Melody, composed_events, tune_of
+from rltuner.errors import InputError
+from rltuner.files import PathLike, write_new
+from rltuner.model.decoding import Outputs, melody_log_probability, outputs_along
+from rltuner.model.file import model_bytes
+from rltuner.model.note_rnn import NO_VALUES, RATIO_PLUS_VALUE, RAW_LOGITS, NoteRNN
+from rltuner.music.arrays import ByMelody, ByStep, ByStepEvent
+from rltuner.music.context import Context, Contexts, heard_tune
+from rltuner.music.events import checked_events
+from rltuner.music.tune import Tune
+
+
+class Model:
+    """A prior or a tuned network. Get one from `rltuner.load`."""
+
+    def __init__(self, rnn: NoteRNN) -> None:
+        self._rnn = rnn
+
+    @property
+    def name(self) -> str:
+        return self._rnn.name
+
+    @cached_property
+    def prior(self) -> "Model":
+        """The model that this one was tuned from; a prior's is itself."""
+        return Model(self._rnn.prior) if self._rnn.is_tuned else self
+
+    def next_probabilities(self, events: ArrayLike) -> ByStepEvent:
+        """[len(events), 38]: row i is the policy after `events[: i + 1]`, in the model's own key, metre and length."""
+        probabilities = np.exp(self._after(events).log_policy.astype(np.float64))
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+    def q_values(self, events: ArrayLike) -> ByStepEvent:
+        """[len(events), 38]: Q, Psi or G after `events[: i + 1]`, whichever the model learned."""
+        if self._rnn.values == NO_VALUES:
+            raise InputError(f"{self.name} has no Q-values; they come from tuning with a Q-learning algorithm")
+        outputs = self._after(events)
+        if self._rnn.values == RAW_LOGITS:
+            return outputs.logits
+        q_values = outputs.log_policy + outputs.value[:, None]
+        return q_values - outputs.log_prior if self._rnn.values == RATIO_PLUS_VALUE else q_values
+
+    def log_probability(self, melodies: Melody | Iterable[Melody | ArrayLike]) -> ByMelody:
+        """[melodies]: the log of the chance that a plain sample is each melody, its first event included.
+
+        A `Melody` is heard in its own key, metre and length; a row of events, in the model's key and metre.
+        """
+        heard = [self._heard(melody) for melody in ([melodies] if isinstance(melodies, Tune) else melodies)]
+        result = np.zeros(len(heard))
+        for steps in {len(events) for _, events in heard}:
+            rows = [row for row, (_, events) in enumerate(heard) if len(events) == steps]
+            contexts, events = Contexts.of([heard[row][0] for row in rows]), np.array([heard[row][1] for row in rows])
+            result[rows] = melody_log_probability(self._rnn, contexts, events)
+        return result
+
+    def save(self, path: PathLike) -> None:
+        """Write a self-contained model file. An existing file is never replaced."""
+        write_new(path, model_bytes(self._rnn))
+
+    def _heard(self, melody: Melody | ArrayLike) -> tuple[Context, ByStep]:
+        if isinstance(melody, Tune):
+            return heard_tune(tune_of(melody), composed_events(melody))
+        events = checked_events(melody, ("steps",))
+        return Context(dataclasses.replace(self._rnn.frame, steps=len(events))), events
+
+    def _after(self, events: ArrayLike) -> Outputs:
+        played = checked_events(events, ("steps",))
+        following, rnn = np.append(played, 0)[None], self._rnn
+        if rnn.primed:
+            outputs = outputs_along(rnn, Contexts.alike(rnn.frame, 1, following[:, 0]), following[:, 1:])
+        else:
+            outputs = outputs_along(rnn, Contexts.alike(rnn.frame, 1), following)
+        return Outputs(*(array[0, -len(played) :] for array in outputs))
+
+    def __repr__(self) -> str:
+        frame, layers = self._rnn.frame, "+".join(map(str, self._rnn.network.layout.layers))
+        return f"<Model {self.name}: LSTM {layers}, {frame.bars} bars of {frame.meter} in {frame.key}>"
+
+
+def load(name_or_path: PathLike | Model) -> Model:
+    """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
+    return name_or_path if isinstance(name_or_path, Model) else Model(loading.load(name_or_path))
+
+
+def rnn_of(model: PathLike | Model) -> NoteRNN:
+    return load(model)._rnn  # noqa: SLF001

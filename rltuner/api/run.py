@@ -1,0 +1,123 @@
+"""One run as a caller holds it: what was asked, and what has been trained or restored."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rltuner.analysis.evaluation import Evaluation, evaluation_of
+from rltuner.api.model import Model
+from rltuner.api.rules import Rules, rule_set_of
+from rltuner.errors import InputError, warn
+from rltuner.files import PathLike, as_path, free_stems
+from rltuner.loading import Restored, load, restore
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.progress import in_notebook, notice
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.yardstick import Yardstick, yardstick_of
+from rltuner.runs.directory import RUNS_HOME, RunDirectory
+from rltuner.settings.tables import read_settings
+from rltuner.settings.tuning import Settings
+from rltuner.tuning.choices import checked_settings, named_algorithm
+from rltuner.tuning.launch import Launch
+from rltuner.tuning.plan import RunRequest
+from rltuner.tuning.reporters import Reporter
+
+
+@dataclass
+class Run:
+    directory: Path | None
+    given: dict[str, Any]
+    rules: RuleSet | None = None
+    restored: Restored | None = None
+    restored_from: Path | None = None
+    is_older: bool = False  # the restored checkpoint is not its run's newest
+    has_trained: bool = False
+
+    @classmethod
+    def asked(cls, directory: PathLike | None, config: PathLike | None, settings: dict[str, Any]) -> "Run":
+        """`settings` are over those of the `config` file."""
+        settings = dict(settings)
+        rules = rule_set_of(settings.pop("preset")) if isinstance(settings.get("preset"), Rules) else None
+        if any(isinstance(value, Model) for value in settings.values()):
+            raise InputError("a run records its prior by name; save the model with Model.save, and give that path")
+        # An algorithm that is named in one place may have its options in the other.
+        if settings.get("algorithm") is not None:
+            settings["algorithm"] = named_algorithm(settings["algorithm"])
+        check = partial(checked_settings, algorithm=settings.get("algorithm"))
+        from_file = {} if config is None else read_settings(config, check)
+        given = checked_settings(settings, algorithm=settings.get("algorithm") or from_file.get("algorithm"))
+        return cls(None if directory is None else as_path(directory), from_file | given, rules)
+
+    @property
+    def step(self) -> int:
+        return self.restored.step if self.restored else 0
+
+    def model(self) -> NoteRNN:
+        """As trained or restored; before either, the one that training would start from."""
+        if self.restored:
+            return self.restored.model
+        return load(self.given.get("start_from") or self.given.get("prior", Settings.prior))
+
+    def settings(self) -> dict[str, Any]:
+        if not self.restored:
+            return dict(self.given)
+        tuning = self.restored.model.provenance.tuning
+        return dict(tuning.settings) if tuning else {}
+
+    def named_rules(self) -> RuleSet | None:
+        return self.rules or (rule_set_of(self.given["preset"]) if "preset" in self.given else None)
+
+    def yardstick(self) -> Yardstick:
+        own = yardstick_of(self.model(), self.named_rules())
+        for warning in own.warnings:
+            warn(warning)
+        return Yardstick.of(own.rules, {"c": own.c, "prior_weight": own.prior_weight} | self.given)
+
+    def evaluate(self, against: PathLike | None = None, **request: Any) -> Evaluation:
+        return evaluation_of(self.model(), self.yardstick(), against, **request)
+
+    def restore(self, path: Path, checkpoint: str | None = None, reward_file: PathLike | None = None) -> None:
+        self.restored, self.restored_from = restore(path, checkpoint, reward_file), path.resolve()
+        self.is_older = checkpoint is not None and self.step < max(RunDirectory(path).steps(), default=0)
+
+    def train(
+        self, steps: int | None, resume: bool, empty_replay: bool, reporters: Sequence[Reporter], progress: bool
+    ) -> None:
+        given = self.given | checked_settings({"steps": steps})
+        if self.directory is None:
+            if resume or empty_replay:
+                raise InputError("there is no run to resume; name its directory")
+            self.directory = next(free_stems(RUNS_HOME, "run"))
+        is_own = self.restored_from == self.directory.resolve()
+        if self.restored and is_own and self.is_older:
+            raise InputError(
+                "only a run's newest checkpoint can go on; "
+                f"start a new run with start_from={str(self.directory / self.restored.checkpoint)!r}"
+            )
+        request = RunRequest(given, self.named_rules(), self.restored.model if self.restored and not is_own else None)
+        launch = Launch(RunDirectory(self.directory), request, reporters, progress)
+        try:
+            interrupt = launch.train(resume or empty_replay or is_own, empty_replay)
+        finally:
+            self.has_trained |= launch.trainer is not None
+            if launch.plan and launch.run.is_run and launch.run.steps():
+                self.rules = launch.plan.task.rules
+                if launch.trainer or self.restored is None:
+                    self.restore(self.directory)
+        if interrupt is not None:
+            self._pass_on(interrupt)
+        elif (
+            launch.trainer and 0 < launch.trainer.settings.steps <= self.step and not launch.trainer.learner.has_learned
+        ):
+            warn(f"the run ended at step {self.step:,}, before learning began; ask for more steps")
+
+    def _pass_on(self, interrupt: int) -> None:
+        mend = "call train again" if in_notebook() else "use --resume"
+        notice(f"Stopped and saved at step {self.step:,}; {mend} to go on")
+        if interrupt == signal.SIGTERM:
+            raise SystemExit(128 + interrupt)
+        if not in_notebook():
+            raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""All that runs in TensorFlow, which is imported on first use."""

@@ -1,0 +1,72 @@
+"""The one place that imports TensorFlow."""
+
+import contextlib
+import gc
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+_IMPORTING = threading.Lock()  # two threads swapping descriptor 2 could lose it
+
+
+@contextlib.contextmanager
+def _native_errors_held_back() -> Iterator[None]:
+    """TensorFlow's start-up notes go straight to descriptor 2, whatever its log level. They are shown if it fails."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as held:
+        terminal = os.dup(2)
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            os.write(terminal, held.read())
+            raise
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)
+
+
+@contextlib.contextmanager
+def _hurried() -> Iterator[None]:
+    """Halves the import: no garbage collection, and no Keras, which `tf.keras` still loads on first use."""
+    with contextlib.ExitStack() as undo:
+        if gc.isenabled():
+            gc.disable()
+            undo.callback(gc.enable)
+        if "keras" not in sys.modules:
+            sys.modules["keras"] = None  # type: ignore[assignment]
+            undo.callback(sys.modules.pop, "keras")
+        yield
+
+
+@cache
+def tensorflow() -> Any:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    with _IMPORTING, _native_errors_held_back(), _hurried():
+        import tensorflow as tf
+
+        # One thread an operation: sums then add up in one order on any number of cores. It is too late to
+        # ask if the caller has already run TensorFlow.
+        with contextlib.suppress(RuntimeError):
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_inter_op_parallelism_threads(1)
+        tf.config.list_logical_devices()
+    return tf
+
+
+class _OnFirstUse:
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # inspecting a module that holds this must not start the import
+            raise AttributeError(name)
+        return getattr(tensorflow(), name)
+
+
+# The import takes seconds, so it waits until the input has been checked and learning begins.
+tf: Any = _OnFirstUse()
+Tensor = Any

@@ -1,0 +1,43 @@
+"""A model: a network, how its outputs become a policy, and the frame that it composes to."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from rltuner.model.network import Network
+from rltuner.model.provenance import Provenance
+from rltuner.music.frame import Frame
+
+# How Q-values follow from the outputs.
+NO_VALUES = "none"
+POLICY_PLUS_VALUE = "policy_plus_value"  # Q or Psi: log policy + V
+RATIO_PLUS_VALUE = "ratio_plus_value"  # G: log policy - log prior + V
+RAW_LOGITS = "raw_logits"  # Magenta's runs
+VALUE_KINDS = (NO_VALUES, POLICY_PLUS_VALUE, RATIO_PLUS_VALUE, RAW_LOGITS)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoteRNN:
+    name: str
+    network: Network
+    frame: Frame
+    prior_network: Network | None = None
+    adds_prior: bool = False  # the policy is proportional to prior * exp(logits)
+    values: str = NO_VALUES
+    primed: bool = False  # starts from one random event, as Magenta's networks do
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.prior_network is not None
+
+    @property
+    def prior(self) -> "NoteRNN":
+        """The model that this one was tuned from; a prior's is itself."""
+        if self.prior_network is None:
+            return self
+        return NoteRNN(self.provenance.prior or "prior", self.prior_network, self.frame, primed=self.primed)
+
+    @property
+    def digest(self) -> str:
+        """Of its weights."""
+        return hashlib.sha256(self.network.flat().tobytes()).hexdigest()

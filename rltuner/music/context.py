@@ -1,0 +1,110 @@
+"""What each melody of a batch knows before its first note."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltuner.music.arrays import Array, ByMelody, ByStep
+from rltuner.music.chords import Chord
+from rltuner.music.events import decode
+from rltuner.music.frame import Frame
+from rltuner.music.tune import Tune, encode_tune, lead_steps
+
+
+@dataclass(frozen=True)
+class Context:
+    frame: Frame
+    primer: int | None = None  # the event that a Magenta network sees before step 0
+    # (chord, start_step, length_steps). Where given, it stands for the frame's chord a bar.
+    harmony: tuple[tuple[Chord, int, int], ...] = ()
+
+    def tune(self, events: ByStep) -> Tune:
+        """What `events` sound like here, in the key's usual register."""
+        frame = self.frame
+        notes = decode(events, frame.key.shift)
+        return Tune(notes, frame.key, frame.meter, length_steps=len(events), chords=frame.chords)
+
+    def chords_by_step(self, steps: int) -> tuple[list[Chord | None], ByStep]:
+        """The chords, None for no chord, and which of them sounds at each step."""
+        if self.harmony or not self.frame.chords:
+            which = np.zeros(steps, dtype=np.int64)
+            for number, (_, start, length) in enumerate(self.harmony, 1):
+                which[max(start, 0) : max(start + length, 0)] = number
+            return [None, *(chord for chord, _, _ in self.harmony)], which
+        return list(self.frame.chords), np.arange(steps) // self.frame.meter.bar_steps % len(self.frame.chords)
+
+
+def heard_tune(tune: Tune, as_composed: Sequence[int] | None = None) -> tuple[Context, ByStep]:
+    """A tune's context and events in whole bars. A model's own events say more than its notes, so they are kept."""
+    encoded = encode_tune(tune)
+    is_whole = as_composed is not None and not lead_steps(tune) and len(as_composed) == encoded.frame.steps
+    return Context(encoded.frame), np.array(as_composed) if is_whole else encoded.events
+
+
+@dataclass(frozen=True, eq=False)
+class Contexts:
+    """A context for each row of a batch. Rows may differ in all but their number of steps.
+
+    Most batches have one or a few kinds of row, so each kind is kept once, without its primer.
+    """
+
+    kinds: tuple[Context, ...]
+    kind_of_row: ByMelody
+    primers: ByMelody | None = None
+
+    @classmethod
+    def alike(cls, context: Context | Frame, count: int, primers: ByMelody | None = None) -> "Contexts":
+        kind = context if isinstance(context, Context) else Context(context)
+        if kind.primer is not None:
+            kind, primers = dataclasses.replace(kind, primer=None), np.full(count, kind.primer)
+        return cls((kind,), np.zeros(count, dtype=np.int64), primers)
+
+    @classmethod
+    def of(cls, rows: Sequence[Context]) -> "Contexts":
+        if len({(row.frame.steps, row.primer is None) for row in rows}) != 1:
+            raise ValueError("the rows of a batch have one length, and all or none of them a primer")
+        numbers: dict[Context, int] = {}
+        kind_of_row = [numbers.setdefault(dataclasses.replace(row, primer=None), len(numbers)) for row in rows]
+        primers = None if rows[0].primer is None else np.array([row.primer for row in rows])
+        return cls(tuple(numbers), np.array(kind_of_row), primers)
+
+    def __len__(self) -> int:
+        return len(self.kind_of_row)
+
+    def __getitem__(self, row: int) -> Context:
+        kind: Context = self.kinds[self.kind_of_row[row]]
+        return kind if self.primers is None else dataclasses.replace(kind, primer=int(self.primers[row]))
+
+    @property
+    def steps(self) -> int:
+        return self.kinds[0].frame.steps
+
+    @property
+    def frame(self) -> Frame:
+        """Of rows that share one, such as those that `by_frame` gives."""
+        (frame,) = {kind.frame for kind in self.kinds}
+        return frame
+
+    def select(self, rows: Array) -> "Contexts":
+        used, kind_of_row = np.unique(self.kind_of_row[rows], return_inverse=True)
+        primers = None if self.primers is None else self.primers[rows]
+        return Contexts(tuple(self.kinds[number] for number in used), kind_of_row, primers)
+
+    def by_frame(self) -> Iterator[tuple[Array | slice, "Contexts"]]:
+        """The rows that share each frame, and their contexts."""
+        frames = dict.fromkeys(kind.frame for kind in self.kinds)
+        if len(frames) == 1:
+            yield slice(None), self
+            return
+        for frame in frames:
+            rows = np.flatnonzero(np.array([kind.frame == frame for kind in self.kinds])[self.kind_of_row])
+            yield rows, self.select(rows)
+
+    def per_row(self, of_kind: Callable[[Context], Array]) -> Array:
+        """[batch, ...], from an array that is worked out once for each kind. Do not write to it."""
+        if len(self.kinds) == 1:
+            only = of_kind(self.kinds[0])
+            return np.broadcast_to(only, (len(self), *only.shape))
+        return np.stack([of_kind(kind) for kind in self.kinds])[self.kind_of_row]

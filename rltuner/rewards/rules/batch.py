@@ -1,0 +1,191 @@
+"""What a rule is given."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TypeVar
+
+import numpy as np
+
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
+from rltuner.music.chords import Chord
+from rltuner.music.context import Context, Contexts
+from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, delayed, latest
+from rltuner.music.frame import Frame
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+
+Result = TypeVar("Result")
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Melodies as events with the tonic on C: 0 holds, 1 rests, and 2-37 strike a pitch, 14 being middle C.
+
+    Arrays are read-only and [batch, steps] unless they say otherwise. Each depends only on the steps up to its
+    own, so a rule built from them is causal. `steps` is less than `length` while melodies are unfinished.
+    """
+
+    events: ByMelodyStep
+    _contexts: Contexts  # its rows share one frame
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "events", _read_only(self.events))
+
+    @property
+    def primer(self) -> ByMelody | None:
+        """[batch]: the event that a Magenta network saw before step 0."""
+        return self._contexts.primers
+
+    @cached_property
+    def _frame(self) -> Frame:
+        return self._contexts.frame
+
+    @property
+    def key(self) -> Key:
+        return self._frame.key
+
+    @property
+    def meter(self) -> Meter:
+        return self._frame.meter
+
+    @property
+    def length(self) -> int:
+        """The planned number of steps."""
+        return self._frame.steps
+
+    @property
+    def chords(self) -> tuple[Chord, ...]:
+        return self._frame.chords
+
+    @cached_property
+    def step(self) -> ByStep:
+        """[steps]: 0, 1, 2, ..."""
+        return _read_only(np.arange(self.events.shape[1]))
+
+    @cached_property
+    def bar(self) -> ByStep:
+        """[steps]: each step's bar, from 0."""
+        return _read_only(self.step // self.meter.bar_steps)
+
+    @cached_property
+    def strength(self) -> ByStep:
+        """[steps]: 4 on a downbeat, 3 on another strong beat, 2 on a beat, 1 on an eighth, else 0."""
+        return _read_only(self.meter.strength(len(self.step)))
+
+    @cached_property
+    def is_note(self) -> ByMelodyStep:
+        """Whether a note is struck."""
+        return _read_only(self.events >= FIRST_PITCH)
+
+    @cached_property
+    def last_pitch(self) -> ByMelodyStep:
+        """The latest note's event, this step's included; -1 before the first."""
+        return _read_only(latest(self.events, self.is_note))
+
+    @cached_property
+    def previous_pitch(self) -> ByMelodyStep:
+        """The latest note's event before this step; -1 before the first."""
+        return _read_only(delayed(self.last_pitch))
+
+    @cached_property
+    def is_sounding(self) -> ByMelodyStep:
+        """Whether a note is struck or held."""
+        return _read_only(latest(self.events, self.events != HOLD) > REST)
+
+    @cached_property
+    def degree(self) -> ByMelodyStep:
+        """Semitones (0-11) from the tonic up to the latest note; -1 before the first."""
+        return _read_only(np.where(self.last_pitch >= 0, (self.last_pitch - FIRST_PITCH) % 12, NO_EVENT))
+
+    @cached_property
+    def interval(self) -> ByMelodyStep:
+        """Semitones up from the previous note where one is struck; 0 elsewhere and at the first."""
+        return _read_only((self.events - self.previous_pitch) * (self.is_note & (self.previous_pitch >= 0)))
+
+    @cached_property
+    def in_chord(self) -> ByMelodyStep:
+        """Whether the latest note is in the sounding chord, or with no chord in the tonic's."""
+        tones = self._contexts.per_row(self._chord_tones)
+        rows = np.arange(len(self.events))[:, None]
+        return _read_only(tones[rows, self.step, self.degree] & (self.degree >= 0))
+
+    def _chord_tones(self, context: Context) -> Array:
+        """[steps, 12], by degree."""
+        chords, which = context.chords_by_step(len(self.step))
+        tones = np.zeros((len(chords), 12), dtype=bool)
+        for row, chord in zip(tones, chords):
+            row[[(tone - self.key.tonic) % 12 for tone in chord.pitch_classes] if chord else list(self.key.triad)] = (
+                True
+            )
+        return tones[which]
+
+
+class MagentaBatch(Batch):
+    """One that the paper's rules read as Magenta's do, with holds and rests swapped."""
+
+
+def plain_batch(events: ByMelodyStep, frame: Frame) -> Batch:
+    return Batch(events, Contexts.alike(frame, len(events)))
+
+
+def contexts_of(batch: Batch) -> Contexts:
+    return batch._contexts  # noqa: SLF001
+
+
+def remembered(batch: Batch, name: Hashable, work: Callable[[], Result]) -> Result:
+    """For work that several rules, statistics or terms share."""
+    memo = vars(batch).setdefault("_remembered", {})
+    if name not in memo:
+        memo[name] = work()
+    result: Result = memo[name]
+    return result
+
+
+def once_a_batch(function: Callable[[Batch], Result]) -> Callable[[Batch], Result]:
+    @wraps(function)
+    def shared(batch: Batch) -> Result:
+        return remembered(batch, function, lambda: function(batch))
+
+    return shared
+
+
+def count_since(counted: ByMelodyStep, reset: ByMelodyStep) -> ByMelodyStep:
+    """At each step, how many of `counted` hold after the latest `reset`."""
+    total = np.cumsum(counted, axis=1)
+    return total - np.maximum.accumulate(total * reset, axis=1)
+
+
+def earliest_equal(codes: ByMelodyStep) -> ByMelodyStep:
+    """At each step, the first step of its melody with the same code."""
+    # Sorting puts equal codes side by side, earliest first.
+    order = np.argsort(codes, axis=1, kind="stable")
+    ranked = np.take_along_axis(codes, order, axis=1)
+    starts_group = np.diff(ranked, axis=1, prepend=ranked[:, :1]) != 0
+    leaders = np.maximum.accumulate(np.arange(codes.shape[1]) * starts_group, axis=1)
+    earliest = np.empty_like(order)
+    np.put_along_axis(earliest, order, np.take_along_axis(order, leaders, axis=1), axis=1)
+    return earliest
+
+
+def increments(running: ByMelodyStep) -> ByMelodyStep:
+    """The per-step changes that add up to `running`."""
+    return np.diff(running, axis=1, prepend=0)
+
+
+@once_a_batch
+def extremes(batch: Batch) -> tuple[ByMelodyStep, ByMelodyStep]:
+    """The lowest and the highest pitch so far; both 0 before the first."""
+    highest = np.maximum.accumulate(batch.events * batch.is_note, axis=1)
+    return np.minimum(np.minimum.accumulate(np.where(batch.is_note, batch.events, 99), axis=1), highest), highest
+
+
+def note_before(batch: Batch, values: ByMelodyStep, fill: int = 0) -> ByMelodyStep:
+    """At each step, what `values` was at the latest note before it."""
+    return np.where(batch.previous_pitch >= 0, delayed(latest(values, batch.is_note)), fill)

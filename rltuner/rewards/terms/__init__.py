@@ -1,0 +1,1 @@
+"""One file a reward term. Any `RewardTerm` in this folder is found, and joins the runs that ask for it."""

@@ -1,0 +1,108 @@
+"""Tuning toward real tunes: matching the mean and the spread of each trait.
+
+As with targets, each moment has a multiplier that follows its error. A trait is scored against real strains of
+the same metre, mode and length; its multipliers are a part shared by all such groups and a part of the group's own.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rltuner.music.arrays import Array, ByMelodyStep, NamedArrays
+from rltuner.music.context import Contexts
+from rltuner.rewards.rules.batch import Batch, increments
+from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
+from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, moments_of, stacked_traits
+
+_OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
+_MOST_MULTIPLIER = 3.0
+_CEILINGS = np.array([[1.0], [1.0], [0.0]])  # by moment: nothing pushes an excess up
+_COVARIANCE_RATE = 0.05
+_RIDGE = 0.3
+_FAR = 0.45  # a root mean square error, of the run's own frame
+_FAR_STEP = 0.3
+
+
+def _root_mean_square(errors: Array) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+class Likeness(RewardTerm):
+    place = 20
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._groups = [Group.from_json(group) for group in task.references["likeness"]]
+        self._multipliers = np.zeros((1 + len(self._groups), *self._groups[0].real.shape))  # the shared part last
+        self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
+        self._is_far = False
+
+    @classmethod
+    def is_wanted(cls, task: Task) -> bool:
+        return "likeness" in task.references
+
+    def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
+        settings = self.task.settings
+        if settings.key or settings.scale or settings.chords:
+            return None
+        shares = np.array([group.share for group in self._groups])
+        index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
+        return Contexts.alike(self._groups[index].frame, count)
+
+    def _nearest_group(self, batch: Batch) -> tuple[int, Group, Array]:
+        """Its index, the group, and the batch's running traits [traits, batch, steps]."""
+
+        def distance(index: int) -> tuple[bool, ...]:
+            own = self._groups[index].frame
+            return own.steps != batch.length, own.meter != batch.meter, own.key.mode != batch.key.mode
+
+        index = min(range(len(self._groups)), key=distance)
+        return index, self._groups[index], stacked_traits(batch, self._groups[index].traits)
+
+    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
+        """The root mean square error of the moments, in the real tunes' standard deviations."""
+        _, group, running = self._nearest_group(batch)
+        return {SHORTFALL: _root_mean_square(group.errors(group.moments(running[..., -1])))}
+
+    def reward(self, played: Played) -> ByMelodyStep:
+        batch = played.batch
+        index, group, running = self._nearest_group(batch)
+        # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
+        usual, progress = running.mean(axis=1, keepdims=True), ((batch.step + 1) / batch.length).astype(np.float32)
+        drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
+        moments = moments_of((running - usual + drift) / group.spread[:, None, None])
+        multipliers = (self._multipliers[index] + self._multipliers[-1]).astype(np.float32)
+        return increments(np.tensordot(multipliers, moments, 2))
+
+    def update(self, played: Played, pace: float) -> None:
+        index, group, running = self._nearest_group(played.batch)
+        moments, own, shared = group.moments(running[..., -1]), self._multipliers[index], self._multipliers[-1]
+        self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
+        errors = group.errors(moments)
+        if index == 0:
+            self._is_far = _root_mean_square(errors) > _FAR
+        error, say = np.clip(errors, -1, _CEILINGS), min(1.0, group.strains / (4 * ENOUGH_STRAINS))
+        own += pace * self._step(error - own * group.tolerance)
+        shared += pace * self._step(say * error - shared * self._groups[0].tolerance)
+        np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
+
+    def _step(self, error: Array) -> Array:
+        """Traits that move together share one push, and a fault in how they differ gets its own.
+
+        Far from the tunes the samples' covariance says little about the way there, so each error pushes for itself.
+        """
+        if self._is_far:
+            return _FAR_STEP * error
+        return np.linalg.solve(self._covariance + _RIDGE * np.eye(error.size), error.ravel()).reshape(error.shape)
+
+    def state(self) -> NamedArrays:
+        return {
+            "likeness_multipliers": self._multipliers,
+            "likeness_covariance": self._covariance,
+            "likeness_is_far": np.array(self._is_far),
+        }
+
+    def load_state(self, state: NamedArrays) -> None:
+        self._multipliers = state["likeness_multipliers"].copy()
+        self._covariance = state["likeness_covariance"].copy()
+        self._is_far = bool(state["likeness_is_far"])

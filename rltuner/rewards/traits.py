@@ -1,0 +1,86 @@
+"""Whole-melody statistics that `like` matches, each as a running value whose last step is the statistic."""
+
+import numpy as np
+
+from rltuner.music.arrays import Array
+from rltuner.music.events import EVENT_COUNT, MIDDLE_C, REST, delayed
+from rltuner.music.key import MODES
+from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH, SIXTEENTH
+from rltuner.rewards.rules import musical, paper
+from rltuner.rewards.rules.batch import Batch, count_since, earliest_equal, extremes, note_before
+
+# Runs of format 1 stored their traits without names, in this order.
+FORMAT_1_TRAITS = (  # noqa: SIM905
+    "notes rests silent_steps notes_on_sixteenths notes_on_eighths notes_on_beats notes_on_downbeats degree_1 "
+    "degree_2 degree_3 degree_4 degree_5 degree_6 degree_7 unisons seconds thirds fourths fifths wide_leaps rises "
+    "turns returns semitones_moved height notes_as_1_bars_ago notes_as_2_bars_ago notes_as_4_bars_ago "
+    "notes_as_8_bars_ago bars_as_1_bars_ago bars_as_2_bars_ago bars_as_4_bars_ago bars_as_8_bars_ago "
+    "notes_as_half_a_bar_ago notes_as_a_beat_ago tonics_on_beats octaves semitones odd_leaps leaps_in_a_row "
+    "steps_onward new_moves new_beats rule_key rule_stepwise rule_leap_recovery rule_singable_range rule_one_climax "
+    "rule_stable_beats rule_on_the_beat rule_motif_echo rule_rhythm_echo rule_answer rule_keep_moving range highest "
+    "lowest pitches_used "
+).split()
+_INTERVALS = {
+    "unisons": (0, 0),
+    "seconds": (1, 2),
+    "thirds": (3, 4),
+    "fourths": (5, 5),
+    "fifths": (6, 7),
+    "wide_leaps": (8, 99),
+}
+_RULES = (
+    *(paper.key, musical.stepwise, musical.leap_recovery, musical.singable_range, musical.one_climax),
+    *(musical.stable_beats, musical.on_the_beat, musical.motif_echo, musical.rhythm_echo, musical.answer),
+    musical.keep_moving,
+)
+
+
+def _first_time(codes: Array) -> Array:
+    return earliest_equal(codes) == np.arange(codes.shape[1])
+
+
+def running_traits(batch: Batch) -> dict[str, Array]:
+    notes, size, bar = batch.is_note, np.abs(batch.interval), batch.meter.bar_steps
+    moves = notes & (batch.previous_pitch >= 0)
+    bar_ends = batch.step % bar == bar - 1
+    same = {bars: musical.same_as(batch, bars) for bars in (1, 2, 4, 8)}
+    whole_bars = {bars: bar_ends & (count_since(alike, ~alike) >= bar) for bars, alike in same.items()}
+    before, beat = note_before(batch, batch.interval), min(batch.meter.beat_lengths[0], 8)
+    beat_codes = sum(delayed(batch.events, back, 0) << 6 * back for back in range(beat)) + 1
+    beat_ends = batch.step % beat == beat - 1
+    counted = {
+        "notes": notes,
+        "rests": batch.events == REST,
+        "silent_steps": ~batch.is_sounding,
+        "notes_on_sixteenths": notes & (batch.strength == SIXTEENTH),
+        "notes_on_eighths": notes & (batch.strength == EIGHTH),
+        "notes_on_beats": notes & (batch.strength >= BEAT),
+        "notes_on_downbeats": notes & (batch.strength == DOWNBEAT),
+        **{
+            f"degree_{number}": notes & (batch.degree == degree)
+            for number, degree in enumerate(MODES[batch.key.mode], 1)
+        },
+        **{name: moves & (size >= least) & (size <= most) for name, (least, most) in _INTERVALS.items()},
+        "rises": batch.interval > 0,
+        "turns": batch.interval * before < 0,
+        "returns": notes & (batch.events == note_before(batch, batch.previous_pitch, -1)),
+        "semitones_moved": size,
+        "height": (batch.last_pitch - MIDDLE_C) * (batch.last_pitch >= 0) / bar,
+        **{f"notes_as_{bars}_bars_ago": notes & alike for bars, alike in same.items()},
+        **{f"bars_as_{bars}_bars_ago": whole for bars, whole in whole_bars.items()},
+        "notes_as_half_a_bar_ago": notes & (batch.events == delayed(batch.events, max(1, bar // 2))),
+        "notes_as_a_beat_ago": notes & (batch.events == delayed(batch.events, batch.meter.beat_lengths[0])),
+        "tonics_on_beats": notes & (batch.degree == 0) & (batch.strength >= BEAT),
+        "octaves": size == 12,
+        "semitones": size == 1,
+        "odd_leaps": np.isin(size, (6, 10, 11)) | (size > 12),
+        "leaps_in_a_row": (size > 2) & (np.abs(before) > 2),
+        "steps_onward": (size <= 2) & (np.abs(before) <= 2) & (batch.interval * before > 0),
+        "new_moves": _first_time(moves * (batch.events * EVENT_COUNT + batch.previous_pitch)) & moves,
+        "new_beats": _first_time(beat_codes * beat_ends) & beat_ends,
+        **{f"rule_{rule.__name__}": rule(batch) for rule in _RULES},
+    }
+    lowest, highest = extremes(batch)
+    pitches = np.bitwise_count(np.bitwise_or.accumulate((1 << batch.events) * notes, axis=1))
+    running = {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+    return running | {"range": highest - lowest, "highest": highest, "lowest": lowest, "pitches_used": pitches}

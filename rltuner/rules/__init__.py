@@ -1,1 +1,0 @@
-"""Rewards as pure functions of a whole batch."""

@@ -1,1 +1,0 @@
-"""Everything that learns. The modules that need TensorFlow get it from `backend`."""

@@ -1,0 +1,1 @@
+"""Tuning a prior: the plan, the loop and the algorithms."""

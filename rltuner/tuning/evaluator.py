@@ -1,0 +1,50 @@
+"""Measuring a run as it goes, on plain samples."""
+
+import numpy as np
+
+from rltuner.analysis.measuring import RULE_PREFIX, Measured, measure
+from rltuner.music.context import Contexts
+from rltuner.rewards.term import SHORTFALL
+from rltuner.runs.series import SURELY_MET
+from rltuner.tuning.streams import CONFIRMING, EVALUATING
+from rltuner.tuning.trainer import Trainer
+
+_CONFIRMING_STEPS = 320_000
+_CONFIRMING_WIDTHS = 1.3  # of the 95% interval: two and a half standard errors
+_RECORDED = ("net_reward", "kl", "entropy", "distance", "distinct", "difference", "rests_and_holds")
+
+
+def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
+    """From the same random numbers each time. Adds to the history, and gives the samples and the figures to log."""
+    task, settings = trainer.plan.task, trainer.settings
+    found = _measure(trainer, settings.eval_melodies, EVALUATING)
+    rates = {name: figure.value for name, figure in found.figures.items()}
+    batch = task.rules.batch(found.events.astype(np.int64), Contexts.alike(task.frame, len(found.events)))
+    recorded = {name: rates[name] for name in _RECORDED}
+    recorded["merit"] = rates["net_reward" if trainer.algorithm.is_regularised else "objective"]
+    recorded |= {f"rule_{name}": rates[RULE_PREFIX + name] / settings.c for name in task.rules.rules}
+    recorded |= trainer.objective.evaluate(batch, rates)
+    seem_met = task.rules.targets and all(target.met_by(rates[name]) for name, target in task.rules.targets.items())
+    if settings.stop_at_targets and seem_met and _surely_met(trainer):
+        recorded[SHORTFALL] = SURELY_MET
+    trainer.history.record("eval", trainer.step, rates["log_prior"], rates["theory"], recorded)
+    trainer.history.series["target_val_list"].append(trainer.next_value)
+    logged = {"reward": rates["objective"], "theory_score": rates["theory"], "prior_likelihood": rates["log_prior"]}
+    return found, {f"eval/{name}": value for name, value in (logged | recorded).items()}
+
+
+def _measure(trainer: Trainer, count: int, *stream: int) -> Measured:
+    plan, seed = trainer.plan, [trainer.settings.seed, *stream]
+    return measure(trainer.policy, plan.task.frame, plan.yardstick, count, seed, rates=["rests_and_holds"])
+
+
+def _surely_met(trainer: Trainer) -> bool:
+    """Whether a large fresh sample puts every rate well inside its bounds, and not just by luck."""
+    task = trainer.plan.task
+    count = max(task.settings.eval_melodies, _CONFIRMING_STEPS // task.frame.steps)
+    found = _measure(trainer, count, CONFIRMING, trainer.step)
+    for name, target in task.rules.targets.items():
+        value, *ends = found.figures[name]
+        if not all(target.met_by(value + _CONFIRMING_WIDTHS * (end - value)) for end in ends):
+            return False
+    return True

@@ -1,0 +1,75 @@
+"""A new run's rules and settings, from its defaults, its preset, the run that it starts from, and the user."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+from rltuner.errors import InputError, warn
+from rltuner.rewards.presets import shipped_preset, shipped_presets
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.declare import settings_of
+from rltuner.settings.tables import PATH_SETTINGS
+from rltuner.settings.tuning import Settings
+from rltuner.tuning.choices import (
+    algorithm_class,
+    checked_settings,
+    shipped_algorithms,
+    term_options,
+    used_settings,
+)
+from rltuner.tuning.plan import FRAME_SETTINGS, RunRequest, free_settings
+
+_REWARD_SETTINGS = ("c", "prior_weight", "follow_weights")
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """For what nobody names."""
+
+    preset: str = Settings.preset
+    algorithm: str = Settings.algorithm
+    like_algorithm: str = "ppo"
+
+
+def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[RuleSet, dict[str, Any]]:
+    """With no rules and no tunes named, a warm start goes on under its source's rules and settings."""
+    given, origin = request.settings, request.source.provenance if request.source else None
+    if origin and origin.from_magenta:
+        return request.rules or shipped_preset("magenta"), {"algorithm": origin.algorithm} if origin.algorithm else {}
+    if request.rules or "like" in given or not origin or not origin.tuning:
+        return request.rules or shipped_preset(defaults.preset), {}
+
+    rules, old = RuleSet.from_json(origin.tuning.rules), origin.tuning.settings
+    if rules.left_out:
+        raise InputError(
+            f"that run has rules of your own ({', '.join(rules.left_out)}), whose code runs only when named; "
+            "give its --preset"
+        )
+    like = {"like": old["like"]} if old["like"] else {}
+    if given.get("algorithm", old["algorithm"]) == old["algorithm"]:
+        own = (*PATH_SETTINGS, *FRAME_SETTINGS, *free_settings(), "seed")
+        return rules, like | {name: value for name, value in old.items() if name not in own}
+    # Another algorithm's learning settings would not suit this one.
+    preset_settings = shipped_preset(old["preset"]).settings if old["preset"] in shipped_presets() else {}
+    return dataclasses.replace(rules, settings=preset_settings), like | {name: old[name] for name in _REWARD_SETTINGS}
+
+
+def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], defaults: Defaults) -> dict[str, Any]:
+    """Later layers win: the algorithm's defaults, like's, the preset's, a source run's, and what was given."""
+    named = rules.common_settings | inherited | given
+    algorithm = named.get("algorithm", defaults.like_algorithm if "like" in named else defaults.algorithm)
+    kind = algorithm_class(algorithm)
+    suggested = {**kind.defaults, **({"follow_weights": False, **kind.like_defaults} if "like" in named else {})}
+    flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
+    flat |= checked_settings(suggested, algorithm=algorithm)
+    flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
+    return flat | {"algorithm": algorithm, "preset": rules.name}
+
+
+def warn_of_ignored(given: dict[str, Any], flat: dict[str, Any], rules: RuleSet) -> None:
+    algorithm = flat["algorithm"]
+    for name in (name for name in given if name not in used_settings(algorithm)):
+        takers = ", ".join(each for each, kind in shipped_algorithms().items() if name in settings_of(kind))
+        warn(f"{name} (--{name.replace('_', '-')}) is ignored by {algorithm}; it is an option of {takers or 'none'}")
+    if given.get("stop_at_targets") and not rules.targets:
+        warn(f"stop_at_targets (--stop-at-targets) is ignored, since the preset {rules.name} has no targets")

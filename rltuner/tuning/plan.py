@@ -1,0 +1,93 @@
+"""Everything that decides a run."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.provenance import Tuning
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.term import Task
+from rltuner.rewards.yardstick import Yardstick
+from rltuner.settings.declare import settings_of
+from rltuner.settings.tables import PATH_SETTINGS
+from rltuner.tuning.algorithm import Algorithm
+from rltuner.tuning.choices import algorithm_class, known_settings
+from rltuner.tuning.format_1 import FORMAT_1_OPTIONS, FORMAT_1_SETTINGS
+
+FRAME_SETTINGS = ("key", "scale", "meter", "bars", "chords")
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """What a user asked for, checked but with no default filled in."""
+
+    settings: dict[str, Any]
+    rules: RuleSet | None = None  # loaded, where a preset was named
+    source: NoteRNN | None = None  # a restored model to start from
+
+
+def free_settings() -> set[str]:
+    """Those that may change when a run resumes."""
+    return {name for name, declared in known_settings().items() if declared.free}
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: Task
+    digests: dict[str, str]  # of the weights that it started from, and of a user's algorithm
+    stored_id: str | None = None
+
+    @property
+    def flat_settings(self) -> dict[str, Any]:
+        """As runs and models store them."""
+        settings = self.task.settings
+        return vars(settings) | FORMAT_1_OPTIONS | dict(self.task.options) | {"algorithm": str(settings.algorithm)}
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self.task.rules, self.task.settings.c, self.task.settings.prior_weight)
+
+    def algorithm(self) -> Algorithm:
+        kind = algorithm_class(self.task.settings.algorithm)
+        values = {name: self.task.options.get(name, declared.default) for name, declared in settings_of(kind).items()}
+        return kind(self.task.settings, values)
+
+    @property
+    def id(self) -> str:
+        """From all that decides the weights, so that equal runs write equal files.
+
+        A stored sweep finds its trials by it, so what is newer than format 1 counts only where it is used.
+        """
+        if self.stored_id:
+            return self.stored_id
+        task, left_out = self.task, {*free_settings(), *PATH_SETTINGS}
+        fixed = {
+            name: value
+            for name, value in self.flat_settings.items()
+            if name not in left_out and (name in FORMAT_1_SETTINGS or value is not None)
+        }
+        references = dict(task.references)
+        likeness = references.pop("likeness", None)
+        likeness = likeness and [{key: group[key] for key in group if key != "traits"} for group in likeness]
+        decisive = [fixed, task.rules.to_json() | {"name": None}, task.frame.to_json(), likeness, self.digests]
+        text = json.dumps([*decisive, references] if references else decisive, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def manifest(self) -> dict[str, Any]:
+        references = dict(self.task.references)
+        return {
+            "id": self.id,
+            "settings": self.flat_settings,
+            "rules": self.task.rules.to_json(),
+            "frame": self.task.frame.to_json(),
+            "digests": self.digests,
+            "likeness": references.pop("likeness", None),
+            "references": references,
+        }
+
+    def record(self, target_weights: dict[str, float]) -> Tuning:
+        """For a model's file."""
+        task = self.task
+        return Tuning(self.id, self.flat_settings, task.rules.to_json(), target_weights, dict(task.references) or None)

@@ -1,0 +1,111 @@
+"""From what a user asked for to the plan of a new run, and its model at step 0."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from rltuner.corpus.strains import Strain, all_passages, strains_of
+from rltuner.errors import InputError, warn
+from rltuner.files import as_path
+from rltuner.loading import load
+from rltuner.model import inputs
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.provenance import Provenance
+from rltuner.music.frame import Frame
+from rltuner.music.meter import Meter
+from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
+from rltuner.pretraining.pretrain import read_showing_progress
+from rltuner.rewards.term import Task
+from rltuner.rewards.trait_groups import measure_groups
+from rltuner.settings.tuning import Settings, frame_for
+from rltuner.tuning.choices import OwnAlgorithm, split_settings
+from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, warn_of_ignored
+from rltuner.tuning.plan import Plan, RunRequest
+
+_MOST_ROUND_STEPS = 2_000_000
+_LIKE_BARS = 8
+
+
+def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = None) -> tuple[Plan, NoteRNN]:
+    given, defaults = request.settings, defaults or Defaults()
+    source = load(given["start_from"]) if "start_from" in given else request.source
+    rules, inherited = rules_and_inheritance(dataclasses.replace(request, source=source), defaults)
+    flat = layered(given, rules, inherited, defaults)
+    warn_of_ignored(given, flat, rules)
+    settings, options = split_settings(flat)
+
+    keeps_prior = source is not None and "prior" not in given
+    prior = source.prior if source and keeps_prior else load(settings.prior)
+    if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
+        raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
+    frame, references = frame_for(settings, (source or prior).frame), {}
+    if source and "like" in inherited:
+        references = _inherited_references(source, settings, frame, progress)
+    elif settings.like is not None:
+        passages = passages_like(settings, frame.meter, progress)
+        references = likeness_of(passages, settings)
+        frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
+        if not source and not any("prior" in layer for layer in (given, *rules.settings.values())):
+            prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
+    if keeps_prior:
+        settings = dataclasses.replace(settings, prior=prior.name)
+
+    digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
+    if isinstance(settings.algorithm, OwnAlgorithm):
+        digests["algorithm"] = settings.algorithm.digest
+    plan = Plan(Task(settings, options, rules.for_frame(frame).told_apart(frame), frame, references), digests)
+    _check_sizes(plan)
+    return plan, _first_model(plan, prior, source)
+
+
+def passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Strain]:
+    """Those of `like`'s tunes; if a metre was named, those in it."""
+    passages = all_passages(read_showing_progress([settings.like or ""], None, progress).entries)
+    if settings.meter and not (passages := [passage for passage in passages if passage.meter == meter]):
+        raise InputError(f"no tune in {settings.like} is in {meter}; leave the metre out, or give tunes in it")
+    return passages
+
+
+def likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
+    return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly=settings.bars is None)}
+
+
+def _inherited_references(source: NoteRNN, settings: Settings, frame: Frame, progress: bool) -> dict[str, Any]:
+    """What the source measured of its tunes. A model of format 1 has only their path."""
+    if source.provenance.tuning and source.provenance.tuning.references:
+        return source.provenance.tuning.references
+    if as_path(settings.like or "").exists():
+        return likeness_of(passages_like(settings, frame.meter, progress), settings)
+    warn(
+        f"{source.name} was tuned like {settings.like}, which is not here, so nothing holds the new run to those "
+        "tunes; name them with --like, or name a --preset"
+    )
+    return {}
+
+
+def _check_sizes(plan: Plan) -> None:
+    settings, algorithm = plan.task.settings, plan.algorithm()
+    if max(settings.round_melodies, settings.update_melodies) * plan.task.frame.steps > _MOST_ROUND_STEPS:
+        raise InputError(
+            f"a round would be over {_MOST_ROUND_STEPS:,} steps; lower bars, round_melodies or update_melodies"
+        )
+    if algorithm.warmup_steps > algorithm.replay_steps:
+        raise InputError(
+            f"warmup_steps ({algorithm.warmup_steps}) exceeds replay_steps ({algorithm.replay_steps}), "
+            "so learning would never start; lower it"
+        )
+
+
+def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
+    settings, frame, algorithm, start = plan.task.settings, plan.task.frame, plan.algorithm(), source or prior
+    network, adds_prior = start.network, start.adds_prior
+    if settings.add_inputs:
+        features = inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES
+        network = network.with_features(features, np.random.default_rng(settings.seed))
+    if algorithm.adds_prior and not source:
+        network, adds_prior = network.silenced(), True
+    elif not source or source.provenance.algorithm != settings.algorithm:
+        network = network.silenced(slice(-1, None))  # another task's values would only mislead
+    origin = Provenance(prior.name)
+    return NoteRNN("tuned", network, frame, prior.network, adds_prior, algorithm.values, start.primed, origin)
