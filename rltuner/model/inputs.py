@@ -22,11 +22,19 @@ _ECHO_BARS = (1, 2, 4, 8)
 
 
 def _bar(context: Context, step: ByStep) -> ByStep:
-    return step // context.frame.meter.bar_steps
+    return (step - context.pickup_steps) // context.frame.meter.bar_steps
+
+
+def _position(context: Context, step: ByStep) -> ByStep:
+    return (step - context.pickup_steps) % context.frame.meter.bar_steps
+
+
+def _steps_left_in_bar(context: Context, step: ByStep) -> ByStep:
+    return np.minimum(context.frame.meter.bar_steps - 1 - _position(context, step), 15)
 
 
 def _bars_remaining(context: Context, step: ByStep) -> ByStep:
-    remaining = np.maximum(context.frame.bars - 1 - _bar(context, step), 0)
+    remaining = np.maximum(_bar(context, np.array(context.frame.steps - 1)) - _bar(context, step), 0)
     return np.where(remaining < 16, remaining, 16 + remaining % 8)
 
 
@@ -44,9 +52,9 @@ def _chord(context: Context, step: ByStep) -> ByStep:
 
 # Known from the context alone: name -> (size, value at each step).
 PLANNED: dict[str, tuple[int, Callable[[Context, ByStep], ByStep | int]]] = {
-    "bar_position": (32, lambda context, step: step % context.frame.meter.bar_steps % 32),
-    "bar_steps_left": (16, lambda context, step: np.minimum(-(step + 1) % context.frame.meter.bar_steps, 15)),
-    "beat_strength": (5, lambda context, step: context.frame.meter.strength(len(step))),
+    "bar_position": (32, lambda context, step: _position(context, step) % 32),
+    "bar_steps_left": (16, _steps_left_in_bar),
+    "beat_strength": (5, lambda context, step: context.strength(len(step))),
     "bar_number": (32, lambda context, step: _bar(context, step) % 32),
     "bars_remaining": (24, _bars_remaining),
     "meter": (len(METERS) + 1, _meter),
@@ -94,7 +102,7 @@ def _sources(name: str, steps: int, context: Context) -> ByStep:
         bars, back = LAGGED[name]
         return now - bars * meter.bar_steps - back
     bars, strength = COMING[name]
-    beats = np.flatnonzero(meter.strength(steps + meter.bar_steps) >= strength)
+    beats = np.flatnonzero(context.strength(steps + meter.bar_steps) >= strength)
     return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from rltuner.music.arrays import Array, ByMelody, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.events import decode
+from rltuner.music.form import Part, earlier_playing
 from rltuner.music.frame import Frame
-from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.music.tune import Section, Tune, encode_tune, lead_steps
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,40 @@ class Context:
     primer: int | None = None  # the event that a Magenta network sees before step 0
     # (chord, start_step, length_steps). Where given, it stands for the frame's chord a bar.
     harmony: tuple[tuple[Chord, int, int], ...] = ()
+    style: str | None = None
+    form: tuple[Part, ...] = ()  # from the first bar line to the end
+    pickup_steps: int = 0  # before the first bar line; the frame's steps count them
+    loop: bool = False  # the end leads into the start
 
     def tune(self, events: ByStep) -> Tune:
         """What `events` sound like here, in the key's usual register."""
         frame = self.frame
         notes = decode(events, frame.key.shift)
-        return Tune(notes, frame.key, frame.meter, length_steps=len(events), chords=frame.chords)
+        return Tune(
+            notes,
+            frame.key,
+            frame.meter,
+            pickup_steps=self.pickup_steps,
+            length_steps=len(events),
+            chords=frame.chords,
+            form=self.sections(),
+            loop=self.loop,
+        )
+
+    def sections(self) -> list[Section]:
+        """The form as a Tune has it: each section starts with its pickup."""
+        starts = [part.start_step - self.pickup_steps for part in self.form]
+        ends = [*starts[1:], self.frame.steps]
+        return [Section(part.name, start, end - start) for part, start, end in zip(self.form, starts, ends)]
+
+    def since_bar_one(self, steps: int) -> ByStep:
+        """Each step, counted from the first bar line."""
+        return np.arange(steps) - self.pickup_steps
+
+    def strength(self, steps: int) -> ByStep:
+        """As `Meter.strength`, with the pickup in its place."""
+        meter = self.frame.meter
+        return meter.strength(meter.bar_steps)[self.since_bar_one(steps) % meter.bar_steps]
 
     def chords_by_step(self, steps: int) -> tuple[list[Chord | None], ByStep]:
         """The chords, None for no chord, and which of them sounds at each step."""
@@ -33,7 +62,23 @@ class Context:
             for number, (_, start, length) in enumerate(self.harmony, 1):
                 which[max(start, 0) : max(start + length, 0)] = number
             return [None, *(chord for chord, _, _ in self.harmony)], which
-        return list(self.frame.chords), np.arange(steps) // self.frame.meter.bar_steps % len(self.frame.chords)
+        bar = self.since_bar_one(steps) // self.frame.meter.bar_steps
+        return [None, *self.frame.chords], np.where(bar < 0, 0, 1 + bar % len(self.frame.chords))
+
+    def repeated_steps(self, steps: int) -> ByStep:
+        """The earlier step that each must repeat, or -1. A bar over other chords than before is written anew."""
+        sources = np.full(steps, -1)
+        for index, part in enumerate(self.form):
+            if earlier := earlier_playing(self.form, index):
+                copied = np.arange(part.start_step + part.copied_from, min(part.start_step + part.copied_to, steps))
+                sources[copied] = np.maximum(copied - part.start_step + earlier.start_step, -1)
+        if self.harmony or self.frame.chords:
+            chords, which = self.chords_by_step(steps)
+            notes = np.array([sum(1 << tone for tone in chord.pitch_classes) if chord else 0 for chord in chords])[which]
+            bar = self.since_bar_one(steps) // self.frame.meter.bar_steps
+            differs = (sources >= 0) & (notes != notes[sources]) & (notes[sources] != 0)
+            sources[np.isin(bar, bar[differs])] = -1
+        return sources
 
 
 def heard_tune(tune: Tune, as_composed: Sequence[int] | None = None) -> tuple[Context, ByStep]:
