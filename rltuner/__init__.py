@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from rltuner.api.scoring import Scored as Scored
     from rltuner.api.scoring import plot_probabilities as plot_probabilities
     from rltuner.api.scoring import score as score
+    from rltuner.api.taste import describe_taste as describe_taste
+    from rltuner.api.taste import worth_rating as worth_rating
     from rltuner.api.tuner import RLTuner as RLTuner
     from rltuner.backend.minibatch import Minibatch as Minibatch
     from rltuner.errors import RLTunerError as RLTunerError
@@ -49,6 +51,7 @@ _HOMES = {
     "api.model": ("Model", "load"),
     "api.rules": ("Rules", "check_rule"),
     "api.scoring": ("Scored", "plot_probabilities", "score"),
+    "api.taste": ("describe_taste", "worth_rating"),
     "api.tuner": ("RLTuner",),
     "backend.minibatch": ("Minibatch",),
     "errors": ("RLTunerError", "RLTunerWarning"),

@@ -1,8 +1,9 @@
 """One run as a caller holds it: what was asked, and what has been trained or restored."""
 
+import os
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,23 @@ from typing import Any
 from rltuner.analysis.evaluation import Evaluation, evaluation_of
 from rltuner.api.model import Model
 from rltuner.api.rules import Rules, rule_set_of
+from rltuner.api.taste import label_of, opened_ratings
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike, as_path, free_stems
 from rltuner.loading import Restored, load, restore
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import in_notebook, notice
 from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.taste.ratings import Rated
 from rltuner.rewards.yardstick import Yardstick, yardstick_of
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
+from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.tables import read_settings
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import checked_settings, named_algorithm
 from rltuner.tuning.launch import Launch
 from rltuner.tuning.plan import RunRequest
+from rltuner.tuning.rated import RATING_SETTINGS, is_rated
 from rltuner.tuning.reporters import Reporter
 
 
@@ -31,6 +36,7 @@ class Run:
     directory: Path | None
     given: dict[str, Any]
     rules: RuleSet | None = None
+    rated: dict[str, list[Rated]] = field(default_factory=dict)
     restored: Restored | None = None
     restored_from: Path | None = None
     is_older: bool = False  # the restored checkpoint is not its run's newest
@@ -43,13 +49,14 @@ class Run:
         rules = rule_set_of(settings.pop("preset")) if isinstance(settings.get("preset"), Rules) else None
         if any(isinstance(value, Model) for value in settings.values()):
             raise InputError("a run records its prior by name; save the model with Model.save, and give that path")
+        rated = _take_ratings(settings)
         # An algorithm that is named in one place may have its options in the other.
         if settings.get("algorithm") is not None:
             settings["algorithm"] = named_algorithm(settings["algorithm"])
         check = partial(checked_settings, algorithm=settings.get("algorithm"))
         from_file = {} if config is None else read_settings(config, check)
         given = checked_settings(settings, algorithm=settings.get("algorithm") or from_file.get("algorithm"))
-        return cls(None if directory is None else as_path(directory), from_file | given, rules)
+        return cls(None if directory is None else as_path(directory), from_file | given, rules, rated)
 
     @property
     def step(self) -> int:
@@ -59,7 +66,8 @@ class Run:
         """As trained or restored; before either, the one that training would start from."""
         if self.restored:
             return self.restored.model
-        return load(self.given.get("start_from") or self.given.get("prior", Settings.prior))
+        usual = DEFAULT_MODEL if is_rated(self.given) else Settings.prior
+        return load(self.given.get("start_from") or self.given.get("prior", usual))
 
     def settings(self) -> dict[str, Any]:
         if not self.restored:
@@ -97,7 +105,8 @@ class Run:
                 "only a run's newest checkpoint can go on; "
                 f"start a new run with start_from={str(self.directory / self.restored.checkpoint)!r}"
             )
-        request = RunRequest(given, self.named_rules(), self.restored.model if self.restored and not is_own else None)
+        source = self.restored.model if self.restored and not is_own else None
+        request = RunRequest(given, self.named_rules(), source, self.rated)
         launch = Launch(RunDirectory(self.directory), request, reporters, progress)
         try:
             interrupt = launch.train(resume or empty_replay or is_own, empty_replay)
@@ -121,3 +130,16 @@ class Run:
             raise SystemExit(128 + interrupt)
         if not in_notebook():
             raise KeyboardInterrupt
+
+
+def _take_ratings(settings: dict[str, Any]) -> dict[str, list[Rated]]:
+    """The rated melodies that are not one path. In `settings`, a label takes their place."""
+    rated = {}
+    for name in RATING_SETTINGS:
+        value = settings.get(name)
+        if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], str | os.PathLike):
+            settings[name] = value[0]
+        elif value is not None and not isinstance(value, str | os.PathLike):
+            rated[name] = opened_ratings(value)
+            settings[name] = label_of(rated[name])
+    return rated

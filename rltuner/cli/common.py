@@ -30,6 +30,8 @@ def add_settings(parser: Any, declared: type | Mapping[str, Setting]) -> None:
         )
         if setting.kind is bool:
             parser.add_argument(flag_of(name), dest=name, action=argparse.BooleanOptionalAction, help=described)
+        elif setting.several:
+            parser.add_argument(flag_of(name), dest=name, metavar="PATH", nargs="+", action="extend", help=described)
         else:
             metavar = {int: "N", float: "X", str: "TEXT"}[setting.kind]
             parser.add_argument(flag_of(name), dest=name, metavar=metavar, help=described)

@@ -77,7 +77,9 @@ def run(arguments: argparse.Namespace) -> Result:
     melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
     melodies.save(arguments.out)
     more = f"For more: rltuner compose --dir {shlex.quote(str(training.directory))} --count 8"
+    tuning = training.model().provenance.tuning
+    taste = ((tuning and tuning.references) or {}).get("taste", {}).get("words", [])
     return Result(
-        f"{evaluation!r}\n\n{lines(melody_lines(melodies), more)}",
-        data | {"evaluation": evaluation.to_json()} | melody_data(melodies),
+        f"{evaluation!r}\n\n{lines(taste, melody_lines(melodies), more)}",
+        data | {"evaluation": evaluation.to_json()} | ({"taste": taste} if taste else {}) | melody_data(melodies),
     )

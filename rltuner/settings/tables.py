@@ -12,7 +12,7 @@ from rltuner.files import MEGABYTE, PathLike, as_path, decode_text, read_limited
 # Converts a table of settings, given the folder of the file that it is from. Only tuning knows every algorithm's.
 CheckSettings = Callable[[Mapping[str, Any], Path], dict[str, Any]]
 
-PATH_SETTINGS = ("prior", "start_from", "preset", "like")
+PATH_SETTINGS = ("prior", "start_from", "preset", "like", "more_like", "less_like")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
 _MOST_VALUES = 100_000
 _STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", '"""\'\'')

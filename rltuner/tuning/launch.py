@@ -65,6 +65,8 @@ class Launch:
                 f"Tuning {model.provenance.prior} with {settings.algorithm} on "
                 f"{settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}"
             )
+            for line in self.plan.task.references.get("taste", {}).get("words", ()):
+                self._say(line)
             return self._loop(Trainer(self.plan, model))
 
     def _say(self, message: str) -> None:
@@ -137,5 +139,8 @@ def _asked_again(plan: Plan, request: RunRequest) -> RunRequest:
     if settings.start_from:
         del stored["prior"]
     return RunRequest(
-        {name: value for name, value in stored.items() if value is not None}, plan.task.rules, request.source
+        {name: value for name, value in stored.items() if value is not None},
+        plan.task.rules,
+        request.source,
+        references=dict(plan.task.references),
     )

@@ -7,6 +7,7 @@ from typing import Any
 from rltuner.errors import InputError, warn
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.settings.tuning import Settings
@@ -18,8 +19,10 @@ from rltuner.tuning.choices import (
     used_settings,
 )
 from rltuner.tuning.plan import FRAME_SETTINGS, RunRequest, free_settings
+from rltuner.tuning.rated import RATING_SETTINGS, is_rated
 
 _REWARD_SETTINGS = ("c", "prior_weight", "follow_weights")
+_TASTE_PRESET = "taste"
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[Rule
     given, origin = request.settings, request.source.provenance if request.source else None
     if origin and origin.from_magenta:
         return request.rules or shipped_preset("magenta"), {"algorithm": origin.algorithm} if origin.algorithm else {}
-    if request.rules or "like" in given or not origin or not origin.tuning:
-        return request.rules or shipped_preset(defaults.preset), {}
+    if request.rules or "like" in given or is_rated(given) or not origin or not origin.tuning:
+        return request.rules or shipped_preset(_TASTE_PRESET if is_rated(given) else defaults.preset), {}
 
     rules, old = RuleSet.from_json(origin.tuning.rules), origin.tuning.settings
     if rules.left_out:
@@ -45,13 +48,15 @@ def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[Rule
             f"that run has rules of your own ({', '.join(rules.left_out)}), whose code runs only when named; "
             "give its --preset"
         )
-    like = {"like": old["like"]} if old["like"] else {}
+    examples = {name: old[name] for name in ("like", *RATING_SETTINGS) if old.get(name)}
     if given.get("algorithm", old["algorithm"]) == old["algorithm"]:
         own = (*PATH_SETTINGS, *FRAME_SETTINGS, *free_settings(), "seed")
-        return rules, like | {name: value for name, value in old.items() if name not in own}
+        return rules, examples | {name: value for name, value in old.items() if name not in own}
     # Another algorithm's learning settings would not suit this one.
     preset_settings = shipped_preset(old["preset"]).settings if old["preset"] in shipped_presets() else {}
-    return dataclasses.replace(rules, settings=preset_settings), like | {name: old[name] for name in _REWARD_SETTINGS}
+    return dataclasses.replace(rules, settings=preset_settings), examples | {
+        name: old[name] for name in _REWARD_SETTINGS
+    }
 
 
 def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], defaults: Defaults) -> dict[str, Any]:
@@ -62,6 +67,7 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], de
     suggested = {**kind.defaults, **({"follow_weights": False, **kind.like_defaults} if "like" in named else {})}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
+    flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
     flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 

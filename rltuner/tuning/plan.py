@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Tuning
 from rltuner.rewards.rule_set import RuleSet
+from rltuner.rewards.taste.ratings import Rated
 from rltuner.rewards.term import Task
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.declare import settings_of
@@ -26,6 +27,8 @@ class RunRequest:
     settings: dict[str, Any]
     rules: RuleSet | None = None  # loaded, where a preset was named
     source: NoteRNN | None = None  # a restored model to start from
+    rated: dict[str, list[Rated]] = field(default_factory=dict)  # by their setting, where that is no one path
+    references: dict[str, Any] = field(default_factory=dict)  # those that need not be measured again
 
 
 def free_settings() -> set[str]:

@@ -22,6 +22,7 @@ from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, split_settings
 from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
+from rltuner.tuning.rated import is_rated, taste_reference
 
 _MOST_ROUND_STEPS = 2_000_000
 _LIKE_BARS = 8
@@ -41,13 +42,16 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
         raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
     frame, references = frame_for(settings, (source or prior).frame), {}
     if source and "like" in inherited:
-        references = _inherited_references(source, settings, frame, progress)
+        references = _inherited_likeness(source, settings, frame, progress)
     elif settings.like is not None:
         passages = passages_like(settings, frame.meter, progress)
         references = likeness_of(passages, settings)
         frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
         if not source and not any("prior" in layer for layer in (given, *rules.settings.values())):
             prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
+    if is_rated(options):
+        known = request.references if is_rated(given) else _stored_references(source)
+        references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
     if keeps_prior:
         settings = dataclasses.replace(settings, prior=prior.name)
 
@@ -71,10 +75,15 @@ def likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
     return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly=settings.bars is None)}
 
 
-def _inherited_references(source: NoteRNN, settings: Settings, frame: Frame, progress: bool) -> dict[str, Any]:
+def _stored_references(source: NoteRNN | None) -> dict[str, Any]:
+    tuning = source.provenance.tuning if source else None
+    return (tuning and tuning.references) or {}
+
+
+def _inherited_likeness(source: NoteRNN, settings: Settings, frame: Frame, progress: bool) -> dict[str, Any]:
     """What the source measured of its tunes. A model of format 1 has only their path."""
-    if source.provenance.tuning and source.provenance.tuning.references:
-        return source.provenance.tuning.references
+    if "likeness" in (stored := _stored_references(source)):
+        return {"likeness": stored["likeness"]}
     if as_path(settings.like or "").exists():
         return likeness_of(passages_like(settings, frame.meter, progress), settings)
     warn(

@@ -1,0 +1,1 @@
+"""A listener's taste, learned from a few ratings."""

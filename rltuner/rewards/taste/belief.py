@@ -1,0 +1,88 @@
+"""What a few ratings say about a listener, with the doubt kept in.
+
+A rating, +1 or -1, is taken to be a weighted sum of a melody's standardised qualities, plus noise. Three kinds of
+listener are weighed by how well each explains the ratings: one who rates at random, one who goes a little by
+everything, and one who goes mainly by one or two qualities. The weights are the average over all of them, so
+ratings that fit no kind leave them near zero.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltuner.music.arrays import Array
+
+_RANDOM_CHANCE = 0.15
+# For each kind of listener: its chance, and the ratings' variance that comes from all qualities and from each main one.
+_BROAD, _ONE_MAIN, _TWO_MAIN = (0.25, 0.4, 0.0), (0.3, 0.08, 0.35), (0.3, 0.08, 0.2)
+_NOISE_VARIANCE = 0.55
+_DRAWS = 400
+
+
+@dataclass(frozen=True)
+class Belief:
+    weights: Array  # [qualities]: the posterior mean
+    draws: Array  # [draws, qualities]: listeners who might have given these ratings
+    certainty: float  # the chance that the ratings are not random
+
+    def most_telling(self, candidates: Array, count: int) -> list[int]:
+        """The rows of `candidates` [melodies, qualities] whose ratings are least foreseen, each given those before."""
+        predicted = candidates @ (self.draws - self.draws.mean(axis=0)).T / np.sqrt(len(self.draws))
+        covariance = predicted @ predicted.T
+        # A melody that is sure to be liked or disliked teaches nothing, however far out it lies.
+        foreseen = (candidates @ self.weights) ** 2
+        chosen: list[int] = []
+        for _ in range(min(count, len(candidates))):
+            doubt = np.diag(covariance)
+            worth = (covariance**2).sum(axis=0) / (doubt + _NOISE_VARIANCE + foreseen)
+            worth[chosen] = -np.inf
+            chosen.append(best := int(worth.argmax()))
+            covariance = covariance - np.outer(covariance[best], covariance[best]) / (doubt[best] + _NOISE_VARIANCE)
+        return chosen
+
+
+def believe(rated: Array, liked: Array, prominence: Array) -> Belief:
+    """From standardised qualities [ratings, qualities], whether each was liked, and each quality's prior weight."""
+    size, shares = len(prominence), prominence / prominence.sum()
+    # Centring leaves out how hard the listener is to please.
+    x = rated - rated.mean(axis=0) if len(rated) else rated
+    y = 2.0 * (liked - liked.mean()) if len(rated) else np.zeros(0)
+    gram, fit, freedom = x.T @ x / _NOISE_VARIANCE, x.T @ y / _NOISE_VARIANCE, max(len(y) - 1, 0)
+
+    # Log evidence is counted against noise of _NOISE_VARIANCE alone. A random listener's noise is all the variance.
+    random = 0.5 * (y @ y) * (1 / _NOISE_VARIANCE - 1) + 0.5 * freedom * np.log(_NOISE_VARIANCE)
+    variances, log_chances = [np.zeros((1, size))], [np.array([np.log(_RANDOM_CHANCE) + random])]
+    for mains, (chance, broad, main) in enumerate((_BROAD, _ONE_MAIN, _TWO_MAIN)):
+        choices = np.array(list(itertools.combinations(range(size), mains)), dtype=np.int64)
+        prior = shares[choices].prod(axis=1)
+        variances.append(broad * shares + main * np.eye(size)[choices].sum(axis=1))
+        log_chances.append(
+            np.log(chance * prior / prior.sum()) + _log_evidence(gram, fit, broad * shares, choices, main)
+        )
+    log_chance, variance = np.concatenate(log_chances), np.concatenate(variances)
+    chances = np.exp(log_chance - np.logaddexp.reduce(log_chance))
+
+    rng = np.random.default_rng(0)
+    picked = np.searchsorted(np.cumsum(chances)[:-1], (np.arange(_DRAWS) + 0.5) / _DRAWS)
+    means, draws = np.zeros((2, _DRAWS, size))
+    for listener in np.unique(picked[picked > 0]):
+        covariance, rows = np.linalg.inv(gram + np.diag(1 / variance[listener])), picked == listener
+        means[rows] = covariance @ fit
+        draws[rows] = means[rows] + rng.standard_normal((rows.sum(), size)) @ np.linalg.cholesky(covariance).T
+    return Belief(means.mean(axis=0), draws, float(1 - chances[0]))
+
+
+def _log_evidence(gram: Array, fit: Array, broad: Array, choices: Array, main: float) -> Array:
+    """Of Bayesian linear regression, for each row of `choices`: the qualities whose variance is `main` above `broad`."""
+    covariance = np.linalg.inv(gram + np.diag(1 / broad))
+    shared = 0.5 * (fit @ covariance @ fit + np.linalg.slogdet(covariance)[1] - np.log(broad).sum())
+    if not choices.shape[1]:
+        return np.array([shared])
+    # What the broad weights leave unexplained.
+    left_gram, left_fit = gram - gram @ covariance @ gram, fit - gram @ covariance @ fit
+    precision = left_gram[choices[:, :, None], choices[:, None, :]] + np.eye(choices.shape[1]) / main
+    explained = np.einsum(
+        "ci,ci->c", left_fit[choices], np.linalg.solve(precision, left_fit[choices][..., None])[..., 0]
+    )
+    return shared + 0.5 * (explained - np.linalg.slogdet(main * precision)[1])

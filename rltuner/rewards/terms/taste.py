@@ -1,0 +1,67 @@
+"""A listener's taste: the rating that they are expected to give."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rltuner.music.arrays import Array, ByMelodyStep
+from rltuner.rewards.rules.batch import Batch, increments
+from rltuner.rewards.taste.qualities import running_qualities
+from rltuner.rewards.taste.ratings import softly_limited
+from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
+from rltuner.settings.declare import setting
+
+_FULL_PULL = 3.2  # nats for each standard deviation of the expected rating, once the taste is well known
+_HALF_KNOWN = 0.2  # the deviation of the expected rating that gets half of that
+_MOST_GAIN = 3.5  # standard deviations: no more is paid for going further, where no rating was given
+
+
+def pull(deviation: float) -> float:
+    """The less the ratings foretell, the less they move the model."""
+    return _FULL_PULL * deviation**2 / (deviation**2 + _HALF_KNOWN**2)
+
+
+def limited_gain(gain: Array) -> Array:
+    return _MOST_GAIN * np.tanh(gain / _MOST_GAIN)
+
+
+class TasteTerm(RewardTerm):
+    place = 30
+
+    more_like: str | None = setting(None, "melodies that you like: files, folders or archives", several=True)
+    less_like: str | None = setting(None, "melodies that you do not like", several=True)
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        stored = task.references["taste"]
+        self._names, self._pull = list(stored["qualities"]), pull(stored["deviation"])
+        weight, self._mean, self._spread = (
+            np.array([each[column] for each in stored["qualities"].values()], dtype=np.float32)
+            for column in ("weight", "mean", "spread")
+        )
+        self._direction = weight / max(stored["deviation"], 1e-6)
+        self._latest = 0.0
+
+    @classmethod
+    def is_wanted(cls, task: Task) -> bool:
+        return "taste" in task.references
+
+    def gain(self, batch: Batch) -> ByMelodyStep:
+        """The expected rating as it grows over each melody, in standard deviations above the untuned model's."""
+        usual = self._mean[:, None, None] * ((batch.step + 1) / batch.length).astype(np.float32)
+        z = softly_limited((running_qualities(batch, self._names) - usual) / self._spread[:, None, None])
+        return limited_gain(np.tensordot(self._direction, z, 1))
+
+    def reward(self, played: Played) -> ByMelodyStep:
+        gain = self.gain(played.batch)
+        self._latest = float(gain[:, -1].mean())
+        return self._pull * increments(gain)
+
+    def figures(self) -> dict[str, float]:
+        return {"train/taste": self._latest}
+
+    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
+        gain = float(self.gain(batch)[:, -1].mean())
+        # In hundreds of nats, so that a missed target still counts for more.
+        forgone = (self._pull * (_MOST_GAIN - gain) - rates["net_reward"]) / 100
+        return {"taste": gain, SHORTFALL: forgone}
