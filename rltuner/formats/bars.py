@@ -12,6 +12,7 @@ MOST_PASSES = 32
 UNNUMBERED = frozenset({0})  # an ending's bracket with no number: it takes the next one
 DA_CAPO = "<start>"
 UNNAMED = "<unnamed>"  # a segno or coda that is only drawn
+_NO_SEGNO = "a dal segno was not followed, as there is no segno before it"
 
 
 class Signs(NamedTuple):
@@ -51,6 +52,23 @@ class Turn(NamedTuple):
 class _Strain(NamedTuple):
     body: range
     endings: list[range]  # one for each pass; empty where it has none
+
+
+class _Places:
+    """Where among the turns each bar is first and last played."""
+
+    def __init__(self, turns: list[Turn], with_repeats: bool) -> None:
+        places = [(turn.bar, place) for place, turn in enumerate(turns) if with_repeats or turn.after_jump]
+        self.first, self.last = dict(reversed(places)), dict(places)
+
+
+class _Replay(NamedTuple):
+    """Music that is being played again after a jump."""
+
+    jump: Signs
+    origin: int  # the jump's line
+    last_strain: int
+    places: _Places
 
 
 def playing_order(lines: Sequence[Signs], part_order: str = "") -> tuple[list[Turn], list[str]]:
@@ -185,41 +203,36 @@ def _last_ending_stop(lines: Sequence[Signs], room: range, first_ending_bars: in
 
 def _with_jumps(lines: Sequence[Signs], turns: list[Turn], changes: list[str]) -> list[Turn]:
     """Each jump is taken once, when its bar has been played for the last time."""
-    jumps = {turn.bar + 1: place for place, turn in enumerate(turns) if lines[turn.bar + 1].jump}
-    if not jumps:
-        return turns
-    first_place = {turn.bar: place for place, turn in reversed(list(enumerate(turns)))}
-    kept_place = {turn.bar: place for place, turn in reversed(list(enumerate(turns))) if turn.after_jump}
+    every_pass, one_pass = _Places(turns, with_repeats=True), _Places(turns, with_repeats=False)
+    jumps = {bar + 1 for bar in every_pass.last if lines[bar + 1].jump}
     played: list[Turn] = []
     place = leaps = effort = 0
-    origin: int | None = None  # the line of the jump whose music is being played again
-    replayed_strain = 0
+    replay: _Replay | None = None
     while place < len(turns):
         check_bars(effort := effort + 1)
-        turn, place = turns[place], place + 1
-        if turn.strain > replayed_strain:
-            origin = None
-        if origin is not None and not (turn.after_jump or lines[origin].repeats_after):
+        turn, here, place = turns[place], place, place + 1
+        if replay and turn.strain > replay.last_strain:
+            replay = None
+        if replay and not (turn.after_jump or replay.jump.repeats_after):
             continue
-        played.append(turn._replace(playing=turn.playing + leaps * len(turns)))
+        played.append(turn._replace(playing=turn.playing + leaps * len(turns)) if leaps else turn)
         line = lines[at := turn.bar + 1]
-        if origin is not None and line.to_coda and lines[origin].until != "fine":
-            place, origin = first_place.get(_coda(lines, origin, line.to_coda), len(turns)), None
-        elif origin is not None and line.fine and lines[origin].until != "coda":
-            # A later jump means more music: a second trio, say.
-            more = any(later > origin for later in jumps)
-            place, origin = first_place.get(origin, len(turns)) if more else len(turns), None
-        elif jumps.get(at) == place - 1:
-            del jumps[at]
-            if (target := _segno(lines, at)) is None:
-                changes.append("a dal segno was not followed, as there is no segno before it")
-            else:
-                place = first_place[target] if line.repeats_after else kept_place.get(target, first_place[target])
-                origin, replayed_strain = at, turn.strain
+        may_leave = replay is not None and replay.places.last[turn.bar] == here
+        if replay and may_leave and line.to_coda and replay.jump.until != "fine":
+            place, replay = every_pass.first.get(_coda(lines, replay.origin, line.to_coda), len(turns)), None
+        elif replay and may_leave and line.fine and replay.jump.until != "coda":
+            more = max(jumps, default=0) > replay.origin  # a later jump means more music: a second trio, say
+            place, replay = every_pass.first[replay.origin] if more else len(turns), None
+        elif at in jumps and every_pass.last[turn.bar] == here:
+            jumps.remove(at)
+            if (target := _segno(lines, at)) is not None:
+                replay = _Replay(line, at, turn.strain, every_pass if line.repeats_after else one_pass)
+                place = replay.places.first.get(target, every_pass.first[target])
+            elif _NO_SEGNO not in changes:
+                changes.append(_NO_SEGNO)
         else:
             continue
-        leaps, effort = leaps + 1, effort + len(lines)
-    changes[:] = dict.fromkeys(changes)
+        leaps, effort = leaps + 1, effort + len(lines)  # finding the target took that long
     return played
 
 

@@ -15,13 +15,13 @@ _PASSES = r"\d(?:[,-]\d)*"
 _TOKEN = re.compile(
     rf"""
     (?P<note>{_NOTE.pattern})
-    |(?P<text>"(?:\\.|[^"\\])*+"|"[^"]*")
+    |(?P<text>["“”„](?:\\.|“[^"“”]*”|[^"“”\\])*+["“”]|"[^"]*")  # word processors curl the quotes
     |(?P<old_chord>\+(?!f+\+)(?:[_^=]*[A-Ga-g][,'\d/ -]*)++\+{_LENGTH})
     |(?P<decoration>![^!|\s]*!|\+[^+|\s]*\+|!(?:D\.[CS]\.|[Dd]al?\ |[Tt]o\ )[\w. ]{{1,20}}!)
     |\[(?P<field>[A-Za-z]:[^\][]*)\]
     |(?P<grace>\{{[^{{}}]*\}})
     |(?P<bar>(?:\[\||\||:+\ ?\||::)[|:\]]*(?:{_PASSES})?)
-    |\[(?P<ending>{_PASSES})
+    |\[(?P<ending>{_PASSES}|(?<=\|\[)(?=[ "][^\][|]*(?:\||$)))
     |\((?P<tuplet>\d\d?(?::\d{{0,2}}){{0,2}})
     |(?P<chord_start>\[)
     |\](?P<chord_end>{_LENGTH})
@@ -77,9 +77,9 @@ def read_token(voice: Voice, kind: str, text: str) -> None:
         case "old_chord":
             voice.add(_heads(text), text.rpartition("+")[2])
         case "ending":
-            _start_ending(voice, text)
+            voice.sign(Signs(ending=ending_numbers(text)))
         case "length" if voice.at_bar_line and not voice.open_chord and text in ("1", "2"):  # typed as ":| 2"
-            _start_ending(voice, text)
+            voice.sign(Signs(ending=ending_numbers(text)))
         case "length":
             voice.lengthen_last(text)
         case "tuplet":
@@ -111,10 +111,6 @@ def _read_bar_line(voice: Voice, text: str) -> None:
         voice.sign(Signs(times=closing_colons + 1 if colons else 0, opens=opens, double=True))
     if passes := text[len(sign) :]:
         voice.sign(Signs(ending=ending_numbers(passes)))
-
-
-def _start_ending(voice: Voice, passes: str) -> None:
-    voice.sign(Signs(ending=ending_numbers(passes)))
 
 
 def _read_decoration(voice: Voice, name: str) -> None:

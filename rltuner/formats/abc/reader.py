@@ -26,7 +26,8 @@ from rltuner.music.meter import Meter
 _FIELD = re.compile(r"\s*+([H-Wh-w+](?=:)|[A-Za-z](?=:(?![|:]))|[XTMLQKV](?=[ \t]+:))[ \t]*:(.*)")
 _BEFORE_COMMENT = re.compile(r"(?:\\.?|[^%\\])*+")
 _TEXT_BLOCK = re.compile(r"(?s)%%begin(text|ps|svg|ml)\b.*?(%%end\1|\Z)")
-_STRAIGHT_QUOTES = str.maketrans("“”\u2018\u2019", "\"\"''")
+_STRAIGHT_QUOTES = str.maketrans("“”", '""')
+_STRAIGHT_APOSTROPHES = str.maketrans("\u2018\u2019", "''")
 _DRUM_CHANNEL = 10
 _FIRST_VOICE = "1"
 
@@ -50,10 +51,10 @@ def parse_abc(tune: str) -> Arrangement:
         elif not raw.strip():
             after_gap = reader.has_music
         # A blank line ends a tune and prose may follow, but pasted tunes are often double-spaced.
-        elif after_gap and music.is_prose(line.translate(_STRAIGHT_QUOTES)):
+        elif after_gap and music.is_prose(line):
             has_ended = bool(re.search("[h-tw]", line))
         elif line.strip():
-            reader.read_music(line.translate(_STRAIGHT_QUOTES))
+            reader.read_music(line.translate(_STRAIGHT_APOSTROPHES))
     arrangement = reader.finish()
     arrangement.changes += counted(lines_left, "line", "of music after a blank line and prose dropped")
     return arrangement
@@ -77,6 +78,7 @@ class _TuneReader:
         self._part_order = self._first_label = self._tempo = ""
         self._shorthands = dict(music.SHORTHANDS)
         self._channel_programs: dict[int, int] = {}
+        self._furthest = self._system_start = 0.0  # in steps: any voice's latest bar line; the latest %%score
 
     @property
     def _voice(self) -> Voice:
@@ -178,6 +180,8 @@ class _TuneReader:
                 self._arrangement.remarks += text.removeprefix(name).strip()
             case ["propagate-accidentals", "not" | "octave" | "pitch" as reach, *_]:
                 self._set(accidentals_reach=reach)
+            case ["score" | "staves", *_]:  # new staves in mid-tune: voices that were silent join in here
+                self._system_start = self._furthest
             case ["MIDI", "program", *_] if len(numbers) > 1:
                 self._channel_programs.setdefault(numbers[0], numbers[1])
             case ["MIDI", "program", *_] if numbers:
@@ -194,13 +198,20 @@ class _TuneReader:
     def read_music(self, line: str) -> None:
         if not self._in_body and not line.lstrip().startswith("["):
             return
+        voice: Voice | None = None
         for kind, text in music.tokens(line):
             if kind == "field":
                 self.read_field(text[0], text[2:].strip())
-            elif self._in_body and kind == "shorthand":
-                music.read_token(self._voice, "decoration", f"!{self._shorthands.get(text, '')}!")
+                voice = None
             elif self._in_body:
-                music.read_token(self._voice, kind, text)
+                if voice is None:
+                    voice = self._voice
+                    voice.rest_until(self._system_start)
+                if kind == "shorthand":
+                    kind, text = "decoration", f"!{self._shorthands.get(text, '')}!"
+                music.read_token(voice, kind, text)
+                if kind == "bar":
+                    self._furthest = max(self._furthest, voice.barred_steps)
         if not self._is_for_all:
             self._voice.end_line()
             self.has_music |= self._voice.has_music
@@ -217,13 +228,13 @@ class _TuneReader:
             staff.part.place = f"voice {number}"
             program = self._channel_programs.get(settings.channel or number, settings.program or 0)
             staff.part.program = min(max(program, 0), 127)
-            staves.append(staff)
+            staves += [staff] if staff.length else []
             if settings.drum_clef or settings.channel == _DRUM_CHANNEL:
                 arrangement.has_drums = True
             else:
                 arrangement.parts.append(staff.part)
                 _state_key(arrangement, voice)
-        perform(arrangement, _sharing_repeats(staves), self._part_order)
+        perform(arrangement, [staves] if self._system_start else _sharing_repeats(staves), self._part_order)
         unread = sum(voice.unread_chords for voice in self._voices.values())
         arrangement.changes += counted(unread, "chord symbol", "that could not be read dropped")
         return arrangement
@@ -243,7 +254,6 @@ def _state_key(arrangement: Arrangement, voice: Voice) -> None:
 
 def _sharing_repeats(staves: list[Staff]) -> list[list[Staff]]:
     """The voices that keep in step with the first one, and each other voice alone, with its own repeats."""
-    staves = [staff for staff in staves if staff.length]
     if len(staves) < 2:
         return [staves]
 
@@ -255,10 +265,11 @@ def _sharing_repeats(staves: list[Staff]) -> list[list[Staff]]:
 
     lead = staves[0]
     lead_repeats, lead_length, lead_pickup = repeats(lead), lead.length, pickup(lead)
+    bar_steps = (lead.bars[0].meter or Meter()).bar_steps
     groups = defaultdict(list)
     for number, staff in enumerate(staves):
         as_long = abs(staff.length - lead_length) < SLACK
         agrees = repeats(staff) <= lead_repeats or (as_long and not lead_repeats)
-        fits = as_long or (abs(pickup(staff) - lead_pickup) < SLACK and staff.length < lead_length + Meter().bar_steps)
+        fits = as_long or (abs(pickup(staff) - lead_pickup) < SLACK and staff.length < lead_length + bar_steps)
         groups[0 if agrees and fits else number].append(staff)
     return list(groups.values())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rltuner.formats.abc.fields import ALTERS, Signature, note_length, octave_of
 from rltuner.formats.arrangement import Part, Symbol, check_size
 from rltuner.formats.bars import Signs
-from rltuner.formats.staff import Bar, Staff, Written, sounding_symbol
+from rltuner.formats.staff import SLACK, Bar, Staff, Written, sounding_symbol
 from rltuner.music.chords import Chord
 from rltuner.music.key import LETTER_PITCHES, signature_alters
 from rltuner.music.meter import Meter
@@ -62,6 +62,7 @@ class Voice:
         self.part, self.settings = part, settings
         self.opening: Settings | None = None  # as they were at the first note
         self.unread_chords = 0
+        self.barred_steps = 0.0  # up to the latest bar line
         self.open_chord: list[Head] | None = None  # the notes since a [, which may be on an earlier line
         self._bars = [Bar()]
         self._sounds: list[_Sound] = []
@@ -95,6 +96,11 @@ class Voice:
 
     def rest_bars(self, count: int) -> None:
         self._sound(count * (self.settings.meter or Meter()).bar_steps, [], True)
+
+    def rest_until(self, steps: float) -> None:
+        if self.barred_steps + SLACK < steps and not self._time:
+            self._sound(steps - self.barred_steps, [], True)
+            self.bar_line()
 
     def _sound(self, steps: float, heads: list[tuple[int, int, bool, bool]], has_length: bool) -> None:
         bar = self._bars[-1]
@@ -199,6 +205,7 @@ class Voice:
         self._end_layer()
         self._layer, self._accidentals = 0, {}
         if self._bars[-1].length:
+            self.barred_steps += self._bars[-1].length
             self._bars.append(Bar())
 
     def finish(self) -> Staff:

@@ -40,6 +40,7 @@ class _Found(NamedTuple):
     start: float
     end: float
     staff: int
+    in_slashes: bool
 
 
 class PartReader:
@@ -74,7 +75,10 @@ class PartReader:
                 bar.length = max(bar.length, time)
                 if child.find("pitch") is not None and steps > 0:
                     voice = (child.findtext("voice") or "").strip()
-                    runs[backups, voice].append(_Found(child, onset, onset + steps, _staff_number(child)))
+                    number = _staff_number(child)
+                    runs[backups, voice].append(
+                        _Found(child, onset, onset + steps, number, self.staves[number].slashes)
+                    )
                 elif child.find("unpitched") is not None and child.findtext("notehead") != "slash":
                     self.has_unpitched = True
             elif child.tag == "backup":
@@ -110,11 +114,11 @@ class PartReader:
         home = self._home_staves.setdefault(voice, run[0].staff)
         crosses = bool(voice) and any(found.staff != run[0].staff for found in run)
         self.note_count += len(run)
-        for note, start, end, number in run:
+        for note, start, end, number, in_slashes in run:
             staff = self.staves[home if crosses else number]
             if note.find("cue") is not None:
                 staff.dropped[CUE] += 1
-            elif staff.slashes or (note.findtext("notehead") or "").strip() == "slash":
+            elif in_slashes or (note.findtext("notehead") or "").strip() == "slash":
                 staff.dropped[SLASH] += 1
             elif staff.drum_clef:
                 self.has_unpitched = True
