@@ -205,8 +205,11 @@ def test_chords_follow_the_repeats():
     assert tune.harmony == [("C", 0, 16), ("G", 16, 8), ("F", 24, 8), ("C", 32, 8), ("G", 40, 16)]
 
 
-ANY_SIGNS = st.builds(
-    Signs,
+def signs_with(**fields):
+    return st.fixed_dictionaries(fields).map(lambda chosen: Signs(**chosen))
+
+
+ANY_SIGNS = signs_with(
     times=st.sampled_from([0, 0, 2, 3]),
     bracket_stops=st.booleans(),
     double=st.booleans(),
@@ -214,8 +217,7 @@ ANY_SIGNS = st.builds(
     ending=st.sampled_from(["", "", "0", "1", "2", "3", "12", "13", "24"]).map(lambda text: frozenset(map(int, text))),
     label=st.sampled_from(["", "A", "B"]),
 )
-ANY_JUMPS = st.builds(
-    Signs,
+ANY_JUMPS = signs_with(
     jump=st.sampled_from(["", DA_CAPO, UNNAMED]),
     fine=st.booleans(),
     **dict.fromkeys(["segno", "coda", "to_coda"], st.sampled_from(["", UNNAMED])),
