@@ -30,7 +30,7 @@ def along(model, frame, events):
 def test_step_by_step_inputs_equal_whole_ones(events, meter):
     contexts, batch = Contexts.alike(Frame().changed(meter=meter), 1, np.array([5])), np.array([events])
     whole = inputs.whole_inputs(inputs.ALL_FEATURES, contexts, batch)
-    assert ((whole >= 0) & (whole < list(inputs.SIZES.values()))).all()
+    assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in inputs.ALL_FEATURES])).all()
     running = inputs.RunningInputs(inputs.ALL_FEATURES, contexts, len(events))
     for step, column in enumerate(batch.T):
         for name, value in running.now.items():

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from rltuner.model import voice_inputs
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByMelodyStepFeature, ByStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, delayed, latest
@@ -83,6 +84,9 @@ SIZES = {
 ALL_FEATURES = tuple(SIZES)
 STYLE_FEATURES = tuple(name for name in SIZES if name != "chord")
 POINTING = tuple(name for name in (*LAGGED, *RUNNING) if name != "event")
+# A further voice's features join last, so that no melody's network is given them.
+PLANNED |= voice_inputs.PLANNED
+SIZES |= voice_inputs.AHEAD | voice_inputs.RELATIVE
 
 
 def offsets(features: tuple[str, ...]) -> dict[str, int]:
@@ -130,6 +134,10 @@ def whole_inputs(features: tuple[str, ...], contexts: Contexts, events: ByMelody
             inputs[..., column] = 1 + _earlier_events(name, contexts, events)
             if name == "event" and contexts.primers is not None:
                 inputs[:, 0, column] = 1 + contexts.primers
+        elif name in voice_inputs.RELATIVE:
+            table = np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds])
+            last_pitch = 1 + delayed(latest(events, is_pitch))
+            inputs[..., column] = table[contexts.kind_of_row[:, None], np.arange(events.shape[1]), last_pitch]
         elif name == "last_pitch":
             inputs[..., column] = 1 + delayed(latest(events, is_pitch))
         elif name == "highest_pitch":
@@ -159,6 +167,17 @@ class RunningInputs:
         self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*self._sources, *RUNNING, ECHO)}
         if contexts.primers is not None:
             self.now["event"] = contexts.primers + 1
+        self._relative = {
+            name: np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds], axis=1)
+            for name in wanted
+            if name in voice_inputs.RELATIVE
+        }
+        self._hears_pitches |= bool(self._relative)
+        self._relate()
+
+    def _relate(self) -> None:
+        for name, table in self._relative.items():
+            self.now[name] = table[self.step, self.kind_of_row, self.now["last_pitch"]]
 
     def hear(self, events: ByMelody) -> None:
         now, played = self.now, events + 1
@@ -178,6 +197,7 @@ class RunningInputs:
             now["highest_pitch"] = np.maximum(now["highest_pitch"], struck)
             lowest = now["lowest_pitch"]
             now["lowest_pitch"] = np.where(lowest * struck, np.minimum(lowest, struck), lowest + struck)
+            self._relate()
 
     def select(self, rows: Array) -> None:
         self._played, self.kind_of_row = self._played[:, rows], self.kind_of_row[rows]

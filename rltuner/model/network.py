@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rltuner.model import inputs
+from rltuner.model import inputs, voice_inputs
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
@@ -82,7 +82,7 @@ class Network:
         """The same function, with the missing features added at zero weight."""
         old = self.layout
         added = tuple(name for name in wanted if name not in old.features)
-        pointers = tuple(name for name in added if name in inputs.POINTING)
+        pointers = tuple(name for name in added if name in (*inputs.POINTING, *voice_inputs.POINTING))
         width = max(old.width, _ADDED_WIDTH) if added else old.width
         layout = Layout(old.features + added, old.pointers + pointers, width, old.layers)
         weights = dict(self.weights)

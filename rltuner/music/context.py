@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rltuner.music.accompanied import Accompanied
 from rltuner.music.arrays import Array, ByMelody, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.events import decode
@@ -24,11 +25,12 @@ class Context:
     form: tuple[Part, ...] = ()  # from the first bar line to the end
     pickup_steps: int = 0  # before the first bar line; the frame's steps count them
     loop: bool = False  # the end leads into the start
+    accompanied: Accompanied | None = None  # where the frame's line is a further voice
 
     def tune(self, events: ByStep) -> Tune:
         """What `events` sound like here, in the key's usual register."""
         frame = self.frame
-        notes = decode(events, frame.key.shift)
+        notes = decode(events, self.accompanied.shift if self.accompanied else frame.key.shift)
         return Tune(
             notes,
             frame.key,

@@ -1,6 +1,6 @@
 """The plan that a melody is composed to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rltuner.errors import InputError
@@ -19,6 +19,7 @@ class Frame:
     meter: Meter = field(default_factory=Meter)
     steps: int = 128
     chords: tuple[Chord, ...] = ()
+    voice: str = field(default="", kw_only=True)  # "bass" or "alto", where the line is no melody
 
     @property
     def bars(self) -> int:
@@ -39,15 +40,19 @@ class Frame:
             most = MAX_COMPOSED_STEPS // new_meter.bar_steps
             raise InputError(f"cannot compose {bars or self.bars} bars of {new_meter}; ask for 1 to {most}")
         if chords is not None:
-            return Frame(new_key, new_meter, steps, parse_chords(chords))
+            return replace(self, key=new_key, meter=new_meter, steps=steps, chords=parse_chords(chords))
         # Chords are written for one key and do not follow it to another.
-        return Frame(new_key, new_meter, steps, self.chords if new_key == self.key else ())
+        return replace(
+            self, key=new_key, meter=new_meter, steps=steps, chords=self.chords if new_key == self.key else ()
+        )
 
     def to_json(self) -> dict[str, Any]:
         chords = " ".join(map(str, self.chords))
-        return {"key": str(self.key), "meter": str(self.meter), "steps": self.steps, "chords": chords}
+        stored = {"key": str(self.key), "meter": str(self.meter), "steps": self.steps, "chords": chords}
+        return stored | {"voice": self.voice} if self.voice else stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Frame":
         chords = parse_chords(stored["chords"]) if stored["chords"] else ()
-        return cls(Key.parse(stored["key"]), Meter.parse(stored["meter"]), int(stored["steps"]), chords)
+        voice = str(stored.get("voice", ""))
+        return cls(Key.parse(stored["key"]), Meter.parse(stored["meter"]), int(stored["steps"]), chords, voice=voice)

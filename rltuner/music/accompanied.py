@@ -1,0 +1,48 @@
+"""What a further voice, a bass or an alto, plays under."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rltuner.music.arrays import Array
+from rltuner.music.events import LOWEST_MIDI, Note
+
+MELODY, BASS, ALTO = "melody", "bass", "alto"
+VOICES = (BASS, ALTO)  # in the order in which they are written: the alto hears the bass
+SILENT = -1
+# The lowest and highest MIDI pitch that each voice is asked to sing.
+RANGES = {BASS: (40, 60), ALTO: (55, 74)}
+# The lowest event is the highest tonic at or under this pitch, so that the three octaves of events hold the range.
+_LOWEST_TONIC = {BASS: 37, ALTO: 53}
+
+
+class HeardLine(NamedTuple):
+    """A line, with steps on the last axis."""
+
+    pitch: Array  # the MIDI pitch that sounds; -1 in a rest
+    is_note: Array  # whether a note is struck
+
+
+@dataclass(frozen=True, eq=False)
+class Accompanied:
+    """The lines that are there already, counted from a bar line. They are known to their end."""
+
+    shift: int  # semitones from the new voice's events up to its notes
+    melody: HeardLine
+    bass: HeardLine  # silent unless an alto is written over a bass
+
+
+def heard_line(notes: Iterable[Note], steps: int) -> HeardLine:
+    pitch, is_note = np.full(steps, SILENT, dtype=np.int16), np.zeros(steps, dtype=bool)
+    for note in notes:
+        pitch[max(note.start_step, 0) : max(note.end_step, 0)] = note.pitch
+        if note.end_step > 0 and note.start_step < steps:
+            is_note[max(note.start_step, 0)] = True
+    return HeardLine(pitch, is_note)
+
+
+def voice_shift(voice: str, tonic: int) -> int:
+    """Semitones from a voice's events, which have their tonic on C, up to its notes."""
+    return _LOWEST_TONIC[voice] - (_LOWEST_TONIC[voice] - tonic) % 12 - LOWEST_MIDI
