@@ -32,6 +32,8 @@ _LAYOUT = {
     "xmlIdChecksum": True,  # the same tune gives the same bytes
     "smuflTextFont": "none",
 }
+_STYLE = re.compile(r"<style.*?</style>", re.DOTALL)
+_NEEDLESS = re.compile(r'<desc>[^<]*</desc>|(?:(?<=<g)|(?<=<tspan)) id="\w+"(?= class=)')
 # Verovio sets the signs in text in a music font, which only browsers load. Unicode has them too, at the text's size.
 _MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px">([^<]*)')
 _TEXT_SIZE = 9 / 16
@@ -46,8 +48,12 @@ def score_svg(tune: Tune) -> str:
 
 
 def score_lines(tune: Tune) -> list[str]:
-    """A picture for each line, so that a printed page can break between them."""
-    return list(_rendered(tune, header="none", systemMaxPerPage=1))
+    """A picture for each line, so that a printed page can break between them. Put them in class "score"."""
+    lines = list(_rendered(tune, header="none", systemMaxPerPage=1))
+    # A browser styles the whole page afresh for each <style>, so one serves all the lines.
+    style = re.sub(r"#\w+ ", ".score ", "".join(_STYLE.findall(lines[0])))
+    lines = [_NEEDLESS.sub("", _STYLE.sub("", line)) for line in lines]
+    return [lines[0].replace("<defs>", f"{style}<defs>", 1), *lines[1:]]
 
 
 def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
@@ -57,9 +63,6 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     # Importing sets this for one thread only; on any other the score would come out blank.
     verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
     toolkit, score = verovio.toolkit(), score_of(tune)
-    # Elsewhere bars are counted as they are played, so under repeat signs the printed numbers would mislead.
-    if any(bar.opens_repeat for bar in score.bars):
-        options["svgCss"] = "g.mNum {display:none;}"
     toolkit.setOptions(_LAYOUT | options)
     toolkit.loadData(_to_engrave(tune, score))
     times = _times(tune, score)
@@ -69,6 +72,9 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
 
     for page in range(1, toolkit.getPageCount() + 1):
         svg = re.sub(r'<g id="(n\d+-\d+)"', timed, toolkit.renderToSVG(page))
+        # Elsewhere bars are counted as they are played, so under repeat signs the printed numbers would mislead.
+        if any(bar.opens_repeat for bar in score.bars):
+            svg = svg.replace('class="mNum', 'display="none" class="mNum')
         yield _MUSIC_TEXT.sub(_in_unicode, svg)
 
 

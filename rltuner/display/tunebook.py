@@ -23,6 +23,7 @@ a { color: #24589a; }
 article { margin-top: 2em; padding-top: 1em; border-top: 1px solid #dde; }
 article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center; margin: 0; border: 0; }
 .about { text-align: center; color: #556; margin: 0.2em 0 0.7em; }
+@media screen { article { content-visibility: auto; contain-intrinsic-size: auto 640px; } }
 @page { margin: 14mm; }
 @media print {
   body { max-width: none; padding: 0; }
