@@ -44,15 +44,15 @@ class _Mix:
         for part in perform(tune):
             timbre = timbre_of(part.program)
             for pitch, start, end, velocity in part.sounds:
-                samples = round((end - start) * tick + timbre.release * rate)
-                voices.append(_Voice(round(start * tick), samples, pitch, timbre, loudness(velocity) * timbre.level))
+                samples = _nearest((end - start) * tick + timbre.release * rate)
+                voices.append(_Voice(_nearest(start * tick), samples, pitch, timbre, loudness(velocity) * timbre.level))
         self._voices = voices
         self._firsts = np.array([voice.first for voice in voices], dtype=np.int64)
         self._ends = self._firsts + np.array([voice.samples for voice in voices], dtype=np.int64)
-        self._echoes = [(round(delay * rate), level) for delay, level in ECHOES]
-        played = round(duration_seconds(tune) * rate)
+        self._echoes = [(_nearest(delay * rate), level) for delay, level in ECHOES]
+        played = _nearest(duration_seconds(tune) * rate)
         self._last_sound = max(played, int(self._ends.max(initial=0))) + self._echoes[-1][0]
-        self.samples = played if tune.loop else self._last_sound + round(_SILENT_END_SECONDS * rate)
+        self.samples = played if tune.loop else self._last_sound + _nearest(_SILENT_END_SECONDS * rate)
 
     def blocks(self) -> Iterator[Array]:
         for first in range(0, self.samples, _BLOCK_SAMPLES):
@@ -98,6 +98,11 @@ class _Mix:
         fading = fade < 1
         tone[fading] *= 0.5 - 0.5 * np.cos(np.pi * fade[fading])
         return tone.astype(np.float32)
+
+
+def _nearest(samples: float) -> int:
+    """Halves go up, as in the browser's copy of this synthesizer."""
+    return int(samples + 0.5)
 
 
 @lru_cache(maxsize=128)

@@ -60,13 +60,14 @@ def with_remarks(tune: ParsedTune, text: str) -> ParsedTune:
 
 
 def _restored(tune: ParsedTune, remarks: dict[str, Any]) -> ParsedTune:
-    changed: dict[str, Any] = {name: remarks[name] for name in ("swing", "loop", "accompaniment") if name in remarks}
+    changed: dict[str, Any] = {name: True for name in ("swing", "loop") if remarks.get(name)}
+    changed["accompaniment"] = remarks.get("accompaniment", tune.accompaniment)
     key = Key.parse(remarks.get("key", tune.key))
     if (key.fifths, key.mode) == (tune.key.fifths, tune.key.mode):
         changed["key"] = key
     if abs(remarks.get("tempo_qpm", 0) - tune.tempo_qpm) <= 0.5:
         changed["tempo_qpm"] = remarks["tempo_qpm"]
-    typed = remarks.get("symbols", {})
+    typed = dict(remarks.get("symbols", {}))
     harmony = [span._replace(symbol=typed.get(span.symbol, span.symbol)) for span in tune.harmony]
     tune = dataclasses.replace(tune, harmony=harmony, **changed)
     steps = remarks.get("steps")

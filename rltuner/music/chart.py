@@ -13,7 +13,7 @@ from rltuner.music.chords import NO_CHORD, Chord, parse_chord
 from rltuner.music.harmony import ChordSpan, harmony_from_changes
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.numerals import chord_in_key, is_numeral
+from rltuner.music.numerals import chord_in_key, is_numeral, mode_of_numerals
 
 MAX_CHART_CHARACTERS = 100_000
 MAX_CHART_BARS = 16_384
@@ -38,7 +38,12 @@ class Chart:
     """Bars of chords, with the repeats written out."""
 
     bars: tuple[Bar, ...]
-    has_numerals: bool = False  # then its chords say nothing about which key was meant
+    numerals_mode: str = ""  # "minor" if its numerals have i and no I, else "major"; empty with no numerals
+
+    @property
+    def has_numerals(self) -> bool:
+        """Then its chords say nothing about which tonic was meant."""
+        return bool(self.numerals_mode)
 
     @property
     def chords(self) -> tuple[Chord, ...]:
@@ -84,7 +89,7 @@ class _TypedBar:
 def parse_chart(
     chart: "str | Iterable[str | Chord] | Chart", key: Key | None = None, meter: Meter | None = None
 ) -> Chart:
-    """Read a chart, or a list with an item a bar. Numerals are in `key`, or C major; slashes count `meter`'s beats."""
+    """Read a chart, or a list with an item a bar. Numerals are in `key`, or on C; slashes count `meter`'s beats."""
     if isinstance(chart, Chart):
         return chart
     if not isinstance(chart, str):
@@ -99,16 +104,19 @@ def parse_chart(
     if not words:
         raise InputError(f"no chords were given; write them as {_EXAMPLE}")
     numerals = {word for word in set(words) if is_numeral(word)}
+    mode = mode_of_numerals(numerals) if numerals else ""
+    key = key or Key.of(0, mode or "major")
     chords = {word: chord_in_key(word, key) if word in numerals else parse_chord(word) for word in dict.fromkeys(words)}
     _warn_of_small_letters({word: chord for word, chord in chords.items() if word not in numerals})
     _expand_similes(typed)
-    return Chart(tuple(tuple(map(chords.get, bar.words)) or (None,) for bar in _played(typed)), bool(numerals))
+    return Chart(tuple(tuple(map(chords.get, bar.words)) or (None,) for bar in _played(typed)), mode)
 
 
 def _typed_bars(text: str, beats: int) -> list[_TypedBar]:
     text = text.translate({0xFEFF: "", 0x200B: "", ord("\r"): "\n", 0x2016: "||", 0xFF5C: "|", 0x2502: "|"})
     text = text.replace("𝄆", "|:").replace("𝄇", ":|").replace("𝄎", "%").strip().strip("\"'“”‘’")  # noqa: RUF001
     text = re.sub(r"(?<![^\s|])-|-(?=[A-G]|[b#]?[IViv])|->|→", " ", _LABEL.sub(" ", text.replace("->", " ")))
+    text = re.sub(r"//+|/(?![^\s|])", r" \g<0> ", text)  # beats typed close up: C//G/
     bars: list[_TypedBar] = []
     bar, is_open, has_inner_line = _TypedBar(), False, False
     for token in _TOKEN.finditer(text + "\n"):

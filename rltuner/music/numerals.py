@@ -1,6 +1,7 @@
 """Roman numerals as chords of a key."""
 
 import re
+from collections.abc import Iterable
 
 from rltuner.errors import InputError
 from rltuner.music.chords import Chord, chord_or_none
@@ -17,6 +18,11 @@ _OWN_QUALITY = re.compile(r"m(?!a)|-|dim|[°ºoø]|aug|\+|sus|5")
 
 def is_numeral(word: str) -> bool:
     return numeral_chord(word, Key()) is not None
+
+
+def mode_of_numerals(words: Iterable[str]) -> str:
+    tonics = {match[2] for word in words if (match := _NUMERAL.fullmatch(word)) and not match[1]} & {"i", "I"}
+    return "minor" if tonics == {"i"} else "major"
 
 
 def numeral_chord(word: str, key: Key) -> Chord | None:
@@ -45,10 +51,10 @@ def numeral_chord(word: str, key: Key) -> Chord | None:
     return chord_or_none(symbol + (f"/{bass}" if bass else ""))
 
 
-def chord_in_key(word: str, key: Key | None) -> Chord:
-    chord = numeral_chord(word, key or Key())
+def chord_in_key(word: str, key: Key) -> Chord:
+    chord = numeral_chord(word, key)
     if chord is None:
-        raise InputError(f"{word!r} is not a chord of {key or Key()}; write its name instead")
+        raise InputError(f"{word!r} is not a chord of {key}; write its name instead")
     return chord
 
 

@@ -73,7 +73,9 @@ class Tune:
         self.notes = _checked_notes(self.notes, "a melody")
         self.voices = {str(name): _checked_notes(notes, f"the {name}") for name, notes in self.voices.items()}
         if self.pickup_steps < 0:
-            raise InputError(f"a pickup cannot last {self.pickup_steps} steps; give the steps before the first bar line")
+            raise InputError(
+                f"a pickup cannot last {self.pickup_steps} steps; give the steps before the first bar line"
+            )
         ends = [notes[-1].end_step for notes in (self.notes, *self.voices.values()) if notes]
         self.length_steps = max([self.length_steps, *ends])
         self.triplets = _checked_triplets(self.triplets, self.length_steps)

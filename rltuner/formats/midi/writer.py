@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT, KEY_TEXT, LOOP_TEXT, SWING_TEXT, TRIPLET_TEXT
 from rltuner.music.harmony import chord_changes
-from rltuner.music.instruments import parse_instrument as parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.performance import CHORDS, MELODY, PlayedPart, perform

@@ -132,7 +132,7 @@ def _break_lines(bars: list[Bar], widths: list[int]) -> None:
 def _line_starts(bars: int, ending_bars: int, each: int, most: int) -> list[int]:
     """After how many bars to break. A second ending, or one spare bar, shares the last line where there is room."""
     spare = bars % each
-    if spare and each + spare <= most and spare <= max(1, ending_bars // 2):
+    if bars <= each or (spare and each + spare <= most and spare <= max(1, ending_bars // 2)):
         return list(range(each, bars - spare, each))
     if spare and 0 < ending_bars <= each:
         return [*_evenly(bars - ending_bars, each), bars - ending_bars]
