@@ -4,7 +4,8 @@
 
 A file is "the same" where the melody's pitches are the peer's highest note at each onset of one of its parts. Where
 they are not, each rule of docs/reading.md that could account for it is applied to the peer's notes, and counts only
-if the two then agree exactly. The rest are listed. Exits 1 if an archive has under 99% accounted for.
+if the two then agree exactly. "Order of bars" means that they agree once repeats and jumps are taken out for both.
+Those files and the rest are listed. Exits 1 if an archive has under 99% accounted for.
 """
 
 import re
@@ -20,11 +21,18 @@ from rltuner.reading.extraction import to_tune
 from rltuner.reading.part_choice import choose_part
 from rltuner.reading.reader import MUSIC_SUFFIXES, pieces
 
-SAME, ONE_LINE, ORDER, HIDDEN, OTHER = COLUMNS = "The same", "One line", "Repeats and jumps", "Hidden notes", "Other"
+COLUMNS = "The same", "One line", "Hidden notes", "Short brackets", "Order of bars", "Other"
+SAME, ONE_LINE, HIDDEN, BRACKETS, ORDER, OTHER = COLUMNS
 GOAL = 0.99
 # Every sign that changes the order of bars.
 XML_SIGNS = re.compile(rb"(?s)<(repeat|ending|direction|sound|segno|coda)\b(?:[^>]*/>|.*?</\1>)")
 ABC_SIGNS = re.compile(rb"(?m):*\|[|:\]]*(?:\s*\[?\d(?![:\w]))?\d?|::|!(?:D\.[CS]\.|fine|segno|coda)!|^P:.*")
+
+# A bracket's end, and what lies between it and a repeat sign that is followed by the next bracket.
+SHORT_BRACKET = re.compile(
+    rb'(?s)(<ending [^>]*type="(?:stop|discontinue)"[^>]*/>)((?:(?!<ending|<repeat).)*?</measure>(?:(?!<ending|<repeat).)*)'
+    rb'(?=<repeat direction="backward"(?:(?!<note).)*<ending [^>]*type="start")'
+)
 
 
 def in_order(notes):
@@ -71,7 +79,8 @@ def compare(reading, tracks):
 
 def musicxml_verdict(data, name):
     score, reading = peers.score_of(data), ours(data, name)
-    found = peers.music21_part(score, int(reading[1].place.split()[1].rstrip(",")))
+    number = int(reading[1].place.split()[1].rstrip(","))
+    found = peers.music21_part(score, number)
 
     def tracks(order, with_hidden):
         staves = [played(bars, order, with_hidden) for bars in found["staves"]]
@@ -82,6 +91,10 @@ def musicxml_verdict(data, name):
             return verdict
         if compare(reading, tracks(found["order"], False)):
             return HIDDEN
+    if (redrawn := SHORT_BRACKET.sub(rb"\2\1", score)) != score:
+        order = peers.music21_part(redrawn, number)["order"]
+        if order is not None and compare(reading, tracks(order, False)):
+            return BRACKETS
     if not peers.SIGNS.search(score):
         return None
     as_written, order = ours(XML_SIGNS.sub(b"", score), name), range(len(found["staves"][0]))

@@ -25,6 +25,8 @@ from rltuner.reading.reader import pieces
         ("“^bad”C“Am”D|", "CD|"),
         ("C2|\nw:|bad face\nW:|faded\nD2|", "C2|D2|"),
         ("C2|\n\nD2|\n\nSee part A|B\nE2|", "C2|D2|"),
+        ('\nC2|\n\n"Am"D\n\nE|', "C2|DE|"),
+        ("C2|\n\nA bad egg", "C2|"),
         ("C2|\n%%begintext\nA faded bag|\n%%endtext\nD2|", "C2|D2|"),
         ("[CE]2-|[CE]2|D2|-D2|", "E4|D4|"),
         ("|:C_E-|1 E2-|E2:|2 EE|]", "C_E5|C_E2=E|"),

@@ -7,6 +7,7 @@ import rltuner
 
 HIDDEN = 'print-object="no"'
 REPEAT = '<repeat direction="backward"/>'
+FIRST, SECOND = (f'<ending number="{number}" type="start"/>' for number in (1, 2))
 
 
 def on(staff, voice):
@@ -90,6 +91,7 @@ def test_a_tie_stays_with_its_voice():
 @pytest.mark.parametrize(
     ("measures", "played"),
     [
+        ([note("C") + barline(FIRST), note("D") + barline(SECOND + REPEAT), note("E")], "CDCE"),
         ([note("C"), barline(REPEAT, "left") + note("D")], "CCD"),
         ([note("C", 1) + barline('<repeat direction="forward"/>', "middle") + note("D", 1) + barline(REPEAT)], "CDD"),
         ([note("C"), direction(sound='forward-repeat="yes"') + note("D") + barline(REPEAT)], "CDD"),

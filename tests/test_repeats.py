@@ -135,7 +135,7 @@ def test_form_comes_from_repeats_jumps_and_labels(written, road_map, form):
         ("G|:C2|D2:|", [("A", 8, 16), ("A", 24, 16)]),
         ("G|C2|D:|", [("A", 4, 16), ("A", 20, 16)]),
         ("P:A\nG|:C2|D2:|", [("A", 4, 20), ("A", 24, 16)]),
-        ("z2|z2|:C2:|", [("B", 0, 8), ("B", 8, 8)]),
+        ("z2|z2|:C2:|", [("A", 0, 8), ("A", 8, 8)]),
     ],
 )
 def test_form_counts_from_the_tunes_step_0(body, form):
@@ -171,6 +171,8 @@ def test_a_repeat_can_ask_to_be_played_after_a_jump():
         ("C2||D2:|", "CDCD"),
         ("C2:: D2 :|: E2 :||: F2 : |", "CCDDEEFF"),
         ("C2|1 D2:| 2 E2|]", "CDCE"),
+        ("1 C2| 1\n2 D2| 2", "CD"),
+        ("C2|\nP:Fine\nD2|\nP:End\nE2|\nP:D.C.", "CDEC"),
         ("C2|[ D2:|[ E2|]", "CDCE"),
         ("C2|[1-3 D2:|[4 E2|]", "CDCDCDCE"),
     ],

@@ -73,6 +73,7 @@ class Arrangement:
     length_steps: float = 0.0
     harmony: list[Symbol] = field(default_factory=list)  # in order
     form: list[Section] = field(default_factory=list)  # in order, without overlap
+    form_is_named: bool = True  # by the file; otherwise its names only tell the sections apart
     changes: list[str] = field(default_factory=list)  # what parsing altered or guessed in the whole piece
     recording: Recording | None = None
     # Stated outright, as in a Tune.

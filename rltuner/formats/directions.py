@@ -37,6 +37,13 @@ def signs_in_words(text: str) -> Signs | None:
     return Signs(segno=UNNAMED) if lower in ("segno", "𝄋") else None
 
 
+def label_signs(text: str) -> Signs:
+    """A part's label or a rehearsal mark. People also use them for D.C. and Fine, which name no part."""
+    label = " ".join(text.split())
+    signs = None if label.lower().startswith("end") else signs_in_words(label)
+    return signs if signs and not signs.coda else (signs or Signs())._replace(label=label)
+
+
 def ending_numbers(text: str) -> frozenset[int]:
     """The passes that "1", "1, 3" or "1-3" names."""
     spans = _NUMBERS.findall(text[:100])

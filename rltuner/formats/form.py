@@ -27,7 +27,7 @@ def form_of(layout: Layout, turns: list[Turn], starts: list[float]) -> list[Sect
     labels = {line.label for line in layout.lines[:-1]} - {""}
     if not labels and turns[0].playing == turns[-1].playing:
         return []
-    letters = (name for name in _letters() if name not in labels)
+    letters = (name for name in section_letters() if name not in labels)
     names = {index: line.label for index, line in enumerate(layout.lines) if line.label}
     form: list[Section] = []
     after_labelled_pickup = False
@@ -62,7 +62,7 @@ def _passages(layout: Layout, turns: list[Turn], starts: list[float]) -> list[_P
     return passages
 
 
-def _letters() -> Iterator[str]:
+def section_letters() -> Iterator[str]:
     for round_number in itertools.count(1):
         for letter in string.ascii_uppercase:
             yield letter if round_number == 1 else f"{letter}{round_number}"

@@ -43,6 +43,7 @@ def perform(arrangement: Arrangement, groups: Sequence[Sequence[Staff]], part_or
         if not arrangement.length_steps:
             arrangement.meters, arrangement.length_steps = meters, starts[-1]
             arrangement.form = form_of(layout, turns, starts)
+            arrangement.form_is_named = any(line.label for line in layout.lines)
             unplayed = len(layout.bars) - len({turn.bar for turn in turns})
             arrangement.changes += changes + counted(unplayed, "bar", "that no repeat or jump leads to dropped")
         for staff in staves:

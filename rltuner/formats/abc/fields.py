@@ -115,6 +115,7 @@ def part_order(text: str) -> str:
     if not re.fullmatch(r"[A-Z\d(). ]{1,500}", text):
         return ""
     groups: list[list[str]] = [[]]
+    length = 0  # added by the numbers
     for token in re.findall(r"[A-Z()]|\d{1,3}", text):
         if token == "(":
             groups.append([])
@@ -122,7 +123,7 @@ def part_order(text: str) -> str:
             inner = "".join(groups.pop())
             groups[-1].append(inner)
         elif token.isdigit() and groups[-1]:
-            check_bars(len(groups[-1][-1]) * int(token))
+            check_bars(length := length + len(groups[-1][-1]) * (int(token) - 1))
             groups[-1][-1] *= int(token)
         elif token.isalpha():
             groups[-1].append(token)

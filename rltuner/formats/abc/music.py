@@ -15,12 +15,12 @@ _PASSES = r"\d(?:[,-]\d)*"
 _TOKEN = re.compile(
     rf"""
     (?P<note>{_NOTE.pattern})
-    |(?P<text>["“”„](?:\\.|“[^"“”]*”|[^"“”\\])*+["“”]|"[^"]*")  # word processors curl the quotes
+    |(?P<text>["“”„](?:\\.|“[^"“”]*”|„[^"“”„]*[“”]|[^"“”„\\])*+["“”]|"[^"]*")  # word processors curl the quotes
     |(?P<old_chord>\+(?!f+\+)(?:[_^=]*[A-Ga-g][,'\d/ -]*)++\+{_LENGTH})
     |(?P<decoration>![^!|\s]*!|\+[^+|\s]*\+|!(?:D\.[CS]\.|[Dd]al?\ |[Tt]o\ )[\w. ]{{1,20}}!)
     |\[(?P<field>[A-Za-z]:[^\][]*)\]
     |(?P<grace>\{{[^{{}}]*\}})
-    |(?P<bar>(?:\[\||\||:+\ ?\||::)[|:\]]*(?:{_PASSES})?)
+    |(?P<bar>(?:\[\||\||:+\ ?\||::)[|:\]]*(?:{_PASSES}|\ [12](?=\ *[^\s\d/]))?)
     |\[(?P<ending>{_PASSES}|(?<=\|\[)(?=[ "][^\][|]*(?:\||$)))
     |\((?P<tuplet>\d\d?(?::\d{{0,2}}){{0,2}})
     |(?P<chord_start>\[)
@@ -42,8 +42,6 @@ SHORTHANDS = {"S": "segno", "O": "coda"}
 
 
 def is_prose(line: str) -> bool:
-    if "|" not in line:
-        return True
     return any(token.lastgroup == "shorthand" and _WORD.match(line, token.start()) for token in _TOKEN.finditer(line))
 
 
@@ -78,8 +76,6 @@ def read_token(voice: Voice, kind: str, text: str) -> None:
             voice.add(_heads(text), text.rpartition("+")[2])
         case "ending":
             voice.sign(Signs(ending=ending_numbers(text)))
-        case "length" if voice.at_bar_line and not voice.open_chord and text in ("1", "2"):  # typed as ":| 2"
-            voice.sign(Signs(ending=ending_numbers(text)))
         case "length":
             voice.lengthen_last(text)
         case "tuplet":
@@ -103,7 +99,7 @@ def _heads(text: str) -> list[Head]:
 
 def _read_bar_line(voice: Voice, text: str) -> None:
     voice.bar_line()
-    sign = text.rstrip("0123456789,-")
+    sign = text.rstrip("0123456789,- ")
     if sign not in ("|", "[|]"):
         colons = len(sign) - len(sign.lstrip(":"))
         closing_colons = colons // 2 if colons == len(sign) else colons  # "::" both closes and opens

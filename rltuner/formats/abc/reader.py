@@ -14,7 +14,7 @@ from rltuner.formats.abc.text import plain_text
 from rltuner.formats.abc.voice import Settings, Voice
 from rltuner.formats.arrangement import MAX_ABC_TUNE_CHARACTERS, Arrangement, Part, check_staves
 from rltuner.formats.bars import Signs
-from rltuner.formats.directions import says_swing, signs_in_words
+from rltuner.formats.directions import label_signs, says_swing
 from rltuner.formats.layout import timed_signs
 from rltuner.formats.remarks import ABC_DIRECTIVE
 from rltuner.formats.staff import SLACK, Staff, counted, sounding_fifths
@@ -38,22 +38,23 @@ def parse_abc(tune: str) -> Arrangement:
             f"too long, over {MAX_ABC_TUNE_CHARACTERS:,} characters in one ABC tune; split it with X: lines"
         )
     reader = _TuneReader()
-    after_gap = has_ended = False
+    after_gap = has_ended = double_spaced = False
     lines_left = 0
     for raw in _TEXT_BLOCK.sub("%", tune).split("\n"):
         line = _without_comment(raw)
         if has_ended:
-            lines_left += not _FIELD.match(line) and not music.is_prose(line)
+            lines_left += "|" in line and not _FIELD.match(line) and not music.is_prose(line)
         elif raw.lstrip().startswith("%%"):
             reader.read_directive(_without_comment(raw.lstrip()[2:]))
         elif field := _FIELD.fullmatch(line):
             reader.read_field(field[1], field[2].strip())
         elif not raw.strip():
             after_gap = reader.has_music
+            double_spaced |= reader.in_body and not after_gap
         # A blank line ends a tune and prose may follow, but pasted tunes are often double-spaced.
         elif after_gap and music.is_prose(line):
-            has_ended = bool(re.search("[h-tw]", line))
-        elif line.strip():
+            has_ended = True
+        elif "|" in line or double_spaced or not after_gap:
             reader.read_music(line.translate(_STRAIGHT_APOSTROPHES))
     arrangement = reader.finish()
     arrangement.changes += counted(lines_left, "line", "of music after a blank line and prose dropped")
@@ -70,7 +71,7 @@ class _TuneReader:
         self.has_music = False
         self._arrangement = Arrangement()
         self._header = Settings()
-        self._in_body = False
+        self.in_body = False
         self._declared: dict[str, dict[str, Any]] = {}  # each voice's own settings, from the header
         self._names: dict[str, str] = {}
         self._voices: dict[str, Voice] = {}
@@ -93,7 +94,7 @@ class _TuneReader:
     @property
     def _is_for_all(self) -> bool:
         """Whether a field still belongs to the header: people also put them just after K:."""
-        return not self._in_body or (self._current is None and not self._voices)
+        return not self.in_body or (self._current is None and not self._voices)
 
     @property
     def _settings(self) -> Settings:
@@ -107,7 +108,7 @@ class _TuneReader:
 
     def _set_own(self, shifts: dict[str, int], **changes: Any) -> None:
         """As `_set`, for what in the header belongs to the voice that was last declared."""
-        if not self._in_body and self._current:
+        if not self.in_body and self._current:
             own = self._declared[self._current]
             own |= changes | {"shifts": own.get("shifts", {}) | shifts}
         else:
@@ -143,7 +144,7 @@ class _TuneReader:
         if is_first and self._voices:  # the music so far was this voice's
             self._voices = {identifier: self._voices[_FIRST_VOICE]}
         self._current = identifier
-        if not self._in_body:
+        if not self.in_body:
             self._declared.setdefault(identifier, {})
         properties = fields.split_properties("".join(described))[1]
         if "name" in properties:
@@ -156,21 +157,21 @@ class _TuneReader:
         self._set(
             signature=signature, shifts=self._settings.shifts | fields.shifts_of(properties), **_drum_clef(properties)
         )
-        if not self._in_body:
+        if not self.in_body:
             meter = self._header.meter
             self._set(unit=self._header.unit or (1.0 if meter and meter.bar_steps < 12 else 2.0))
-            self._in_body, self._current = True, None
+            self.in_body, self._current = True, None
 
     def _read_part(self, value: str) -> None:
-        if not self._in_body:
+        if not self.in_body:
             self._part_order = fields.part_order(value)
-        elif (signs := signs_in_words(value)) and not signs.coda and not (self._part_order and not signs.jump):
+        elif not (signs := label_signs(plain_text(value))).label:
             self._voice.direction(signs)
             self._voice.end_line()
         elif self._is_for_all:
-            self._first_label = plain_text(value)
-        elif value:
-            self._voice.sign(Signs(label=plain_text(value), double=True, coda=signs.coda if signs else ""))
+            self._first_label = signs.label
+        else:
+            self._voice.sign(signs._replace(double=True))
 
     def read_directive(self, text: str) -> None:
         words = text[:200].replace("=", " ").split()
@@ -196,14 +197,14 @@ class _TuneReader:
                 self._set_own({"midi": self._settings.shifts.get("midi", 0) + numbers[0]})
 
     def read_music(self, line: str) -> None:
-        if not self._in_body and not line.lstrip().startswith("["):
+        if not self.in_body and not line.lstrip().startswith("["):
             return
         voice: Voice | None = None
         for kind, text in music.tokens(line):
             if kind == "field":
                 self.read_field(text[0], text[2:].strip())
                 voice = None
-            elif self._in_body:
+            elif self.in_body:
                 if voice is None:
                     voice = self._voice
                     voice.rest_until(self._system_start)
@@ -217,7 +218,7 @@ class _TuneReader:
             self.has_music |= self._voice.has_music
 
     def finish(self) -> Arrangement:
-        if not self._in_body:
+        if not self.in_body:
             raise InputError("an ABC tune with no K: line; add one, such as K:G, before its notes")
         arrangement, staves = self._arrangement, []
         arrangement.tempo_qpm = fields.tempo_of(self._tempo, self._header.unit)

@@ -79,10 +79,6 @@ class Voice:
     def has_music(self) -> bool:
         return bool(self._sounds)
 
-    @property
-    def at_bar_line(self) -> bool:
-        return self._last is None
-
     def add(self, heads: list[Head], length: str = "") -> None:
         """A note, a chord, or with no heads a rest. A chord is as long as its first note."""
         own_length = heads[0].length if heads else ""
@@ -180,7 +176,7 @@ class Voice:
     def end_line(self) -> None:
         """Words such as D.C. after a line's last bar line belong to the bar before them."""
         bar = self._bars[-1]
-        if bar.directions and self.at_bar_line and not bar.length and len(self._bars) > 1:
+        if bar.directions and self._last is None and not bar.length and len(self._bars) > 1:
             closing = [signs for _, signs in bar.directions if signs.jump or signs.fine or signs.to_coda]
             self._bars[-2].directions += [(math.inf, signs) for signs in closing]
             bar.signs += [(0.0, signs) for _, signs in bar.directions if signs.segno or signs.coda]

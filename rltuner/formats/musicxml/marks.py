@@ -1,37 +1,39 @@
 """What MusicXML writes around the notes: bar lines, directions, tempos and chord symbols."""
 
+import math
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from rltuner.formats.bars import DA_CAPO, UNNAMED, Signs
-from rltuner.formats.directions import ending_numbers, signs_in_words
+from rltuner.formats.directions import ending_numbers, label_signs, signs_in_words
 from rltuner.music.chords import Chord, chord_from_kind
 
 _QUARTERS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25, "32nd": 0.125}
 
 
 def barline_signs(barline: Element, time: float) -> Iterator[tuple[float, Signs]]:
-    """Each sign with its offset. With no location, what opens is on the left and what closes on the right."""
-    left, right = 0.0, float("inf")
-    if (location := barline.get("location")) in ("left", "middle", "right"):
-        left = right = {"left": left, "middle": time, "right": right}[location]
-    if location == "right" and not time:  # ahead of the bar's notes, so the location is a program's default
-        left = 0.0
+    """Each sign with its offset in the bar, for a <barline> that stands at `time`."""
+    closing = barline_offset(barline, time)
+    opening = closing if time else 0.0  # ahead of the bar's notes, "right" is only a program's default
     for repeat in barline.findall("repeat"):
         if repeat.get("direction") == "forward":
-            yield left, Signs(opens=True)
+            yield opening, Signs(opens=True)
         else:
             times = max(1, int(repeat.get("times") or 2))
-            yield right, Signs(times=times, always_repeats=repeat.get("after-jump") == "yes")
+            yield closing, Signs(times=times, always_repeats=repeat.get("after-jump") == "yes")
     for ending in barline.findall("ending"):
         if ending.get("type") == "start":
             numbers = ending_numbers(ending.get("number", "").strip() or ending.text or "")
-            yield time if location == "middle" else 0.0, Signs(ending=numbers)
+            yield opening if barline.get("location") else 0.0, Signs(ending=numbers)
         else:
-            yield time if location == "middle" else float("inf"), Signs(bracket_stops=True)
-    if location == "middle":
+            yield closing, Signs(bracket_stops=True)
+    if barline.get("location") == "middle":  # a line that directions can lean on
         yield time, Signs()
+
+
+def barline_offset(barline: Element, time: float) -> float:
+    return {"left": 0.0, "middle": time}.get(barline.get("location", ""), math.inf)
 
 
 def direction_signs(element: Element) -> Signs | None:
@@ -54,9 +56,7 @@ def direction_signs(element: Element) -> Signs | None:
             signs = signs.merged(worded)
             break
     for rehearsal in element.iter("rehearsal"):
-        label = " ".join((rehearsal.text or "").split())
-        worded = signs_in_words(label)
-        signs = signs.merged(worded if worded and not worded.coda else (worded or Signs())._replace(label=label))
+        signs = signs.merged(label_signs(rehearsal.text or ""))
     drawn = {name: UNNAMED for name in ("segno", "coda") if next(element.iter(name), None) is not None}
     signs = signs.merged(Signs(segno=drawn.get("segno", ""), coda=drawn.get("coda", "")))
     if signs.jump or signs.to_coda:  # a sign beside these words only says where to go

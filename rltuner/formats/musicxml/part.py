@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from rltuner.formats.arrangement import Symbol, check_size, check_staves
+from rltuner.formats.arrangement import Symbol, check_size
 from rltuner.formats.musicxml import marks
 from rltuner.formats.staff import Bar, Written, sounding_fifths, sounding_symbol, summed_meter
 from rltuner.music.events import STEPS_PER_QUARTER
@@ -14,6 +14,7 @@ from rltuner.music.key import LETTER_PITCHES, MODES
 from rltuner.music.meter import Meter
 
 HIDDEN, SLASH, CUE = "hidden in the score dropped", "written as slashes dropped", "written as cues dropped"
+_MOST_STAVES = 16  # of one part
 
 
 class StatedKey(NamedTuple):
@@ -64,7 +65,7 @@ class PartReader:
         backups = 0
         for child in measure:
             if child.tag == "note" and child.find("grace") is not None:
-                self.staves[_staff_number(child)].grace_notes += 1
+                self.staves[_staff_number(child.findtext("staff"))].grace_notes += 1
             elif child.tag == "note":
                 steps = self._duration(child)
                 if child.find("chord") is None:
@@ -75,7 +76,7 @@ class PartReader:
                 bar.length = max(bar.length, time)
                 if child.find("pitch") is not None and steps > 0:
                     voice = (child.findtext("voice") or "").strip()
-                    number = _staff_number(child)
+                    number = _staff_number(child.findtext("staff"))
                     runs[backups, voice].append(
                         _Found(child, onset, onset + steps, number, self.staves[number].slashes)
                     )
@@ -130,7 +131,6 @@ class PartReader:
                 is_hidden = note.get("print-object") == "no"
                 (staff.hidden if is_hidden else staff.bars)[len(self.bars)].append(written)
                 staff.syllables += note.find("lyric") is not None
-        check_staves(len(self.staves))
 
     def _repeat_bars(self, bar: Bar) -> None:
         """Fills a bar that shows only a bar-repeat sign."""
@@ -153,8 +153,7 @@ class PartReader:
         elif element.tag == "barline":
             bar.signs += marks.barline_signs(element, time)
             if signs := marks.direction_signs(element):
-                offsets = {"left": 0.0, "middle": time}
-                bar.directions.append((offsets.get(element.get("location", ""), float("inf")), signs))
+                bar.directions.append((marks.barline_offset(element, time), signs))
         elif element.tag in ("direction", "sound"):
             if signs := marks.direction_signs(element):
                 bar.directions.append((time, signs))
@@ -179,13 +178,12 @@ class PartReader:
             is_chosen = mode in MODES and (mode != "major" or attributes.find("key[@id='stated-key']") is not None)
             self.key = self.key or StatedKey(sounding_fifths(self._fifths, self._semitones), mode, is_chosen)
         for clef in attributes.findall("clef"):
-            self.staves[int(clef.get("number") or 1)].drum_clef = clef.findtext("sign") == "percussion"
-        check_staves(len(self.staves))
+            self.staves[_staff_number(clef.get("number"))].drum_clef = clef.findtext("sign") == "percussion"
         for style in attributes.findall("measure-style"):
             self._read_style(style)
 
     def _read_style(self, style: Element) -> None:
-        numbers = [int(style.attrib["number"])] if style.get("number") else {1, *self.staves}
+        numbers = [_staff_number(style.get("number"))] if style.get("number") else {1, *self.staves}
         for staff in (self.staves[number] for number in numbers):
             if (repeat := style.find("measure-repeat")) is not None:
                 staff.bars_back = int((repeat.text or "").strip() or 1) if repeat.get("type") == "start" else 0
@@ -193,8 +191,8 @@ class PartReader:
                 staff.slashes = slash.get("type") == "start" and slash.find("except-voice") is None
 
 
-def _staff_number(note: Element) -> int:
-    return int(note.findtext("staff") or 1)
+def _staff_number(text: str | None) -> int:
+    return max(1, min(int(text), _MOST_STAVES)) if text and text.strip() else 1
 
 
 def _pitch(note: Element) -> int:

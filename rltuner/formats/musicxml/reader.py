@@ -94,6 +94,7 @@ def _read_parts(data: bytes, arrangement: Arrangement, is_timewise: bool) -> lis
             reader = PartReader()
         elif tag == "score-part":
             listed[identifier] = _listed(element)
+            element.clear()
         elif tag == "miscellaneous-field" and element.get("name") == MUSICXML_FIELD:
             arrangement.remarks = element.text or ""
         elif tag.endswith("title"):
@@ -124,24 +125,22 @@ def _line_up(readers: list[PartReader]) -> None:
     for reader in readers:
         for column, bar, rest_length in zip(columns, reader.bars, reader.rest_lengths):
             column.append((bar, rest_length))
+    filled = [max(bar.length for bar, _ in column) for column in columns]
     for index, column in enumerate(columns):
         meter = next((bar.meter for bar, _ in column if bar.meter), None)
         full = meter.bar_steps if meter else 0
-        length = max(bar.length for bar, _ in column) or max(rest for _, rest in column) or full
+        length = filled[index] or max(rest for _, rest in column) or full
         # Past the pickup, a part that stops early beside a resting one has only left out its closing rest.
-        if index and length < full and any(rest == full for _, rest in column) and not _is_split(columns, index, full):
+        if index and length < full and any(rest == full for _, rest in column) and not _is_split(filled, index, full):
             length = full
         for bar, _ in column:
             bar.length, bar.meter = round(length) if abs(length - round(length)) <= SLACK else length, meter
 
 
-def _is_split(columns: list[list[tuple[Bar, float]]], index: int, full: int) -> bool:
+def _is_split(lengths: list[float], index: int, full: int) -> bool:
     """Whether a short bar makes a whole one with a neighbour, or with the pickup."""
-
-    def length(place: int) -> float:
-        return max(bar.length for bar, _ in columns[place]) if place < len(columns) else 0.0
-
-    return any(abs(length(index) + length(other) - full) <= SLACK for other in (0, index - 1, index + 1))
+    others = [lengths[0], lengths[index - 1], *lengths[index + 1 : index + 2]]
+    return any(abs(lengths[index] + other - full) <= SLACK for other in others)
 
 
 def _staves(arrangement: Arrangement, parts: list[tuple[_Listed, PartReader]]) -> list[Staff]:
