@@ -12,6 +12,7 @@ import re
 import sys
 import tarfile
 from collections import Counter
+from typing import NamedTuple
 
 import peer_readers as peers
 from common import SHARED, print_table
@@ -21,18 +22,28 @@ from rltuner.reading.extraction import to_tune
 from rltuner.reading.part_choice import choose_part
 from rltuner.reading.reader import MUSIC_SUFFIXES, pieces
 
-COLUMNS = "The same", "One line", "Hidden notes", "Short brackets", "Order of bars", "Other"
-SAME, ONE_LINE, HIDDEN, BRACKETS, ORDER, OTHER = COLUMNS
+COLUMNS = "The same", "One line", "Unplayed notes", "Crossed staves", "Short brackets", "Order of bars", "Other"
+SAME, ONE_LINE, UNPLAYED, CROSSED, BRACKETS, ORDER, OTHER = COLUMNS
 GOAL = 0.99
 # Every sign that changes the order of bars.
 XML_SIGNS = re.compile(rb"(?s)<(repeat|ending|direction|sound|segno|coda)\b(?:[^>]*/>|.*?</\1>)")
 ABC_SIGNS = re.compile(rb"(?m):*\|[|:\]]*(?:\s*\[?\d(?![:\w]))?\d?|::|!(?:D\.[CS]\.|fine|segno|coda)!|^P:.*")
 
+CUE = re.compile(rb"<note(?: (?![^>]*print-object)([^>]*))?>(?=\s*<cue\b)")
 # A bracket's end, and what lies between it and a repeat sign that is followed by the next bracket.
 SHORT_BRACKET = re.compile(
-    rb'(?s)(<ending [^>]*type="(?:stop|discontinue)"[^>]*/>)((?:(?!<ending|<repeat).)*?</measure>(?:(?!<ending|<repeat).)*)'
+    rb'(?s)(<ending [^>]*type="(?:stop|discontinue)"[^>]*/>)'
+    rb"((?:(?!<ending|<repeat).)*?</measure>(?:(?!<ending|<repeat).)*)"
     rb'(?=<repeat direction="backward"(?:(?!<note).)*<ending [^>]*type="start")'
 )
+
+
+class Reading(NamedTuple):
+    melody: list  # pitches
+    place: str
+    notes: list  # of the melody's staff or track
+    all_staves: list  # the notes of its whole part
+    changes: list
 
 
 def in_order(notes):
@@ -60,45 +71,43 @@ def played(bars, order, with_hidden):
 
 
 def ours(data, name):
-    """The melody's pitches, its whole part, and what the user is told."""
     arrangement = pieces(data, name)[0]()
     part = choose_part(arrangement, None)[0]
-    part = type(part)(part.name, list(part.notes), part.place)
+    notes, whole_part = list(part.notes), part.place.partition(", staff")[0]
+    staves = [each.notes for each in arrangement.parts if each.place.partition(", staff")[0] == whole_part]
     tune = to_tune(arrangement)
-    return [note.pitch for note in tune.notes], part, tune.changes
+    pitches = [note.pitch for note in tune.notes]
+    return Reading(pitches, whole_part, notes, [note for staff in staves for note in staff], tune.changes)
 
 
 def compare(reading, tracks):
-    melody, part, changes = reading
-    if any(melody == highest(track) for track in tracks):
+    if any(reading.melody == highest(track) for track in tracks):
         return SAME
-    # Both found the same notes in the part, and making them one line dropped some, or no two were in a row.
-    is_told = len(melody) == len(part.notes) or any("dropped" in change for change in changes)
-    return ONE_LINE if is_told and in_order(part.notes) in map(in_order, tracks) else None
+    # Both found the same notes in the part, and the user is told of any that one line has no room for.
+    is_told = len(reading.melody) == len(reading.notes) or any("dropped" in change for change in reading.changes)
+    return ONE_LINE if is_told and in_order(reading.notes) in map(in_order, tracks) else None
 
 
 def musicxml_verdict(data, name):
     score, reading = peers.score_of(data), ours(data, name)
-    number = int(reading[1].place.split()[1].rstrip(","))
-    found = peers.music21_part(score, number)
 
-    def tracks(order, with_hidden):
-        staves = [played(bars, order, with_hidden) for bars in found["staves"]]
-        return [*staves, [note for staff in staves for note in staff]]
+    def staves(score, with_hidden=False, as_written=False):
+        found = peers.music21_part(score, int(reading.place.removeprefix("part ")))
+        order = range(len(found["staves"][0])) if as_written else found["order"] or []
+        return [played(bars, order, with_hidden) for bars in found["staves"]]
 
-    if found["order"] is not None:
-        if verdict := compare(reading, tracks(found["order"], True)):
-            return verdict
-        if compare(reading, tracks(found["order"], False)):
-            return HIDDEN
-    if (redrawn := SHORT_BRACKET.sub(rb"\2\1", score)) != score:
-        order = peers.music21_part(redrawn, number)["order"]
-        if order is not None and compare(reading, tracks(order, False)):
-            return BRACKETS
+    if verdict := compare(reading, staves(score, with_hidden=True)):
+        return verdict
+    printed = CUE.sub(rb'<note print-object="no" \1>', score)
+    if compare(reading, staves(printed)):
+        return UNPLAYED
+    if in_order(reading.all_staves) == in_order([note for staff in staves(printed) for note in staff]):
+        return CROSSED
     if not peers.SIGNS.search(score):
         return None
-    as_written, order = ours(XML_SIGNS.sub(b"", score), name), range(len(found["staves"][0]))
-    return ORDER if any(compare(as_written, tracks(order, hidden)) for hidden in (True, False)) else None
+    if compare(reading, staves(SHORT_BRACKET.sub(rb"\2\1", printed))):
+        return BRACKETS
+    return ORDER if compare(ours(XML_SIGNS.sub(b"", score), name), staves(printed, as_written=True)) else None
 
 
 def abc_verdict(data, name):

@@ -1,9 +1,6 @@
-"""Our ABC and MusicXML readers beside music21's: time, and how often they agree on an ABC tune's pitches.
+"""The ABC and MusicXML readers' CPU time: beside music21's, as input grows, and on input past a limit."""
 
-The ABC tunes are music21's own bundled tunebooks, read in place.
-"""
-
-import re
+import contextlib
 import tarfile
 import tempfile
 import time
@@ -11,55 +8,85 @@ import warnings
 from pathlib import Path
 
 import music21
-from common import LIEDER, print_table
+from common import SHARED, print_table
 
 import rltuner
-from rltuner.files import decode_text
-from rltuner.formats.abc.book import split_tunes
-from rltuner.formats.abc.reader import parse_abc
+
+SAMPLES = {"anthology": 10, "openhymnal": 8, "openewld": 15, "pdmx": 6, "lieder": 12}
+ABC = "X:1\nM:4/4\nL:1/8\nK:G\n"
+NOTE = "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
+PART = f"<part><measure>{NOTE}</measure></part>"
 
 
-def timed(read, items):
-    began = time.perf_counter()
-    results = [read(item) for item in items]
-    return results, (time.perf_counter() - began) / len(items)
+def score(content):
+    return f"<score-partwise>{content}</score-partwise>"
 
 
-def our_pitches(tune):
-    return [note.pitch for note in parse_abc(tune).parts[0].notes]
+# Each makes a file of about `size` units.
+GROWING = {
+    "ABC, bars with chords and repeats": lambda size: ABC + '|:"G"GA (3Bcd e2-e2|1 "D7"d8:|2 G8||\n' * (size // 4),
+    "ABC, a tied chord": lambda size: ABC + "[" + "C" * 10 * size + "]" + "-" * 10 * size,
+    "ABC, tied chords in a row": lambda size: ABC + "[CEG]-" * 5 * size,
+    "MusicXML, bars": lambda size: score("<part>" + f"<measure>{NOTE * 4}</measure>" * size + "</part>"),
+    "MusicXML, parts": lambda size: score(f"<part>{f'<measure>{NOTE}</measure>' * 16}</part>" * (size // 5)),
+}
+PAST_A_LIMIT = {
+    "40,000 MusicXML parts": score(PART * 40_000),
+    "3.9 million empty elements": score("<a/>" * 3_900_000),
+    "An ABC part order of a billion parts": ABC.replace("K:", "P:((A999)999)999\nK:") + "P:A\nG8|",
+}
 
 
-def their_pitches(tune):
-    try:
-        stream = music21.converter.parse(f"%abc-2.1\n{tune}", format="abc").flatten().stripTies()
-    except music21.exceptions21.Music21Exception:
-        return []
-    return [pitch.midi for note in stream.notes if note.quarterLength for pitch in note.pitches]
+def seconds(read, files):
+    began = time.process_time()
+    for file in files:
+        read(file)
+    return time.process_time() - began
+
+
+def music21_read(file):
+    with warnings.catch_warnings(action="ignore"):
+        music21.converter.parse(file, forceSource=True, storePickle=False)
+
+
+def refused(file):
+    with contextlib.suppress(rltuner.RLTunerError):
+        rltuner.read(file)
+        raise SystemExit(f"{file} was not refused")
+
+
+def saved(folder, name, content):
+    (file := Path(folder, name)).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return file
+
+
+def sample(folder, archive_name, count):
+    """Files evenly spread over an archive. music21 reads ABC only as UTF-8."""
+    with tarfile.open(SHARED / "corpora" / f"{archive_name}.tar.gz") as archive:
+        members = [member for member in archive if member.name.endswith((".abc", ".mxl"))]
+        for number, member in enumerate(members[:: len(members) // count][:count]):
+            data, suffix = archive.extractfile(member).read(), Path(member.name).suffix
+            yield saved(folder, f"{number}{suffix}", data.decode(errors="replace") if suffix == ".abc" else data)
 
 
 def main():
-    warnings.simplefilter("ignore")
-    books = sorted(Path(music21.__file__).parent.glob("corpus/[or]*/*.abc"))
-    tunes = [tune for book in books for tune in split_tunes(decode_text(book.read_bytes()))][::24]
-    # music21 does not play repeats, so both are given the tunes without them.
-    tunes = [re.sub(r":*\|[|:\]]*\s*\[?\d?|::", "|", tune) for tune in tunes]
-    (ours, our_time), (theirs, their_time) = timed(our_pitches, tunes), timed(their_pitches, tunes)
-    print(f"music21 could not read {theirs.count([])} of the ABC tunes.\n")
-    same = sum(sorted(mine) == sorted(other) for mine, other in zip(ours, theirs))
-    rows = [[f"ABC, {len(tunes)} tunes", f"{their_time / our_time:.0f}×", f"{same / len(tunes):.1%}"]]
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(LIEDER) as archive:
-        songs = [member for member in archive if member.name.endswith(".mxl")][::100]
-        files = [Path(folder, f"{number}.mxl") for number in range(len(songs))]
-        for file, song in zip(files, songs):
-            file.write_bytes(archive.extractfile(song).read())
-        ratio = (
-            timed(lambda file: music21.converter.parse(file, forceSource=True, storePickle=False), files)[1]
-            / timed(rltuner.read, files)[1]
-        )
-    print_table(
-        ["Files", "music21's time over ours", "Same pitches"],
-        [*rows, [f"MusicXML, {len(files)} songs", f"{ratio:.0f}×", ""]],
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        rows = []
+        for name, count in SAMPLES.items():
+            files = list(sample(folder, name, count))
+            for read in (rltuner.read, music21_read):  # neither is timed while it loads its modules
+                read(files[0])
+            rows.append([f"`{name}`", count, f"{seconds(music21_read, files) / seconds(rltuner.read, files):.1f}×"])
+        print_table(["Archive", "Files", "music21's time over ours"], rows)
+        rows = []
+        for name, make in GROWING.items():
+            small, large = (seconds(rltuner.read, [saved(folder, "grown", make(size))]) for size in (500, 4000))
+            rows.append([name, f"{large / small:.1f}×"])
+        print_table(["Input", "Time for 8 times as much"], rows)
+        rows = [
+            [name, f"{seconds(refused, [saved(folder, 'large', text)]):.2f}"] for name, text in PAST_A_LIMIT.items()
+        ]
+        print_table(["Refused", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

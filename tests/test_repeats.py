@@ -65,6 +65,8 @@ BOTH = pytest.mark.parametrize("written", [as_abc, as_musicxml])
         ("|: C [1 D ] E F :| [2 G ] A", "CDEFCGA"),
         ("|: C [1 D [1 E :| [2 F", "CDECF"),
         ("|: C [1 D :| [1 E", "CDCE"),
+        ("|: C [2 D :| [2 E", "CDCE"),
+        ("|: C [1 D :| [3 E", "CDCDCE"),
         ("|: C [1 D [2 E", "CDCE"),
         ("|: C [1 D :| E", "CDCE"),
         ("|: C [1,2 D :| E", "CDCDCE"),

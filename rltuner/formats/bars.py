@@ -126,7 +126,7 @@ def _strains(lines: Sequence[Signs], part: range) -> Iterator[_Strain]:
             start, opened = bar, True
         elif line.double and done > part.start and not opened and not line.ending:
             start = bar
-        if line.ending and min(line.ending) <= 1 and bar >= unclosed_until:
+        if line.ending and bar >= unclosed_until and _is_first_ending(lines, bar, part.stop):
             endings, unclosed_until = _endings(lines, bar, part.stop)
         if endings:
             body, bar = range(start, bar), unclosed_until
@@ -142,6 +142,14 @@ def _strains(lines: Sequence[Signs], part: range) -> Iterator[_Strain]:
         yield _Strain(range(done, part.stop), [range(0)])
 
 
+def _is_first_ending(lines: Sequence[Signs], bracket: int, end: int) -> bool:
+    """By its number; or, as numbers are often mistyped, by a repeat sign between it and another bracket."""
+    if min(lines[bracket].ending) <= 1:
+        return True
+    stop = next(index for index in range(bracket + 1, end + 1) if index == end or lines[index].ending)
+    return stop < end and lines[stop].times > 0 and not lines[bracket].times and _next_sign(lines, bracket, end) == stop
+
+
 def _endings(lines: Sequence[Signs], first: int, end: int) -> tuple[list[range], int]:
     """The bars of each pass's ending, from the bracket at line `first`, and the line after them all.
 
@@ -151,7 +159,7 @@ def _endings(lines: Sequence[Signs], first: int, end: int) -> tuple[list[range],
     start = bracket = first
     while True:
         numbers = lines[bracket].ending
-        if numbers == UNNUMBERED or numbers & passes.keys():
+        if numbers == UNNUMBERED or numbers & passes.keys() or not (passes or 1 in numbers):
             numbers = frozenset({max(passes, default=0) + 1})
         stop = _next_sign(lines, bracket, end)
         following = _following_bracket(lines, stop, end, numbers | passes.keys())
