@@ -27,13 +27,14 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
-def test_links_lead_somewhere_and_commands_parse(page):
+def test_links_lead_somewhere_and_commands_parse(page, monkeypatch):
     for link, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / link if link else page
         assert target.exists(), link
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    monkeypatch.chdir(ROOT)
     assert all(_parse(arguments).command == arguments[0] for arguments in commands(page))
 
 
@@ -45,7 +46,10 @@ def test_commands_run(page, command):
         assert command(*arguments, *shorter.get(arguments[0], []))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/rules.md", "docs/runs.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "own-algorithm", "taste"))],
+)
 def test_python_runs(page):
     for code in blocks(ROOT / page, "python"):
         exec(re.sub(r"num_steps=[\d_]+", "num_steps=10_000", code), {})
@@ -53,7 +57,9 @@ def test_python_runs(page):
 
 
 def test_the_example_files_load():
-    write("mine.py", blocks(ROOT / "docs/rules.md", "python")[0].partition("rltuner.check_rule")[0])
+    write(
+        "mine.py", "".join(re.findall(r"(?m)^def .*\n(?:    .*\n)+", "".join(blocks(ROOT / "docs/rules.md", "python"))))
+    )
     assert rltuner.Rules.preset(write("mine.toml", blocks(ROOT / "docs/rules.md", "toml")[0])).weights["rising"] == 0.5
     assert (
         rltuner.RLTuner(config=write("run.yaml", blocks(ROOT / "docs/runs.md", "yaml")[0])).settings["prior"] == "song"
