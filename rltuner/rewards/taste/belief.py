@@ -18,6 +18,7 @@ _RANDOM_CHANCE = 0.15
 _BROAD, _ONE_MAIN, _TWO_MAIN = (0.25, 0.4, 0.0), (0.3, 0.08, 0.35), (0.3, 0.08, 0.2)
 _NOISE_VARIANCE = 0.55
 _DRAWS = 400
+_ALIKE = 0.2  # the mean square difference of two melodies' qualities; 2 is usual
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,14 @@ class Belief:
         # A melody that is sure to be liked or disliked teaches nothing, however far out it lies.
         foreseen = (candidates @ self.weights) ** 2
         chosen: list[int] = []
+        is_heard = np.zeros(len(candidates), dtype=bool)  # or too like one that is, to be judged afresh
         for _ in range(min(count, len(candidates))):
             doubt = np.diag(covariance)
             worth = (covariance**2).sum(axis=0) / (doubt + _NOISE_VARIANCE + foreseen)
-            worth[chosen] = -np.inf
+            worth[is_heard] = 0
+            worth[chosen] = -1
             chosen.append(best := int(worth.argmax()))
+            is_heard |= ((candidates - candidates[best]) ** 2).mean(axis=1) < _ALIKE
             covariance = covariance - np.outer(covariance[best], covariance[best]) / (doubt[best] + _NOISE_VARIANCE)
         return chosen
 

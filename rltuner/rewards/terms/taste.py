@@ -11,14 +11,14 @@ from rltuner.rewards.taste.ratings import softly_limited
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.settings.declare import setting
 
-_FULL_PULL = 3.2  # nats for each standard deviation of the expected rating, once the taste is well known
+_FULL_PULL = 3.6  # nats for each standard deviation of the expected rating, once the taste is well known
 _HALF_KNOWN = 0.2  # the deviation of the expected rating that gets half of that
 _MOST_GAIN = 3.5  # standard deviations: no more is paid for going further, where no rating was given
 
 
 def pull(deviation: float) -> float:
     """The less the ratings foretell, the less they move the model."""
-    return _FULL_PULL * deviation**2 / (deviation**2 + _HALF_KNOWN**2)
+    return _FULL_PULL * deviation**4 / (deviation**4 + _HALF_KNOWN**4)
 
 
 def limited_gain(gain: Array) -> Array:
