@@ -4,10 +4,14 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from helpers import QUICK, planned
 
+import rltuner
+
+NAME = "rltuner.gym:rltuner/Melody-v0"
+
 
 @pytest.mark.filterwarnings("error")
 def test_it_passes_gymnasiums_checker():
-    environment = gymnasium.make("rltuner.gym:rltuner/Melody-v0")
+    environment = gymnasium.make(NAME)
     check_env(environment.unwrapped)
     assert environment.observation_space.shape == (128,)
 
@@ -19,10 +23,46 @@ def test_its_rewards_are_the_trainers(settings):
     from rltuner.tuning.trainer import Trainer
 
     stored, _ = Trainer(*planned(**QUICK | settings, algorithm="q"))._play()
-    environment = gymnasium.make("rltuner.gym:rltuner/Melody-v0", **settings)
+    environment = gymnasium.make(NAME, **settings)
     for events, rewards in zip(stored["events"][:3], stored["reward"]):
         environment.reset()
         _, found, ended, *_ = zip(*(environment.step(int(event)) for event in events))
         np.testing.assert_allclose(found, rewards, atol=1e-3)
         assert ended == (False,) * (len(events) - 1) + (True,)
         assert environment.unwrapped.melody.events == events.tolist()
+
+
+def played(environment, events):
+    environment.reset(seed=0)
+    return [environment.step(event)[1] for event in events]
+
+
+def test_a_judge_is_paid_at_the_end_and_the_prior_can_be_left_out(prior):
+    rules = rltuner.Rules().with_judge(lambda melodies: [len(melody.notes) for melody in melodies])
+    environment = gymnasium.make(
+        NAME, prior=prior, preset=rules, meter="1/4", bars=1, c=0.5, prior_weight=0, render_mode=None
+    )
+    assert played(environment, [14, 0, 16, 18]) == [0, 0, 0, 6]
+
+
+def test_targets_are_paid_once_their_weights_have_moved(prior):
+    rules = rltuner.Rules().with_target("ends_on_tonic", at_least=0.9)
+    with pytest.warns(rltuner.RLTunerWarning, match="targets"):
+        environment = gymnasium.make(
+            NAME, prior=prior, preset=rules, meter="1/4", bars=1, prior_weight=0, round_melodies=4
+        )
+    returns = [sum(played(environment, [16, 0, last, 0])) for last in [14, 16] * 4]
+    assert returns[0] == 0 and returns[-2] > 0 > returns[-1]
+
+
+def test_the_vector_form_pays_as_the_single_one_and_resets_itself(prior):
+    settings = {"prior": prior, "meter": "1/4", "bars": 2}
+    many, one = gymnasium.make_vec(NAME, num_envs=3, **settings), gymnasium.make(NAME, **settings)
+    events = np.random.default_rng(0).integers(38, size=(3, 8))
+    many.reset(seed=0)
+    observations, rewards, ended, _, info = zip(*(many.step(column) for column in events.T))
+    np.testing.assert_allclose(np.transpose(rewards), [played(one, row) for row in events], atol=1e-5)
+    assert np.array(ended).sum(axis=1).tolist() == [0] * 7 + [3] and observations[-1] in many.observation_space
+    assert info[-1]["prior_probabilities"].shape == (3, 38)
+    assert [melody.events for melody in many.unwrapped.melodies] == events.tolist()
+    assert (many.step(events[:, 0])[0] == 38).all()

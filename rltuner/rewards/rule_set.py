@@ -124,8 +124,11 @@ class RuleSet:
         """In words. A rule that was stored without its behaviour is matched by its code alone."""
         own = self.to_json()
         for name, rule in own["rules"].items():
-            if "behaviour" not in stored["rules"].get(name, {}):
+            was = stored["rules"].get(name, {})
+            if "behaviour" not in was:
                 rule.pop("behaviour", None)
+            if "version" in was:  # it alone says which code this is
+                rule["function"] = was["function"]
         found = ["how it reads holds and rests"] if stored["reading"] != own["reading"] else []
         for section, kind in (("rules", "rule"), ("targets", "target")):
             old, new = stored[section], own[section]
