@@ -1,9 +1,12 @@
 """Reading what people typed, and writing files that are either whole or absent."""
 
+import contextlib
+import errno
 import itertools
 import logging
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +21,22 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
+
+
+def named_path(path: PathLike, what: str) -> Path:
+    """Empty text, as from a variable that was never set, would otherwise mean the current folder."""
+    if not os.fspath(path).strip():
+        raise InputError(f"the path of {what} is empty; name one")
+    return as_path(path)
+
+
+def check_writable_folder(folder: Path) -> None:
+    """For work that writes only at its end. Nothing is made."""
+    existing = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file, so nothing can be written in it; name a folder")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{existing} cannot be written to; check its permissions, or name another folder")
 
 
 def read_limited(path: PathLike, limit_bytes: int) -> bytes:
@@ -48,23 +67,30 @@ def decode_text(data: bytes, legacy_encoding: str = "windows-1252") -> str:
 
 def publish(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Write aside, sync, then rename: a crash leaves the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
             stream.writelines([data] if isinstance(data, bytes) else data)
             stream.flush()
-            os.fsync(stream.fileno())
+            _sync(stream.fileno())
         os.replace(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
     if os.name == "posix":  # the rename is durable only once its directory is synced
-        directory = os.open(path.parent, os.O_RDONLY)
-        try:
+        # The file is whole either way, so a folder that cannot be read or synced is no failure.
+        with contextlib.suppress(OSError), contextlib.ExitStack() as opened:
+            opened.callback(os.close, directory := os.open(path.parent, os.O_RDONLY))
             os.fsync(directory)
-        finally:
-            os.close(directory)
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):  # some network and shared folders cannot
+            raise
 
 
 def refuse_existing(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rltuner.errors import DamagedError, InputError, MissingError, unknown, warn
-from rltuner.files import PathLike, as_path
+from rltuner.files import PathLike, as_path, named_path
 from rltuner.magenta.networks import read_magenta
 from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
 from rltuner.model.file import MODEL_SUFFIX, read_model, shipped_models
@@ -17,6 +17,7 @@ from rltuner.runs.series import Series, best_step, empty_series, read_series
 
 Opened = TypeVar("Opened")
 _LISTING_TRIES = 5
+_LONGEST_NAME = 240
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Restored:
 
 def load(name_or_path: PathLike) -> NoteRNN:
     """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
-    shipped, path = shipped_models(), as_path(name_or_path)
+    shipped, path = shipped_models(), named_path(name_or_path, "the model")
     if (
         isinstance(name_or_path, str)
         and name_or_path.lower() in shipped
@@ -59,11 +60,14 @@ def restore(
     reward_file: PathLike | None = None,
     with_history: bool = True,
 ) -> Restored:
-    path = as_path(directory)
-    if not path.is_dir() and (prefix := prefix_of(path)):
-        path, checkpoint = prefix.parent, prefix.name
-    elif existing_directory(path).is_file():
-        path, checkpoint = path.parent, path.name
+    path = named_path(directory, "the run")
+    if not path.is_dir():
+        named = prefix_of(path) or existing_directory(path)
+        if checkpoint is not None:
+            warn(f"the checkpoint {checkpoint} (--checkpoint) is ignored, since {path} is one itself")
+        path, checkpoint = named.parent, named.name
+    if len(str(checkpoint)) > _LONGEST_NAME:
+        raise InputError(f"a name of {len(str(checkpoint)):,} characters is no checkpoint's; give its name or its step")
     run = RunDirectory(path)
     named_history = None if reward_file is None else read_series(_reward_file(path, reward_file))
     if checkpoint is not None and (file := _saved_model(path, str(checkpoint))):
@@ -154,7 +158,9 @@ def _restore_magenta(path: Path, checkpoint: str | int | None, series: Series | 
         runs = [child.name for child in sorted(path.iterdir()) if child.is_dir() and RunDirectory(child).is_run]
         mend = f"name one run, such as {path / runs[-1]}" if runs else "name a directory that training wrote"
         raise MissingError(f"{path} has no checkpoint (it holds {listing(path)}); {mend}")
-    prefix = prefixes[-1] if checkpoint in (None, "newest") else prefix_of(path / Path(str(checkpoint)).name)
+    by_name = {"newest": prefixes[-1]} | {str(step_of(each)): each for each in prefixes}
+    name = "newest" if checkpoint is None else Path(str(checkpoint)).name
+    prefix = by_name.get(name) or prefix_of(path / name)
     if prefix is None:
         raise MissingError(
             f"{path} has no checkpoint {checkpoint!r}; choose from {', '.join(p.name for p in prefixes)}"

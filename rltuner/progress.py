@@ -1,10 +1,13 @@
 """Telling the user how things go: a bar in a terminal, a live cell in Jupyter, plain lines in a log."""
 
+import contextlib
+import errno
 import html
+import os
 import re
 import sys
 import time
-from typing import Any, Self
+from typing import Any, Self, TextIO
 
 _LOG_SECONDS = 10.0
 _NOTEBOOK_SECONDS = 0.5
@@ -21,7 +24,19 @@ def in_notebook() -> bool:
 
 
 def notice(message: str) -> None:
-    print(printable(message), file=sys.stdout if in_notebook() else sys.stderr, flush=True)
+    say(printable(message), sys.stdout if in_notebook() else sys.stderr)
+
+
+def say(text: str, stream: TextIO | None) -> None:
+    """A reader that has gone, such as `head`, must not stop the work."""
+    try:
+        if stream is not None and not stream.closed:
+            print(text, file=stream, flush=True)
+    except OSError as error:
+        if stream is sys.stdout and not in_notebook() and error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise  # a result that could not be written, as to a full disk
+        with contextlib.suppress(OSError, AttributeError), open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())  # type: ignore[union-attr]
 
 
 class Progress:
@@ -37,7 +52,7 @@ class Progress:
             from IPython.display import display
 
             self._cell = display({"text/plain": self._label}, raw=True, display_id=True)
-        elif self._shown and sys.stderr.isatty():
+        elif self._shown and sys.stderr and sys.stderr.isatty():
             from rich import console, progress
 
             columns = (

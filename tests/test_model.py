@@ -113,7 +113,7 @@ def test_files_that_are_not_whole_models_are_refused(prior):
     cases = {
         "damaged or cut short": good[:-9],
         "checksum": good[:-1] + bytes([good[-1] ^ 1]),
-        "newer than": safetensors.numpy.save({}, {"rltuner": json.dumps(header | {"format_version": 2})}),
+        "newer than": safetensors.numpy.save({}, {"rltuner": json.dumps(header | {"format_version": 99})}),
         "not an rltuner model": safetensors.numpy.save({"x": np.zeros(1)}),
         "damaged": pickle.dumps(Trap()),
     }

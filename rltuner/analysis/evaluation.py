@@ -12,6 +12,7 @@ from rltuner.analysis.tables import Table, figure_label, realism_tables, shown
 from rltuner.composing.brief import brief_for
 from rltuner.corpus.collection import read_corpus
 from rltuner.display import web
+from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import Progress, printable
@@ -21,6 +22,7 @@ from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
 _CONDITIONS = ("seed", "preset", "c", "temperature", "key", "meter", "bars")
+_MOST_EVENTS = 512_000_000
 _CONFLICT_WEIGHT = MOST_WEIGHT / 2
 
 
@@ -95,6 +97,10 @@ def evaluation_of(
 ) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
     frame = brief_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
+    if asked.count * frame.steps > _MOST_EVENTS:
+        raise InputError(
+            f"{asked.count:,} melodies of {frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
+        )
     yardstick = Yardstick(yardstick.rules.for_frame(frame), asked.c or yardstick.c, yardstick.prior_weight)
     real = None if against is None else RealTunes.of(read_corpus([against]).entries, frame)
     subjects = {"model": (model, asked.temperature)}

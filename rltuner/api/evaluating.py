@@ -10,7 +10,7 @@ from rltuner.analysis.report import Subject, report_page
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.errors import warn
-from rltuner.files import PathLike, as_path, refuse_existing, write_new
+from rltuner.files import PathLike, as_path, named_path, refuse_existing, write_new
 from rltuner.loading import restore
 from rltuner.rewards.yardstick import yardstick_of
 from rltuner.settings.composing import DEFAULT_MODEL
@@ -33,7 +33,9 @@ def evaluate(
 
 
 def subject_of(source: Model | PathLike, checkpoint: str | None = None, **options: Any) -> Subject:
-    if isinstance(source, Model) or not as_path(source).is_dir():
+    if isinstance(source, Model) or not named_path(source, "the model").is_dir():
+        if checkpoint is not None:
+            warn(f"the checkpoint {checkpoint} (--checkpoint) is ignored for {source}, which is no run")
         rnn = rnn_of(source)
         return Subject(rnn.name, rnn, None, evaluate(Model(rnn), **options))
     restored = restore(source, checkpoint)

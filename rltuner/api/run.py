@@ -13,7 +13,7 @@ from rltuner.api.model import Model
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.api.taste import label_of, opened_ratings
 from rltuner.errors import InputError, warn
-from rltuner.files import PathLike, as_path, free_stems
+from rltuner.files import PathLike, free_stems, named_path
 from rltuner.loading import Restored, load, restore
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import in_notebook, notice
@@ -56,7 +56,7 @@ class Run:
         check = partial(checked_settings, algorithm=settings.get("algorithm"))
         from_file = {} if config is None else read_settings(config, check)
         given = checked_settings(settings, algorithm=settings.get("algorithm") or from_file.get("algorithm"))
-        return cls(None if directory is None else as_path(directory), from_file | given, rules, rated)
+        return cls(None if directory is None else named_path(directory, "the run"), from_file | given, rules, rated)
 
     @property
     def step(self) -> int:

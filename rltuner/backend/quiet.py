@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib.util
 import os
 import sys
 import tempfile
@@ -10,13 +11,19 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from rltuner.errors import RLTunerError
+
 _IMPORTING = threading.Lock()  # two threads swapping descriptor 2 could lose it
 
 
 @contextlib.contextmanager
 def _native_errors_held_back() -> Iterator[None]:
     """TensorFlow's start-up notes go straight to descriptor 2, whatever its log level. They are shown if it fails."""
-    sys.stderr.flush()
+    if sys.stderr is None:
+        yield
+        return
+    with contextlib.suppress(OSError):
+        sys.stderr.flush()
     with tempfile.TemporaryFile() as held:
         terminal = os.dup(2)
         os.dup2(held.fileno(), 2)
@@ -48,6 +55,11 @@ def _hurried() -> Iterator[None]:
 def tensorflow() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    if not sys.modules.get("tensorflow") and importlib.util.find_spec("tensorflow") is None:
+        raise RLTunerError(
+            "training, and Magenta's files, need TensorFlow, which is not installed (it has no build for Intel Macs or "
+            "Windows on Arm); composing works without it, so train on another machine and copy the run here"
+        )
     with _IMPORTING, _native_errors_held_back(), _hurried():
         import tensorflow as tf
 
@@ -58,6 +70,15 @@ def tensorflow() -> Any:
             tf.config.threading.set_inter_op_parallelism_threads(1)
         tf.config.list_logical_devices()
     return tf
+
+
+def check_can_learn() -> None:
+    """Before a run writes anything."""
+    if not tensorflow().executing_eagerly():
+        raise RLTunerError(
+            "TensorFlow's eager execution has been turned off in this process, and training needs it; "
+            "train in a process that does not call disable_eager_execution or disable_v2_behavior"
+        )
 
 
 class _OnFirstUse:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import glob
 import json
 import os
 import re
@@ -13,8 +14,9 @@ from typing import NoReturn
 
 from rltuner import __version__
 from rltuner.cli import compose, evaluate, pretrain, restore, score, sweep, train
+from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
-from rltuner.progress import notice
+from rltuner.progress import notice, say
 
 _COMMANDS = {
     "compose": compose,
@@ -25,6 +27,7 @@ _COMMANDS = {
     "pretrain": pretrain,
     "sweep": sweep,
 }
+_PATHS = ("dir", "model", "like", "against", "more_like", "less_like", "prior", "start_from", "html", "files", "paths")
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
@@ -76,13 +79,38 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
         )
     if extra:
         raise InputError(f'{extra[0]!r} belongs to no flag; put a value with spaces in quotes, as in --key "E minor"')
+    _check_paths(parsed)
     return parsed
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
+def _check_paths(parsed: argparse.Namespace) -> None:
+    """Refuses empty ones, and expands patterns, which Windows' shells leave to the program."""
+    for name in _PATHS:
+        value = getattr(parsed, name, None)
+        if "" in (value if isinstance(value, list) else [value]):
+            raise InputError(
+                f"{name if name in ('files', 'paths') else flag_of(name)} is empty; name one, or leave it out"
+            )
+        if isinstance(value, list):
+            setattr(parsed, name, [each for path in value for each in _expanded(path)])
+
+
+def _expanded(path: str) -> list[str]:
+    return (sorted(glob.glob(path)) if re.search(r"[*?]", path) and not os.path.lexists(path) else []) or [path]
+
+
+def _prepare_streams() -> None:
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the caller: else the next file opened would get its number, and its text
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+            setattr(sys, name, open(descriptor, "w" if descriptor else "r", errors="replace"))  # noqa: SIM115
+        elif descriptor and hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    _prepare_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("default", RLTunerWarning)
         warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
@@ -91,15 +119,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 return 0
             with contextlib.redirect_stdout(sys.stderr):  # a print in a user's rule must not spoil the JSON
                 result = _COMMANDS[parsed.command].run(parsed)
-            print(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, flush=True)
+            say(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, sys.stdout)
             for refusal in result.refusals:
                 notice(f"error: {refusal}")
             return _BAD_INPUT if result.refusals else 0
         except RLTunerError as error:
             notice(f"error: {error}")
-        except BrokenPipeError:  # the reader, such as head, has had enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 0
+        except MemoryError:
+            notice("error: there is not enough memory for that; ask for fewer or shorter melodies, or smaller files")
         except OSError as error:
             notice(
                 f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path, "

@@ -6,10 +6,9 @@ rltuner pretrain ~/my-tunes --out mine.safetensors
 import argparse
 import dataclasses
 import re
-import shlex
 from collections import Counter
 
-from rltuner.cli.common import Result, add_settings, given, lines
+from rltuner.cli.common import Result, add_settings, given, lines, quoted
 from rltuner.settings.pretraining import PretrainSettings
 
 
@@ -32,8 +31,10 @@ def run(arguments: argparse.Namespace) -> Result:
             tunes[match[2]] += 1
     said = [f"Skipped {name}: {reason}" for name, reason in done.skipped]
     said += [f"Changed, in {tunes[what]:,} of the tunes: {count:,} notes {what}" for what, count in notes.items()]
+    is_no_better = done.held_out_loss is not None and done.held_out_loss == done.start_loss
+    outcome = "No epoch beat the start, so nothing was learned from" if is_no_better else "Learned from"
     said.append(
-        f"Learned from {done.tunes - done.held_out_tunes:,} tunes for {done.epochs} epochs, "
+        f"{outcome} {done.tunes - done.held_out_tunes:,} tunes for {done.epochs} epochs, "
         f"starting from {done.started_from}"
     )
     if done.held_out_loss is not None:
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> Result:
             f"{done.held_out_loss:.3f} (at the start {done.start_loss:.3f}; an n-gram baseline {done.ngram_loss:.3f})"
         )
         said.append(f"Held-out loss on {done.held_out_tunes:,} tunes, nats a step: {losses}")
-    said.append(f"Wrote {done.file}. Next: rltuner train --prior {shlex.quote(str(done.file))}")
+    said.append(f"Wrote {done.file}. Next: rltuner train --prior {quoted(done.file)}")
     reasons = {"skipped": "reason", "changes": "change"}
     listed = {key: [{"file": name, word: text} for name, text in getattr(done, key)] for key, word in reasons.items()}
     return Result(lines(said), dataclasses.asdict(done) | {"file": str(done.file)} | listed)

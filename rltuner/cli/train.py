@@ -8,13 +8,11 @@ rltuner train --dir checkpoints/first --resume --steps 2000000
 import argparse
 import contextlib
 import dataclasses
-import shlex
 import statistics
 import sys
 
-from rltuner.cli.common import Result, add_out, add_settings, lines, melody_data, melody_lines
-from rltuner.errors import InputError
-from rltuner.files import as_path
+from rltuner.cli.common import Result, add_out, add_settings, lines, melody_data, melody_lines, quoted
+from rltuner.files import as_path, check_writable_folder
 from rltuner.settings.declare import Setting, settings_of
 from rltuner.settings.tuning import Settings
 
@@ -65,8 +63,7 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.run import Run
 
     settings = {name: value for name, value in vars(arguments).items() if name not in _NO_SETTINGS}
-    if as_path(arguments.out).is_file():
-        raise InputError(f"{arguments.out} is a file; give --out a folder for the melodies")
+    check_writable_folder(as_path(arguments.out))
     training = Run.asked(arguments.dir, arguments.config, settings)
     training.train(None, arguments.resume, arguments.empty_replay, (), progress=True)
     data = {"dir": str(training.directory), "step": training.step}
@@ -76,7 +73,7 @@ def run(arguments: argparse.Namespace) -> Result:
     evaluation = training.evaluate(count=max(_LEAST_SAMPLES, _EVALUATED_STEPS // training.model().frame.steps))
     melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
     melodies.save(arguments.out)
-    more = f"For more: rltuner compose --dir {shlex.quote(str(training.directory))} --count 8"
+    more = f"For more: rltuner compose --dir {quoted(training.directory)} --count 8"
     tuning = training.model().provenance.tuning
     taste = ((tuning and tuning.references) or {}).get("taste", {}).get("words", [])
     return Result(

@@ -13,7 +13,7 @@ import numpy as np
 from rltuner.corpus.parse_cache import ParseCache
 from rltuner.corpus.sources import Source, walk
 from rltuner.errors import InputError, MissingError
-from rltuner.files import MEGABYTE, PathLike, as_path
+from rltuner.files import MEGABYTE, PathLike, as_path, named_path
 from rltuner.music.events import Array
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
@@ -67,7 +67,7 @@ def read_corpus(
     import joblib
 
     for path in paths:
-        if not as_path(path).exists():
+        if not named_path(path, "the tunes").exists():
             raise MissingError(f"{path}: no such file or folder; check the path")
     corpus, first_seen, files_read = Corpus(), dict[bytes, str](), 0
     sources = itertools.chain.from_iterable(walk(as_path(path)) for path in paths)

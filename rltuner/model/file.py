@@ -17,7 +17,7 @@ from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
 from rltuner.music.frame import Frame
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MODEL_SUFFIX = ".safetensors"
 SHIPPED_DIRECTORY = Path(__file__).parents[1] / "models"
 _VOCABULARY = {

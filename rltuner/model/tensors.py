@@ -11,13 +11,9 @@ from safetensors.numpy import save
 
 from rltuner.errors import DamagedError, InputError, MissingError
 from rltuner.music.arrays import Array
+from rltuner.seal import BLANK_SEAL, SEAL_KEY, check_seal, check_version, is_intact, sealed
 
-
-def check_version(path: Path, found: object, newest: int) -> None:
-    if not isinstance(found, int) or found < 1:
-        raise DamagedError(f"{path} is damaged: its format version is {found!r}; restore it from a copy")
-    if found > newest:
-        raise InputError(f"{path} is in format {found}, newer than this rltuner's {newest}; upgrade rltuner to open it")
+_HEADER_START_BYTES = 1000
 
 
 def _checksum(tensors: dict[str, Array]) -> str:
@@ -29,8 +25,16 @@ def _checksum(tensors: dict[str, Array]) -> str:
 
 def tensor_bytes(kind: str, version: int, header: dict[str, Any], tensors: dict[str, Array]) -> bytes:
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-    header = {"kind": kind, "format_version": version, **header, "sha256": _checksum(tensors)}
-    return save(tensors, {"rltuner": json.dumps(header)})
+    header = {"kind": kind, "format_version": version, SEAL_KEY: BLANK_SEAL, **header, "sha256": _checksum(tensors)}
+    return sealed(save(tensors, {"rltuner": json.dumps(header)}))
+
+
+def _not_ours(path: Path, kind: str) -> InputError:
+    with path.open("rb") as stream:
+        has_seal = SEAL_KEY.encode() in stream.read(_HEADER_START_BYTES)
+    if has_seal and not is_intact(path.read_bytes()):
+        return DamagedError(f"{path} is damaged: its contents fail their checksum; restore it from a copy")
+    return InputError(f"{path} is a safetensors file but not an rltuner {kind}; name one that rltuner wrote")
 
 
 def read_tensors(
@@ -42,13 +46,15 @@ def read_tensors(
             text = (file.metadata() or {}).get("rltuner")
             header = json.loads(text) if text else None
             if not isinstance(header, dict) or header.get("kind") != kind:
-                raise InputError(f"{path} is a safetensors file but not an rltuner {kind}; name one that rltuner wrote")
+                raise _not_ours(path, kind)
             check_version(path, header.get("format_version"), newest)
+            if not header_only:
+                check_seal(path, path.read_bytes(), header)
             tensors = {} if header_only else {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except FileNotFoundError:
         raise MissingError(f"{path}: no such file; check the path") from None
-    except (SafetensorError, json.JSONDecodeError, TypeError) as error:
+    except (SafetensorError, json.JSONDecodeError, TypeError, RecursionError) as error:
         raise DamagedError(f"{path} is damaged or cut short ({error}); restore it from a copy") from None
-    if not header_only and header.get("sha256") != _checksum(tensors):
+    if not header_only and SEAL_KEY not in header and header.get("sha256") != _checksum(tensors):
         raise DamagedError(f"{path} is damaged: its contents fail their checksum; restore it from a copy")
     return header, tensors

@@ -76,7 +76,9 @@ class Context:
                 sources[copied] = np.maximum(copied - part.start_step + earlier.start_step, -1)
         if self.harmony or self.frame.chords:
             chords, which = self.chords_by_step(steps)
-            notes = np.array([sum(1 << tone for tone in chord.pitch_classes) if chord else 0 for chord in chords])[which]
+            notes = np.array([sum(1 << tone for tone in chord.pitch_classes) if chord else 0 for chord in chords])[
+                which
+            ]
             bar = self.since_bar_one(steps) // self.frame.meter.bar_steps
             differs = (sources >= 0) & (notes != notes[sources]) & (notes[sources] != 0)
             sources[np.isin(bar, bar[differs])] = -1

@@ -60,5 +60,7 @@ def parse_form(text: str) -> tuple[str, ...]:
 def earlier_playing(parts: tuple[Part, ...], index: int) -> Part | None:
     """The latest part before this one that has its name, or else its letter."""
     part, before = parts[index], parts[:index][::-1]
-    alike = [each for each in before if each.name == part.name] or [each for each in before if each.letter == part.letter]
+    alike = [each for each in before if each.name == part.name] or [
+        each for each in before if each.letter == part.letter
+    ]
     return alike[0] if alike else None

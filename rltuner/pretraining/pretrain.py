@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from rltuner.backend.quiet import check_can_learn
 from rltuner.backend.supervised import SupervisedLearner
 from rltuner.corpus.collection import Corpus, Entry, read_corpus
 from rltuner.corpus.strains import Strain, all_passages, strains_of
@@ -37,7 +38,7 @@ _MEASURING_BATCH_STEPS = 16_384
 _EMBEDDING_WIDTH = 80
 _LEAST_TUNES_TO_HOLD_OUT = 5
 _LEAST_UPDATES = 8  # an epoch, so that a few tunes are not one batch
-_STATE_KIND, _STATE_FORMAT = "pretraining state", 1
+_STATE_KIND, _STATE_FORMAT = "pretraining state", 2
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def pretrain(
     paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Any
 ) -> Pretrained:
     """Train a prior on the music in files, folders and archives. After a kill, the same call carries on."""
-    chosen = PretrainSettings(**checked(PretrainSettings, settings))
+    chosen = PretrainSettings(**(given := checked(PretrainSettings, settings)))
     file = as_path(out)
     refuse_existing(file)
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -81,10 +82,12 @@ def pretrain(
     if not held_out:
         warn(f"none of the {len(corpus.entries)} tunes is held out, so there is no held-out loss and no early stopping")
 
-    shaped = any(
-        getattr(chosen, name) != getattr(PretrainSettings, name) for name in ("layers", "units", "plain_inputs")
-    )
-    start = _starting_model(chosen, training, len(corpus.entries) >= SMALL_COLLECTION_TUNES or shaped)
+    shapes = [name for name in ("layers", "units", "plain_inputs") if given.get(name)]
+    if shapes and chosen.start_from not in ("auto", "scratch"):
+        warn(
+            f"{' and '.join(shapes)} is ignored, since {chosen.start_from} has its own shape; start from scratch for it"
+        )
+    start = _starting_model(chosen, training, len(corpus.entries) >= SMALL_COLLECTION_TUNES or bool(shapes))
     if progress:
         notice(
             f"Learning from {len(training_tunes):,} tunes, {len(held_out_tunes):,} held out, starting from {start.name}"
@@ -98,6 +101,10 @@ def pretrain(
     )
 
     best, first, baseline = (min(losses), losses[0], ngram_loss(training, held_out)) if held_out else (None, None, None)
+    if held_out and best == first:
+        warn(
+            f"no epoch did better than {start.name} on the held-out tunes, so its weights are unchanged; give more tunes"
+        )
     figures = (len(corpus.entries), len(held_out_tunes), start.name, len(losses) - 1, best, first, baseline)
     record = Pretraining(*figures, settings=dataclasses.asdict(chosen) | {"start_from": start.name})
     meter, mode = Counter((strain.meter, strain.mode) for strain in training).most_common(1)[0][0]
@@ -136,6 +143,7 @@ def _fit(
 ) -> tuple[Network, list[float]]:
     """The best network, and the held-out loss before the first epoch and after each."""
     saved = _saved_state(state_file, identity)
+    check_can_learn()
     learner = SupervisedLearner(start.network, settings.dropout, settings.weight_decay, settings.seed)
 
     def held_out_loss() -> float:

@@ -17,15 +17,17 @@ from rltuner.errors import DamagedError, InputError, MissingError, RLTunerError
 from rltuner.files import PARTIAL_SUFFIX, publish
 from rltuner.model.file import MODEL_SUFFIX, model_bytes, read_provenance
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.tensors import check_version, read_tensors, tensor_bytes
+from rltuner.model.tensors import read_tensors, tensor_bytes
 from rltuner.music.arrays import Array
 from rltuner.runs.series import series_bytes
+from rltuner.seal import check_seal, check_version, sealed_json
 
 RUNS_HOME = Path("checkpoints")
 RUN_FORMAT = 2
-STATE_FORMAT = 1  # of optimizer state and replay, which are private and versioned apart
+STATE_FORMAT = 2  # of optimizer state and replay, which are private and versioned apart
 SAMPLES_AN_EVALUATION = 2
 _MANIFEST, _LOCK, _SAMPLES = "run.json", ".lock", "samples"
+_MANIFEST_MEND = "start a new run from a checkpoint with --from"
 _SUFFIXES = (MODEL_SUFFIX, ".npz", ".state", ".replay")
 _HARMLESS = (_LOCK, ".DS_Store", ".gitkeep", "Thumbs.db", ".ipynb_checkpoints")
 
@@ -60,19 +62,16 @@ class RunDirectory:
     def manifest(self) -> dict[str, Any]:
         file = self.path / _MANIFEST
         try:
-            manifest = json.loads(file.read_bytes())
+            manifest = json.loads(data := file.read_bytes())
             check_version(file, manifest["format_version"], RUN_FORMAT)
+            check_seal(file, data, manifest, _MANIFEST_MEND)
             parts = {name: manifest[name] for name in ("id", "settings", "rules", "frame", "digests", "likeness")}
             return parts | {"references": manifest.get("references", {})}
-        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
-            raise DamagedError(
-                f"{file} is damaged ({error!r}); start a new run from a checkpoint with --from"
-            ) from None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, RecursionError) as error:
+            raise DamagedError(f"{file} is damaged ({repr(error)[:80]}); {_MANIFEST_MEND}") from None
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
-        publish(
-            self.path / _MANIFEST, json.dumps({"format_version": RUN_FORMAT, **manifest}, indent=1).encode() + b"\n"
-        )
+        publish(self.path / _MANIFEST, sealed_json(RUN_FORMAT, manifest))
 
     def steps(self) -> list[int]:
         """Of the checkpoints, oldest first."""

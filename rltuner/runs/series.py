@@ -5,14 +5,15 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rltuner.errors import DamagedError, InputError
-from rltuner.files import MEGABYTE
-from rltuner.model.tensors import check_version
+from rltuner.files import MEGABYTE, read_limited
 from rltuner.music.arrays import Array
+from rltuner.seal import BLANK_SEAL, SEAL_KEY, check_version, is_intact, sealed
 
 HISTORY_FORMAT = 1
 # Magenta's keys, and the attributes that its class restores them to.
@@ -27,6 +28,9 @@ MAGENTA_SERIES = {
 }
 SURELY_MET = -1.0  # the shortfall of an evaluation that confirmed every target
 _MAX_BYTES = 2000 * MEGABYTE
+_COMMENT = f"{SEAL_KEY}: {BLANK_SEAL}".encode()
+# RuntimeError is zipfile's for an entry that is marked as encrypted, and TokenError NumPy's for a bad header.
+_READING_ERRORS = (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error, TokenError)
 
 Series = dict[str, Array]
 
@@ -42,19 +46,26 @@ def series_bytes(series: Mapping[str, ArrayLike]) -> bytes:
     }
     buffer = io.BytesIO()
     np.savez(buffer, format_version=np.array(HISTORY_FORMAT), **arrays)  # type: ignore[arg-type]
-    return buffer.getvalue()
+    # As the archive's comment, so that a history that NumPy has saved again is still a sound one.
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.comment = _COMMENT
+    return sealed(buffer.getvalue())
 
 
 def read_series(path: Path) -> Series:
     """Ours or Magenta's; Magenta's has no step axes."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        data = read_limited(path, _MAX_BYTES)
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            is_sealed = len(archive.comment) == len(_COMMENT) or SEAL_KEY.encode() in data[-len(_COMMENT) :]
+            if is_sealed and not is_intact(data):
+                raise ValueError("its contents fail their checksum")
             if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                 raise InputError(f"over {_MAX_BYTES // MEGABYTE} MB unpacked")
-        with np.load(path, allow_pickle=False) as stored:
+        with np.load(io.BytesIO(data), allow_pickle=False) as stored:
             series = {name: np.asarray(stored[name], dtype=float) for name in stored.files}
         version = int(series.pop("format_version", np.array(HISTORY_FORMAT)).item())
-    except (ValueError, EOFError, MemoryError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+    except _READING_ERRORS as error:
         raise DamagedError(f"{path} is damaged, or no reward history ({error}); name another") from None
     check_version(path, version, HISTORY_FORMAT)
     if missing := [name for name in MAGENTA_SERIES if name not in series or series[name].ndim != 1]:

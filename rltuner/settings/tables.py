@@ -15,6 +15,8 @@ CheckSettings = Callable[[Mapping[str, Any], Path], dict[str, Any]]
 PATH_SETTINGS = ("prior", "start_from", "preset", "like", "more_like", "less_like")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
 _MOST_VALUES = 100_000
+_MOST_KEY_PARTS = 50  # tomllib's time and memory grow with their square
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_KEY_PARTS}}}""")
 _STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", '"""\'\'')
 
 
@@ -30,8 +32,12 @@ def read_table(path: PathLike) -> dict[str, Any]:
         raise InputError(f"{file} is neither TOML nor YAML by its name; end the name in .toml or .yaml")
     # Word processors curl the quotes around a value.
     text = re.sub(
-        r"(?<![\w\"'])[“„\u2018][^\n\"]*?[”“\u2019](?!\w)", lambda match: match[0].translate(_STRAIGHT_QUOTES), text
+        r"(?<![\w\"'])[“„\u2018][^\n\"“„\u2018]*?[”“\u2019](?!\w)",
+        lambda match: match[0].translate(_STRAIGHT_QUOTES),
+        text,
     )
+    if suffixes[-1] == ".toml" and _DEEP_KEY.search(text):
+        raise InputError(f"{file} has a name with over {_MOST_KEY_PARTS} dotted parts; no setting has more than three")
     try:
         table = tomllib.loads(text) if suffixes[-1] == ".toml" else _parse_yaml(text)
     except (ValueError, RecursionError) as error:
@@ -92,5 +98,5 @@ def read_settings(path: PathLike, check: CheckSettings) -> dict[str, Any]:
 
 
 def beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
-    named = {name: folder / as_path(values[name]) for name in PATH_SETTINGS if name in values}
+    named = {name: folder / as_path(values[name]) for name in PATH_SETTINGS if values.get(name)}
     return values | {name: str(path) for name, path in named.items() if path.exists() and folder != Path()}

@@ -12,12 +12,12 @@ from rltuner.analysis.curves import History
 from rltuner.analysis.evaluation import Evaluation, evaluation_from_json
 from rltuner.analysis.report import Subject, report_page
 from rltuner.display import web
-from rltuner.errors import InputError, RLTunerError, optional_import, warn
+from rltuner.errors import DamagedError, InputError, RLTunerError, optional_import
 from rltuner.files import PathLike, as_path, publish
 from rltuner.loading import restore
-from rltuner.model.tensors import check_version
 from rltuner.progress import Progress
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
+from rltuner.seal import SEAL_KEY, check_seal, check_version
 from rltuner.settings.tables import read_table
 from rltuner.sweeps.cluster import connected, next_finished
 from rltuner.sweeps.frontier import frontier_lines, frontier_png
@@ -81,8 +81,7 @@ def _stored_format(home: RunDirectory) -> int | None:
     try:
         version: int = json.loads(marker.read_bytes())["format_version"]
     except (ValueError, LookupError, TypeError, RecursionError):
-        warn(f"{marker} is damaged, so the sweep is taken to be of this release")
-        return SWEEP_FORMAT
+        raise DamagedError(f'{marker} is damaged; write {{"format_version": {SWEEP_FORMAT}}} in it') from None
     check_version(marker, version, SWEEP_FORMAT)
     return version
 
@@ -146,7 +145,9 @@ def _store(future: Any, trial: dict[str, Any], home: Path) -> None:
 
 def _evaluation(trial: Path) -> Evaluation:
     try:
-        return evaluation_from_json(json.loads((trial / RESULT_FILE).read_bytes()))
+        stored = json.loads(data := (trial / RESULT_FILE).read_bytes())
+        check_seal(trial / RESULT_FILE, data, stored)
+        return evaluation_from_json({key: stored[key] for key in stored if key not in (SEAL_KEY, "format_version")})
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{trial / RESULT_FILE} is missing or damaged; remove {trial} to train it again") from None
 

@@ -112,6 +112,8 @@ def _draw(name: str, space: Any, rng: np.random.Generator, known: Mapping[str, S
     is_log = converted(f"{name}.log", space.get("log", False), bool)
     if low > high or (is_log and low <= 0):
         raise InputError(f"{name} runs from {low:g} to {high:g}; put low below high, and above 0 on a log scale")
+    if not math.isfinite(high - low):
+        raise InputError(f"{name} runs from {low:g} to {high:g}, which is too wide to draw from; narrow it")
     value = math.exp(rng.uniform(math.log(low), math.log(high))) if is_log else rng.uniform(low, high)
     is_whole = setting_name(name) in known and known[setting_name(name)].kind is int
     return round(value) if is_whole else min(max(float(f"{value:.3g}"), low), high)

@@ -18,6 +18,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.runs.directory import RunDirectory
+from rltuner.seal import sealed_json
 from rltuner.sweeps.study import RULE_WEIGHT, Study
 from rltuner.tuning.choices import OwnAlgorithm
 from rltuner.tuning.layers import Defaults
@@ -26,7 +27,7 @@ from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.planning import new_plan
 from rltuner.tuning.trainer import Trainer
 
-RESULT_FILE = "evaluation.json"
+RESULT_FILE, _RESULT_FORMAT = "evaluation.json", 2
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def run_job(payload: bytes) -> dict[str, bytes] | str:
             )
         except RLTunerError as error:
             return str(error).partition(" (the last good checkpoint")[0]
-        (run.path / RESULT_FILE).write_text(json.dumps(evaluation.to_json()))
+        (run.path / RESULT_FILE).write_bytes(sealed_json(_RESULT_FORMAT, evaluation.to_json()))
         return {
             file.relative_to(folder).as_posix(): file.read_bytes() for file in run.path.rglob("*") if file.is_file()
         }

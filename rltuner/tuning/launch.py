@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rltuner.backend.quiet import check_can_learn
 from rltuner.errors import DamagedError, InputError, MissingError, warn
 from rltuner.loading import newest_usable
 from rltuner.magenta.storage import prefixes_in
@@ -56,6 +57,7 @@ class Launch:
             if resume:
                 self._say(f"There is no run in {run.path} yet, so it starts afresh")
         self.plan, model = new_plan(request, self.progress)
+        check_can_learn()
         with run.locked():
             if run.steps():
                 self._refuse_used()
@@ -105,6 +107,7 @@ class Launch:
             if state is None:
                 self._say(f"{run.path} has finished, at step {step:,}; nothing is left to do")
                 return None
+        check_can_learn()
         with run.locked():
             step, model, series, state = newest_usable(run, lambda step: self._open(step, plan.task.settings))
             if state is None:

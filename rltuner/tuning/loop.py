@@ -92,6 +92,10 @@ class Loop:
                 raise
         except (TrainingError, InputError) as error:
             raise TrainingError(f"{error}{self._kept()}") from error.__cause__
+        except MemoryError as error:
+            raise TrainingError(
+                f"there is not enough memory; lower replay_steps or round_melodies{self._kept()}"
+            ) from error
         except OSError as error:
             raise RLTunerError(
                 f"cannot write to {self._run.path}: {error.strerror or error}; make room and --resume{self._kept()}"

@@ -55,7 +55,7 @@ def taste_reference(
 ) -> dict[str, Any]:
     """`given` has the melodies that came as objects; any other rating setting is a path."""
     more, less = (
-        given[name] if name in given else rated_melodies([options[name]] if options.get(name) else [])
+        given[name] if name in given else rated_melodies([] if options.get(name) is None else [options[name]])
         for name in RATING_SETTINGS
     )
     if not more and not less:
