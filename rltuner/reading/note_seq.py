@@ -3,11 +3,8 @@
 from typing import Any
 
 from rltuner.formats.arrangement import Arrangement, Part, Played
-from rltuner.formats.midi.reader import KEY_TEXT, parse_midi
-from rltuner.formats.midi.writer import pretty_midi_bytes
-from rltuner.formats.note_seq import NO_EVENT, NOTE_OFF, import_note_seq
+from rltuner.formats.note_seq import NO_EVENT, NOTE_OFF, import_note_seq, parse_note_sequence
 from rltuner.music.events import STEPS_PER_QUARTER, Note
-from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
 from rltuner.reading.extraction import to_tune
@@ -17,11 +14,7 @@ def from_note_seq(music: Any, part: int | str | None) -> Tune:
     note_seq = import_note_seq()
     if isinstance(music, note_seq.Melody):
         return _from_melody(music)
-    arrangement = parse_midi(pretty_midi_bytes(note_seq.note_sequence_to_pretty_midi(music)))
-    for annotation in music.text_annotations:
-        if annotation.text.startswith(KEY_TEXT):
-            arrangement.key, arrangement.bars_are_written = Key.parse(annotation.text.removeprefix(KEY_TEXT)), True
-    return to_tune(arrangement, part)
+    return to_tune(parse_note_sequence(music), part)
 
 
 def _from_melody(melody: Any) -> Tune:
