@@ -1,4 +1,4 @@
-"""Measure the key finder and the pickup finder; with --fit, fit the key finder's weights first.
+"""Measure the key finder; with --fit, fit its weights first.
 
 The weights see the even half of the Irish tunes (by a hash of the name) and of the Lieder; figures are
 for the other Irish half. The Lieder have no labels, so the last bass note stands in where the signature agrees.
@@ -18,7 +18,6 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from rltuner.reading import key_finder
-from rltuner.reading.bar_finder import pickup_from_lengths
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.reader import pieces
 
@@ -99,12 +98,6 @@ def main():
             for name, tunes in held_out.items()
         ],
     )
-    pairs = np.array(
-        [(tune.pickup_steps, pickup_from_lengths(tune.notes, tune.meter)) for _, tune, *_ in held_out["Irish"]]
-    )
-    right, has_pickup = pairs[:, 0] == pairs[:, 1], pairs[:, 0] > 0
-    print(f"\nWithout accents: {right[has_pickup].mean():.1%} of {has_pickup.sum()} pickups found;", end=" ")
-    print(f"{right[~has_pickup].mean():.1%} of {(~has_pickup).sum()} tunes with none left alone.")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ from helpers import SCALE, meta, midi, track, walking_tunes, write, write_tunes
 
 from rltuner.corpus import parse_cache
 from rltuner.corpus.collection import read_corpus
+from rltuner.corpus.findings import findings
 from rltuner.corpus.parse_cache import ParseCache
+from rltuner.music.meter import Meter
 
 
 def test_an_entry_keeps_triplets_and_voices_on_its_events_steps():
@@ -58,3 +60,25 @@ def test_the_first_releases_cache_is_emptied(monkeypatch):
     folder = write_tunes("tunes", walking_tunes(2))
     assert [read_corpus([folder]).cached_files for _ in range(2)] == [0, 2]
     assert Path("parsed.sqlite").stat().st_size < 50_000
+
+
+def test_what_was_found_is_said_and_a_given_metre_is_cached_apart():
+    folder = write_tunes("tunes", walking_tunes(3))
+    write(
+        "tunes/mapped.mid",
+        midi(track([(pitch + 2, *when) for pitch, *when in SCALE], [(0, meta(0x58, b"\1\2\30\10"))])),
+    )
+    assert findings(read_corpus([folder])) == [
+        "Read 4 tunes",
+        "Metres: 4/4 (4)",
+        "Keys: C major (3), D major (1)",
+        "The beat or the metre was guessed in 1, such as mapped.mid",
+    ]
+    assert findings(read_corpus([folder], meter=Meter(3, 4)))[1] == "Metres: 3/4 (4)"
+
+
+def test_pretrain_takes_a_metre_and_says_what_it_found_first(command):
+    folder = write_tunes("tunes", walking_tunes(2))
+    assert "not a metre" in command.refuses("pretrain", folder, "--out", "mine.safetensors", "--meter", "3")
+    command("pretrain", folder, "--out", "mine.safetensors", "--epochs", 1, "--units", 4, "--meter", "2/4")
+    assert command.err.index("Metres: 2/4 (2)") < command.err.index("Learning from")

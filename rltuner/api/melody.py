@@ -18,6 +18,7 @@ from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_
 from rltuner.formats import note_seq
 from rltuner.formats.midi import writer as midi_writer
 from rltuner.formats.midi.reader import parse_midi
+from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.note_seq import from_note_seq
@@ -175,9 +176,12 @@ def _music(tune: Tune) -> tuple[object, ...]:
     return tuple(tune.notes), tune.key, tune.length_steps
 
 
-def read(path: PathLike, *, part: int | str | None = None, tune: int | None = None) -> Melody:
+def read(
+    path: PathLike, *, part: int | str | None = None, tune: int | None = None, meter: str | Meter | None = None
+) -> Melody:
     """The melody of a MIDI, ABC or MusicXML file.
 
-    `part` picks another by number or name, `tune` one of a tunebook's.
+    `part` picks another by number or name, `tune` one of a tunebook's. `meter`, such as "3/4", overrides the
+    file's own and any guess.
     """
-    return melody_of(read_tune(path, part, tune), file=as_path(path))
+    return melody_of(read_tune(path, part, tune, None if meter is None else Meter.parse(meter)), file=as_path(path))

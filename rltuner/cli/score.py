@@ -27,6 +27,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         "--tune", metavar="N", type=int, help="the tune, in a file of several, from 1 (default: every tune)"
     )
     parser.add_argument("--key", help="the key, if not the one that is found")
+    parser.add_argument("--meter", help="the metre, such as 3/4, if not the file's own or the one that is found")
     parser.add_argument("--chords", help='chords to judge the melody against, one a bar: "Am F C G"')
     parser.add_argument("--why", action="store_true", help="list every place where a rule paid or charged")
     parser.add_argument("--html", metavar="FILE", help="also write a page with those places marked on the piano roll")
@@ -39,12 +40,14 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.scoring import score
     from rltuner.display.web import Html, page, tag
     from rltuner.files import as_path, write_new
+    from rltuner.music.meter import Meter
     from rltuner.reading.reader import tune_readers
 
+    meter = None if arguments.meter is None else Meter.parse(arguments.meter)
     rules, prior, melodies, refusals = Rules.preset(arguments.preset), load(arguments.prior), [], []
     for file in arguments.files:
         try:
-            readers = tune_readers(file, arguments.part, arguments.tune)
+            readers = tune_readers(file, arguments.part, arguments.tune, meter)
         except RLTunerError as error:
             readers = []
             refusals.append(str(error))

@@ -61,9 +61,12 @@ class Corpus:
 
 
 def read_corpus(
-    paths: Sequence[PathLike], part: int | str | None = None, on_files: Callable[[int], None] = lambda count: None
+    paths: Sequence[PathLike],
+    part: int | str | None = None,
+    on_files: Callable[[int], None] = lambda count: None,
+    meter: Meter | None = None,
 ) -> Corpus:
-    """Every usable tune under `paths`. Raises only if a path is missing or nothing is usable."""
+    """Every usable tune under `paths`, in `meter` if given. Raises only if a path is missing or nothing is usable."""
     import joblib
 
     for path in paths:
@@ -71,14 +74,16 @@ def read_corpus(
             raise MissingError(f"{path}: no such file or folder; check the path")
     corpus, first_seen, files_read = Corpus(), dict[bytes, str](), 0
     sources = itertools.chain.from_iterable(walk(as_path(path)) for path in paths)
-    with contextlib.closing(ParseCache(part)) as cache:
+    with contextlib.closing(ParseCache(part, meter)) as cache:
         for chunk in _chunks(sources):
             files = {cache.key(data): (data, name) for name, data in chunk if isinstance(data, bytes)}
             results = cache.get(files)
             corpus.cached_files += len(results)
             new = {key: file for key, file in files.items() if key not in results}
             jobs = cores() if len(new) > 1 and sum(len(data) for data, _ in new.values()) > _SERIAL_BELOW_BYTES else 1
-            parsed = joblib.Parallel(jobs)(joblib.delayed(_parse)(data, name, part) for data, name in new.values())
+            parsed = joblib.Parallel(jobs)(
+                joblib.delayed(_parse)(data, name, part, meter) for data, name in new.values()
+            )
             results |= cache.put(dict(zip(new, parsed)))
             for name, data in chunk:
                 tunes = results[cache.key(data)] if isinstance(data, bytes) else [{"skipped": data}]
@@ -108,7 +113,7 @@ def _add(corpus: Corpus, name: str, tune: dict[str, Any], first_seen: dict[bytes
         corpus.changes.extend((name, change) for change in tune["changes"])
 
 
-def _parse(data: bytes, name: str, part: int | str | None) -> list[dict[str, Any]]:
+def _parse(data: bytes, name: str, part: int | str | None, meter: Meter | None) -> list[dict[str, Any]]:
     try:
         parsers = pieces(data, name)
     except InputError as error:
@@ -116,7 +121,7 @@ def _parse(data: bytes, name: str, part: int | str | None) -> list[dict[str, Any
     results: list[dict[str, Any]] = []
     for parse in parsers:
         try:
-            tune = to_tune(parse(), part)
+            tune = to_tune(parse(), part, meter)
             if len(tune.notes) < _LEAST_NOTES:
                 raise InputError(f"fewer than {_LEAST_NOTES} notes")
         except InputError as error:

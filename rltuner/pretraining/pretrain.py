@@ -15,6 +15,7 @@ import numpy as np
 from rltuner.backend.quiet import check_can_learn
 from rltuner.backend.supervised import SupervisedLearner
 from rltuner.corpus.collection import Corpus, Entry, read_corpus
+from rltuner.corpus.findings import findings
 from rltuner.corpus.strains import Strain, all_passages, strains_of
 from rltuner.errors import DamagedError, InputError, TrainingError, warn
 from rltuner.files import PathLike, as_path, publish, refuse_existing, write_new
@@ -27,6 +28,7 @@ from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.model.tensors import read_tensors, tensor_bytes
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
+from rltuner.music.meter import Meter
 from rltuner.pretraining.examples import batches, excerpts
 from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
 from rltuner.pretraining.ngram import ngram_loss
@@ -69,10 +71,12 @@ def pretrain(
 ) -> Pretrained:
     """Train a prior on the music in files, folders and archives. After a kill, the same call carries on."""
     chosen = PretrainSettings(**(given := checked(PretrainSettings, settings)))
+    given_meter = None if chosen.meter is None else Meter.parse(chosen.meter)
     file = as_path(out)
     refuse_existing(file)
     file.parent.mkdir(parents=True, exist_ok=True)
-    corpus = read_showing_progress([paths] if isinstance(paths, str | os.PathLike) else paths, chosen.part, progress)
+    sources = [paths] if isinstance(paths, str | os.PathLike) else paths
+    corpus = read_showing_progress(sources, chosen.part, progress, given_meter)
     training_tunes, held_out_tunes = split_by_tune(corpus.entries, chosen.held_out)
     passages = all_passages(training_tunes)
     training = strains_of(passages, MEASURED_BARS, keep_short=True)
@@ -114,9 +118,15 @@ def pretrain(
     return Pretrained(file, *figures, corpus.skipped, corpus.changes)
 
 
-def read_showing_progress(paths: Sequence[PathLike], part: str | None, progress: bool) -> Corpus:
+def read_showing_progress(
+    paths: Sequence[PathLike], part: str | None, progress: bool, meter: Meter | None = None
+) -> Corpus:
+    """Also says what was found, so that a misreading shows before the learning starts."""
     with Progress("Reading", None, progress) as bar:
-        return read_corpus(paths, part, lambda files: bar.update(files, "files"))
+        corpus = read_corpus(paths, part, lambda files: bar.update(files, "files"), meter)
+    for line in findings(corpus) if progress else ():
+        notice(line)
+    return corpus
 
 
 def _starting_model(settings: PretrainSettings, training: list[Strain], prefers_scratch: bool) -> NoteRNN:

@@ -25,6 +25,7 @@ _FEW_NOTES = 24
 _LIKELY_BONUS = 3.0  # log odds: the notes must speak twenty to one for another tonic
 _CLOSING_BONUS = 5.0  # the same, for the root of the closing chord
 _CHROMATIC_SHARE = 0.025  # of a harmony's time goes to secondary dominants and the like
+_LEAST_CLOSING_STEPS = 3.5
 _CLOSING_MODES = ("major", "minor", "dorian")  # a close on another degree of the signature is often a half cadence
 
 
@@ -109,11 +110,12 @@ def find_key(
 
 
 def _closing_root(others: Sequence[Played]) -> int | None:
-    """The last bass note's pitch class, if only its triad sounds over it."""
+    """The last bass note's pitch class, if its triad is held over it. A dance tune's last chord only leads round."""
     last = max(note.start for note in others)
     chord = sorted(note.pitch for note in others if note.end > last + 0.5 or note.start == last)
     is_triad = len(chord) > 1 and {(pitch - chord[0]) % 12 for pitch in chord} <= {0, 3, 4, 7}
-    return chord[0] % 12 if is_triad else None
+    is_held = max(note.end for note in others) - last > _LEAST_CLOSING_STEPS
+    return chord[0] % 12 if is_triad and is_held else None
 
 
 def _harmonised_mode(mode: str, tonic: int, signature: int, others: Sequence[Played]) -> str:

@@ -59,14 +59,16 @@ def _upper_voice(notes: list[Played]) -> list[Played]:
     return max(voices.values(), key=lambda voice: sum(note.pitch for note in voice) / len(voice))
 
 
-def on_steps(line: list[Played]) -> list[Note]:
+def on_steps(line: list[Played], triplets: Collection[int] = ()) -> list[Note]:
+    thirds = {round(beat + STEPS_PER_QUARTER * third / 3, 2) for beat in triplets for third in (1, 2)}
     notes = []
     for note, following in zip(line, [*line[1:], None]):
         start, end = nearest_step(note.start), nearest_step(note.end)
         if following:
             fills = note.end - note.start >= _LEGATO_FILL * (following.start - note.start)
             next_start = nearest_step(following.start)
-            end = next_start if fills and not _on_grid(note.end) else min(end, next_start)
+            is_written = _on_grid(note.end) or (bool(thirds) and round(note.end, 2) in thirds)
+            end = next_start if fills and not is_written else min(end, next_start)
         notes.append(Note(note.pitch, start, max(1, end - start)))
     return notes
 

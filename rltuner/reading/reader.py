@@ -12,6 +12,7 @@ from rltuner.formats.arrangement import MAX_FILE_BYTES, Arrangement
 from rltuner.formats.midi.reader import is_midi, midi_pieces
 from rltuner.formats.musicxml.container import unpack_mxl
 from rltuner.formats.musicxml.reader import parse_musicxml
+from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
 from rltuner.reading.extraction import to_tune
 
@@ -44,7 +45,9 @@ def pieces(data: bytes, name: str) -> list[Callable[[], Arrangement]]:
     raise InputError(f"not a MIDI file, ABC or MusicXML but {found}; export it as one of those")
 
 
-def tune_readers(path: PathLike, part: int | str | None = None, tune: int | None = None) -> list[Callable[[], Tune]]:
+def tune_readers(
+    path: PathLike, part: int | str | None = None, tune: int | None = None, meter: Meter | None = None
+) -> list[Callable[[], Tune]]:
     """A reader for each tune of a file, or for the one asked for, so that one bad tune need not lose the rest."""
     data = read_limited(path, MAX_FILE_BYTES)
     try:
@@ -56,15 +59,17 @@ def tune_readers(path: PathLike, part: int | str | None = None, tune: int | None
 
     def read(number: int) -> Tune:
         try:
-            return to_tune(parsers[number - 1](), part)
+            return to_tune(parsers[number - 1](), part, meter)
         except InputError as error:
             raise InputError(f"{as_path(path)}{f', tune {number}' * (len(parsers) > 1)}: {error}") from None
 
     return [partial(read, number) for number in ([tune] if tune else range(1, len(parsers) + 1))]
 
 
-def read_tune(path: PathLike, part: int | str | None = None, tune: int | None = None) -> Tune:
-    readers = tune_readers(path, part, tune)
+def read_tune(
+    path: PathLike, part: int | str | None = None, tune: int | None = None, meter: Meter | None = None
+) -> Tune:
+    readers = tune_readers(path, part, tune, meter)
     found = readers[0]()
     if len(readers) > 1:
         found.changes.append(f"tune 1 of {len(readers)} was read; choose another by its number")

@@ -26,3 +26,4 @@ class PretrainSettings:
     weight_decay: float = setting(0.1, "decoupled weight decay", least=0)
     learning_rate: float = setting(0.006, "Adam's first rate from scratch; a third of it from a model", above=0)
     batch_steps: int = setting(3072, "steps an update", least=16, most=1_000_000)
+    meter: str | None = setting(None, "read every file in this metre, such as 3/4; each file's own if not given")

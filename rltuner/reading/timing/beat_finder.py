@@ -1,0 +1,243 @@
+"""Whether a MIDI file's ticks follow its beat, and the steps that do where they do not.
+
+Note values come in doubles and halves, so onsets are coherent on a whole ladder of rates an octave apart. The ticks
+are believed where their own ladder is about as coherent as any.
+"""
+
+import dataclasses
+import enum
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rltuner.formats.arrangement import Arrangement, Played, Recording, Symbol
+from rltuner.music.events import STEPS_PER_QUARTER, Array
+from rltuner.reading.timing import pulse
+from rltuner.reading.timing.onsets import BINS_AN_OCTAVE, RATES_HZ, Onsets, audibility, ladder
+
+Clock = Callable[[Array], Array]  # from the file's steps to another time
+_LEAST_MOMENTS = 20
+_MOST_SECONDS = 3600
+_EXACT_STEPS, _EXACT_SHARE = 0.03, 0.5
+_LEAST_PULSE = 1.6  # a ladder's coherence, times the root of the onsets: random timing seldom reaches it
+_TICKS_SHARE, _EXACT_TICKS_SHARE, _STEADY_SHARE = 0.75, 0.5, 0.7  # of the best ladder's coherence
+_LEAST_OFFSET_STEPS = 0.2  # less only rounds away
+_QUARTER_PLACES = (  # straight, in three, and with swung sixteenths
+    {0: 0.45, 1 / 2: 0.29, 1 / 4: 0.08, 3 / 4: 0.1, 1 / 3: 0.01, 2 / 3: 0.02},
+    {0: 0.55, 2 / 3: 0.26, 1 / 3: 0.12, 1 / 2: 0.02},
+    {0: 0.42, 1 / 2: 0.3, 1 / 3: 0.08, 5 / 6: 0.1, 1 / 6: 0.025, 2 / 3: 0.025},
+)
+_DEFAULT_QPM = 120
+_CYCLE_STEPS = (1, 2, 4, 8, 16)
+
+
+class Ticks(enum.Enum):
+    """How a file's ticks stand to its beat."""
+
+    ON_THE_BEAT = enum.auto()
+    OFFSET = enum.auto()  # in its tempo, but early or late
+    ADRIFT = enum.auto()
+
+
+class _Timing(NamedTuple):
+    """A piece's onsets by one clock."""
+
+    seconds_at: Clock
+    onsets: Onsets
+    coherence: Array  # at RATES_HZ
+
+    @classmethod
+    def of(cls, spans: Array, seconds_at: Clock) -> "_Timing":
+        onsets = Onsets.of(*seconds_at(spans).T)
+        return cls(seconds_at, onsets, onsets.coherence())
+
+    @property
+    def ladders(self) -> Array:
+        """[BINS_AN_OCTAVE]: each ladder's coherence, above the usual ladder's."""
+        sums = (self.coherence * audibility(RATES_HZ)).reshape(-1, BINS_AN_OCTAVE).sum(axis=0)
+        return sums - np.median(sums)
+
+    def near(self, rate_hz: float) -> float:
+        """The coherence of this rate's ladder."""
+        return float(np.take(self.ladders, ladder(rate_hz)[0] + np.arange(-1, 2), mode="wrap").max())
+
+    def is_steady(self, rate_hz: float) -> bool:
+        rates = rate_hz * 2 ** np.round(np.log2(RATES_HZ[ladder(rate_hz)] / rate_hz))
+        return bool(self.onsets.steady_coherence(rates) @ audibility(rates) >= _STEADY_SHARE * self.near(rate_hz))
+
+    def rung(self, rungs: Array, share: float) -> float:
+        """The slowest of these rates with this share of their greatest coherence."""
+        heard = self.coherence[rungs] * (RATES_HZ[rungs] > 0.7)
+        return float(RATES_HZ[rungs[np.argmax(heard >= share * heard.max())]])
+
+
+def on_the_beat(arrangement: Arrangement) -> tuple[Arrangement, Ticks]:
+    """The arrangement in steps that follow its beat, and how the file's own did."""
+    return (None if arrangement.bars_are_written else _mended(arrangement)) or (arrangement, Ticks.ON_THE_BEAT)
+
+
+def _mended(arrangement: Arrangement) -> tuple[Arrangement, Ticks] | None:
+    recording = arrangement.recording or Recording()
+    file_qpm = float(np.clip(arrangement.tempo_qpm or _DEFAULT_QPM, 20, 400))
+    step_hz = file_qpm * STEPS_PER_QUARTER / 60
+    played = (recording.drums, *(part.notes for part in arrangement.parts))
+    notes = np.array([note[:3] for each in played for note in each])
+    notes = notes[notes[:, 0] < notes[:, 0].min() + _MOST_SECONDS * step_hz]
+    spans = notes[:, :2]
+    if len(Onsets.of(*(spans / step_hz).T).moments) < _LEAST_MOMENTS:
+        return None
+    is_exact = _on_multiples(spans[:, 0], 1).mean() >= _EXACT_SHARE
+    if _is_score(arrangement, spans, is_exact):
+        return None
+
+    by_ticks = best = _Timing.of(spans, lambda steps: steps / step_hz)
+    if not is_exact and len(recording.tempos) > 1:
+        clock = _played_clock(recording.tempos)
+        if 0.2 < np.ptp(clock(spans[:, 0])) * step_hz / np.ptp(spans[:, 0]) < 5:
+            by_tempo_map = _Timing.of(spans, clock)
+            best = by_tempo_map if _TICKS_SHARE * by_tempo_map.ladders.max() > by_ticks.ladders.max() else by_ticks
+    most = best.ladders.max()
+    if most * len(best.onsets.moments) ** 0.5 < _LEAST_PULSE:
+        return None
+    enough = (_EXACT_TICKS_SHARE if is_exact else _TICKS_SHARE) * most
+    third_hz = 0.75 * step_hz
+    ticks_fit = by_ticks.near(step_hz) >= enough
+    thirds_fit = (
+        by_ticks.near(third_hz) >= enough and by_ticks.is_steady(third_hz) and _is_in_three(by_ticks, step_hz, notes)
+    )
+    if (is_exact or _strikes_bar_lines(spans[:, 0], STEPS_PER_QUARTER)) and (ticks_fit or thirds_fit):
+        return None
+    if thirds_fit or (ticks_fit and by_ticks.is_steady(step_hz)):
+        return _without_offset(arrangement, by_ticks.onsets, step_hz)
+    if ticks_fit:
+        return _tracked(arrangement, by_ticks, ladder(step_hz), file_qpm, keeps_values=True)
+    return _tracked(arrangement, best, ladder(RATES_HZ[best.ladders.argmax()]), file_qpm, keeps_values=False)
+
+
+def _on_multiples(steps: Array, unit: int) -> Array:
+    return np.abs(steps - unit * np.round(steps / unit)) < _EXACT_STEPS
+
+
+def _is_score(arrangement: Arrangement, spans: Array, is_exact: bool) -> bool:
+    """Whether the file was exported from notation, where tuplets may well be more regular than the beat."""
+    meters = {meter for _, meter in arrangement.meters}
+    if len(meters) != 1:
+        return is_exact and len(meters) > 1
+    starts, lengths = spans[:, 0], spans[:, 1] - spans[:, 0]
+    longest = starts[lengths >= np.quantile(lengths, 0.95)]
+    return _strikes_bar_lines(starts, meters.pop().bar_steps) and _on_multiples(longest, 2).mean() >= 0.8
+
+
+def _strikes_bar_lines(starts: Array, bar_steps: int) -> bool:
+    struck = np.unique(np.round(starts[_on_multiples(starts, bar_steps)]))
+    return len(struck) >= 0.7 * len(np.unique(starts // bar_steps))
+
+
+def _played_clock(tempos: list[tuple[float, float]]) -> Clock:
+    starts, qpms = np.array(tempos).T
+    step_seconds = 60 / STEPS_PER_QUARTER / qpms
+    elapsed = np.concatenate([[0], (np.diff(starts) * step_seconds[:-1]).cumsum()])
+
+    def seconds_at(steps: Array) -> Array:
+        latest = np.maximum(np.searchsorted(starts, steps, "right") - 1, 0)
+        return elapsed[latest] + (steps - starts[latest]) * step_seconds[latest]
+
+    return seconds_at
+
+
+def _is_in_three(timing: _Timing, step_hz: float, notes: Array) -> bool:
+    """Whether notes that keep to the ticks' triplets are also grouped in threes, by their lengths or their pitches."""
+    third_hz = 0.75 * step_hz
+    quickest_hz = third_hz * 2 ** round(np.log2(timing.rung(ladder(third_hz), 0.6) / third_hz))
+    threes, twos, fours = timing.onsets.steady_coherence(quickest_hz / np.array([3, 2, 4]))
+    if max(threes, twos, fours) > 0.1:
+        return bool(threes >= max(twos, fours) / 2)
+    times = notes[:, 0] * quickest_hz / step_hz
+    times -= np.angle(np.exp(2j * np.pi * times).sum()) / (2 * np.pi)
+    struck = 128 * np.round(times) + notes[:, 2]
+    in_three, in_four = (
+        sum(np.isin(struck + 128 * lag, struck).sum() for lag in lags) for lags in ((6, 12, 24), (8, 16, 32))
+    )
+    return bool(in_three >= 0.9 * in_four)
+
+
+def _without_offset(arrangement: Arrangement, onsets: Onsets, step_hz: float) -> tuple[Arrangement, Ticks] | None:
+    """Where the notes keep to the ticks' tempo but all lie early or late."""
+    quarters = onsets.seconds * step_hz / STEPS_PER_QUARTER
+    phases = np.arange(96) / 96
+    heard = np.bincount(np.round(quarters * len(phases)).astype(int) % len(phases), onsets.weights, len(phases))
+    spread = 0.035
+    fits = np.array(
+        [pulse.fit_and_miss(phases - phases[:, None], places, spread)[0] @ heard for places in _QUARTER_PLACES]
+    )
+    kind, phase = divmod(int(fits.argmax()), len(phases))
+    misses = pulse.fit_and_miss(quarters - phases[phase], _QUARTER_PLACES[kind], spread)[1]
+    offset = (phases[phase] + np.average(misses, weights=onsets.weights)) * STEPS_PER_QUARTER
+    late = float(offset - round(offset))
+    if abs(late) < _LEAST_OFFSET_STEPS:
+        return None
+    side = "after" if late > 0 else "before"
+    said = f"the beat was guessed to lie {abs(late):.2f} of a sixteenth {side} the file's grid"
+    return _retimed(arrangement, lambda steps: steps - late, arrangement.tempo_qpm, said), Ticks.OFFSET
+
+
+def _tracked(
+    arrangement: Arrangement, timing: _Timing, rungs: Array, file_qpm: float, keeps_values: bool
+) -> tuple[Arrangement, Ticks] | None:
+    onsets = timing.onsets
+    times, counts = pulse.follow(onsets, timing.rung(rungs, 0.4))
+    heard = np.interp(onsets.moments, times, counts)
+    rate_hz = float(np.median(np.diff(counts) / np.diff(times)))
+    if keeps_values:
+        cycle_steps = min(_CYCLE_STEPS, key=lambda steps: abs(np.log(rate_hz * steps * 15 / file_qpm)))
+    else:
+        cycle_steps = _cycle_steps(heard, rate_hz, file_qpm, is_solo=len(onsets.seconds) < 1.2 * len(heard))
+    # The pulse goes on before the first note and after the last.
+    far = 1e7
+    times = np.concatenate([[times[0] - far], times, [times[-1] + far]])
+    counted = cycle_steps * np.concatenate([[counts[0] - far * rate_hz], counts, [counts[-1] + far * rate_hz]])
+    counted -= np.round(np.interp(0, times, counted))
+
+    def steps_at(steps: Array) -> Array:
+        return np.interp(timing.seconds_at(steps), times, counted)
+
+    if keeps_values:
+        own_steps = onsets.moments * file_qpm * STEPS_PER_QUARTER / 60
+        drift = steps_at(own_steps) - own_steps
+        if np.mean(np.abs(drift - np.round(np.median(drift))) < 0.3) > 0.95:
+            return None
+    qpm = round(rate_hz * cycle_steps * 60 / STEPS_PER_QUARTER, 1)
+    said = f"the beat was guessed from the notes, at about {qpm:.0f} quarters a minute; the file's tempo does not fit"
+    return _retimed(arrangement, steps_at, qpm, said), Ticks.ADRIFT
+
+
+def _cycle_steps(counts: Array, rate_hz: float, file_qpm: float, is_solo: bool) -> int:
+    """The pulse's note value: one that gives a usual tempo and usual note values, and puts few notes between steps."""
+    gap = float(np.exp(np.log(np.clip(np.diff(counts), 1 / 8, 4)).mean()))
+    # A lone line has every quick note of its piece, so its note values say more, and its tempo less.
+    (usual_qpm, tempo_weight), (usual_gap, gap_weight) = ((110, 1.5), (2.3, 1.5)) if is_solo else ((92, 4), (2, 0.65))
+
+    def cost(steps: int) -> float:
+        qpm = rate_hz * steps * 60 / STEPS_PER_QUARTER
+        between = np.mean(np.abs(counts * steps - np.round(counts * steps)) > 0.35)
+        usual = tempo_weight * np.log2(qpm / usual_qpm) ** 2 + gap_weight * np.log2(gap * steps / usual_gap) ** 2
+        return usual + 4 * between + 6 * (file_qpm != _DEFAULT_QPM) * np.log2(qpm / file_qpm) ** 2
+
+    return min(_CYCLE_STEPS, key=cost)
+
+
+def _retimed(arrangement: Arrangement, steps_at: Clock, tempo_qpm: float | None, said: str) -> Arrangement:
+    def moved(notes: list[Played]) -> list[Played]:
+        spans = np.maximum(steps_at(np.array([note[:2] for note in notes]).reshape(-1, 2)), 0).tolist()
+        return [Played(start, end, *note[2:]) for (start, end), note in zip(spans, notes)]
+
+    recording = arrangement.recording or Recording()
+    return dataclasses.replace(
+        arrangement,
+        parts=[dataclasses.replace(part, notes=moved(part.notes)) for part in arrangement.parts],
+        recording=Recording(moved(recording.drums), steps_at(np.array(recording.pedals)).tolist()),
+        harmony=[Symbol(float(steps_at(np.array(start))), text) for start, text in arrangement.harmony],
+        tempo_qpm=tempo_qpm,
+        changes=[*arrangement.changes, said],
+    )
