@@ -13,7 +13,7 @@ from helpers import QUICK_FLAGS, walking_tunes, write_tunes
 import rltuner
 from rltuner.analysis.explain import Mark
 from rltuner.analysis.measuring import Figure
-from rltuner.cli import _COMMANDS
+from rltuner.cli import COMMANDS
 from rltuner.gym import MelodyEnv, MelodyVectorEnv
 from rltuner.model.file import shipped_models
 from rltuner.rewards.presets import shipped_presets
@@ -80,7 +80,7 @@ def names_on_results():
 
 
 def flags_and_shipped_names():
-    for name, module in _COMMANDS.items():
+    for name, module in COMMANDS.items():
         module.declare(parser := argparse.ArgumentParser())
         yield from (f"{name} {flag}" for action in parser._actions[1:] for flag in action.option_strings)
     for kind, names in {

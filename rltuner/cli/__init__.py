@@ -18,7 +18,7 @@ from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
 from rltuner.progress import notice, say
 
-_COMMANDS = {
+COMMANDS = {
     "compose": compose,
     "train": train,
     "restore": restore,
@@ -44,7 +44,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     )
     parser.add_argument("--version", action="version", version=f"rltuner {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name, module in COMMANDS.items():
         summary, _, example = (module.__doc__ or "").partition("\n\n")
         # Abbreviations would turn every new flag into a break of somebody's script.
         command = subparsers.add_parser(
@@ -63,12 +63,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     if not arguments:
         parser.print_help()
         return None
-    if not arguments[0].startswith("-") and arguments[0] not in _COMMANDS:
-        raise unknown("command", arguments[0], _COMMANDS)
+    if not arguments[0].startswith("-") and arguments[0] not in COMMANDS:
+        raise unknown("command", arguments[0], COMMANDS)
     parsed, extra = parser.parse_known_args(arguments)
     if parsed.command is None:
-        parser.error(f"name a command first, one of {', '.join(_COMMANDS)}")
-    if extra and hasattr(module := _COMMANDS[parsed.command], "declare_more"):
+        parser.error(f"name a command first, one of {', '.join(COMMANDS)}")
+    if extra and hasattr(module := COMMANDS[parsed.command], "declare_more"):
         module.declare_more(subparsers.choices[parsed.command], parsed)
         parsed, extra = parser.parse_known_args(arguments)
     if extra and extra[0].startswith("-"):
@@ -118,7 +118,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if (parsed := _parse(sys.argv[1:] if arguments is None else arguments)) is None:
                 return 0
             with contextlib.redirect_stdout(sys.stderr):  # a print in a user's rule must not spoil the JSON
-                result = _COMMANDS[parsed.command].run(parsed)
+                result = COMMANDS[parsed.command].run(parsed)
             say(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, sys.stdout)
             for refusal in result.refusals:
                 notice(f"error: {refusal}")

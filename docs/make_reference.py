@@ -1,0 +1,82 @@
+"""Write docs/reference.md and docs/commands.md from the source. A test holds them current.
+
+python docs/make_reference.py
+"""
+
+import argparse
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+import rltuner
+from rltuner import gym
+from rltuner.cli import COMMANDS
+
+MADE = "Made from the source by `python docs/make_reference.py`."
+# Users get these from functions and never build them.
+MADE_FOR_YOU = "Algorithm Batch Episodes Evaluation History Minibatch Model Pretrained Scored Sweep Update"
+
+
+def signature(function):
+    """Without annotations, which name private types."""
+    parameters = inspect.signature(function).parameters.values()
+    plain = [each.replace(annotation=each.empty) for each in parameters if not each.name.startswith(("self", "_"))]
+    return str(inspect.Signature(plain)).replace("<factory>", "…")
+
+
+def summary(thing):
+    own = thing.__doc__ or ""
+    return "" if re.match(r"\w+\(.*\)$", own) else " ".join(inspect.cleandoc(own).split())
+
+
+def members(public):
+    own = [base for base in public.__mro__ if base.__module__.startswith("rltuner")]
+    fields = [name for base in reversed(own) for name in inspect.get_annotations(base) if not name.startswith("_")]
+    if fields:
+        yield f"Fields: {', '.join(f'`{name}`' for name in dict.fromkeys(fields))}.\n"
+    for name in dict.fromkeys(name for base in own for name in vars(base) if not name.startswith("_")):
+        if name not in fields:
+            member = getattr(public, name)
+            is_method = inspect.isfunction(member) or inspect.ismethod(member)
+            yield f"- `{name}{signature(member) if is_method else ''}`: {summary(member)}".removesuffix(": ")
+
+
+def reference():
+    named = {name: getattr(rltuner, name) for name in sorted(rltuner.__all__, key=str.lower)}
+    lines = ["# The Python reference", "", f"All are in `rltuner`. {MADE}", ""]
+    for name, public in (named | {f"gym.{name}": getattr(gym, name) for name in gym.__all__}).items():
+        is_called = name not in MADE_FOR_YOU.split() and not name.startswith(("RLTunerError", "RLTunerWarning"))
+        lines += [f"## {name}", "", *([f"`{name}{signature(public)}`", ""] if is_called else []), summary(public), ""]
+        lines += [*members(public), ""] if inspect.isclass(public) else []
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"
+
+
+def commands():
+    lines = [
+        "# The commands",
+        "",
+        "Each also takes `--json`, which prints one JSON object and nothing else, and `--help`.",
+    ]
+    lines += [f"Bad input exits with status 2. {MADE}", ""]
+    for name, module in COMMANDS.items():
+        module.declare(parser := argparse.ArgumentParser(add_help=False))
+        about, _, examples = module.__doc__.partition("\n\n")
+        lines += [f"## rltuner {name}", "", about, "", "```text", textwrap.dedent(examples).strip(), "```", ""]
+        groups = [group for group in parser._action_groups if group._group_actions]  # noqa: SLF001
+        for group in groups:
+            title = group.title.capitalize() if group.title.startswith("options of") else "Argument"
+            lines += [f"| {title} | Meaning |", "|---|---|"]
+            for action in group._group_actions:  # noqa: SLF001
+                typed = " ".join([*action.option_strings[:1], *([action.metavar] if action.metavar else [])])
+                cells = (text.replace("|", r"\|") for text in (f"`{typed}`", (action.help or "").replace("%%", "%")))
+                lines.append(f"| {' | '.join(cells)} |")
+            lines.append("")
+    return "\n".join(lines)
+
+
+PAGES = {"reference.md": reference, "commands.md": commands}
+
+if __name__ == "__main__":
+    for page, make in PAGES.items():
+        Path(__file__).with_name(page).write_text(make(), encoding="utf-8")
