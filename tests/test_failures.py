@@ -184,3 +184,9 @@ def test_a_shape_that_is_asked_for_is_used_or_draws_a_warning():
         )
     said = " ".join(str(warning.message) for warning in caught)
     assert "units is ignored" in said and "no epoch did better" in said
+
+
+def test_without_verovio_a_page_shows_piano_rolls(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "verovio", None)
+    command("compose", "--format", "html", "--bars", 2)
+    assert "piano rolls" in command.err and "<svg" in next(Path("midi_out").glob("*.html")).read_text(encoding="utf-8")

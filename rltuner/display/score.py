@@ -10,6 +10,8 @@ from importlib import resources
 from typing import Any
 from xml.etree import ElementTree
 
+from rltuner.display.piano_roll import roll_svg
+from rltuner.errors import warn
 from rltuner.formats.musicxml.writer import musicxml_tree, note_id
 from rltuner.formats.notation.score import Score, score_of
 from rltuner.music.timing import Clock
@@ -57,7 +59,12 @@ def score_lines(tune: Tune) -> list[str]:
 
 
 def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
-    import verovio
+    try:
+        import verovio
+    except ImportError:
+        warn("scores are drawn as piano rolls, since Verovio is not installed; it has no build for Windows on Arm")
+        yield roll_svg(tune)
+        return
 
     verovio.enableLog(verovio.LOG_OFF)
     # Importing sets this for one thread only; on any other the score would come out blank.
