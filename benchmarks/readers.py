@@ -12,7 +12,7 @@ from common import SHARED, print_table
 
 import rltuner
 
-SAMPLES = {"anthology": 10, "openhymnal": 8, "openewld": 15, "pdmx": 6, "lieder": 12}
+SAMPLES = {"anthology": 10, "openewld": 15, "pdmx": 6, "lieder": 12}
 ABC = "X:1\nM:4/4\nL:1/8\nK:G\n"
 NOTE = "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
 PART = f"<part><measure>{NOTE}</measure></part>"
@@ -49,6 +49,13 @@ def music21_read(file):
         music21.converter.parse(file, forceSource=True, storePickle=False)
 
 
+def both_times(files):
+    """music21's seconds and ours, for each file that music21 can read."""
+    for file in files:
+        with contextlib.suppress(music21.exceptions21.Music21Exception):
+            yield seconds(music21_read, [file]), seconds(rltuner.read, [file])
+
+
 def refused(file):
     with contextlib.suppress(rltuner.RLTunerError):
         rltuner.read(file)
@@ -73,10 +80,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         rows = []
         for name, count in SAMPLES.items():
-            files = list(sample(folder, name, count))
-            for read in (rltuner.read, music21_read):  # neither is timed while it loads its modules
-                read(files[0])
-            rows.append([f"`{name}`", count, f"{seconds(music21_read, files) / seconds(rltuner.read, files):.1f}×"])
+            theirs, ours = zip(*list(both_times(sample(folder, name, count + 1)))[1:])  # the first loads modules
+            rows.append([f"`{name}`", len(ours), f"{sum(theirs) / sum(ours):.1f}×"])
         print_table(["Archive", "Files", "music21's time over ours"], rows)
         rows = []
         for name, make in GROWING.items():
