@@ -76,6 +76,19 @@ def test_a_part_that_leaves_out_its_closing_rest_does_not_shorten_the_bar():
     assert tune.notes[-1] == (64, 16, 8)
 
 
+def test_a_part_in_another_metre_is_fitted_to_the_top_ones_bars():
+    three_four = "<attributes><time><beats>3</beats><beat-type>4</beat-type></time></attributes>"
+    score = musicxml([note("C5"), note("D5")], [three_four + 3 * note("C", 1), note("D", 3)])
+    assert tune_in(score).notes == [(72, 0, 8), (74, 8, 8)]
+    assert (tune_in(score, part=2).notes[-1], tune_in(score, part=2).triplets) == ((62, 8, 8), [0, 4])
+
+
+def test_only_notes_overfill_a_bar_and_a_tie_holds_through_it():
+    tied = [note("C5", 2, '<tie type="start"/>'), note("C5")]
+    assert tune_in(musicxml(tied, [note("C", 3), note("D")])).notes == [(72, 0, 20)]
+    assert tune_in(musicxml(tied, ["<forward><duration>3</duration></forward>", note("D")])).notes == [(72, 0, 16)]
+
+
 def test_durations_that_end_a_tick_early_keep_the_bars_and_ties():
     thirds = note("C", 85) + note("D", 85) + note("E", 85) + note("F", 256, '<tie type="start"/>')
     tune = tune_in(musicxml([thirds, note("F", 511)] * 40, divisions=256))

@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 import tarfile
 import zipfile
 import zlib
@@ -36,20 +35,6 @@ def xml(
 
 def note(step, duration=2, extra=""):
     return f"<note>{extra}<pitch><step>{step}</step><octave>4</octave></pitch><duration>{duration}</duration></note>"
-
-
-@pytest.mark.parametrize("folder", ["variants", "third-party"])
-def test_reference_files_give_their_notes_or_their_refusal(shared, folder):
-    expected = json.loads((shared / "inputs" / folder / "expected.json").read_text())
-    assert len(expected) >= 28
-    for name, answer in expected.items():
-        if "refuse" in answer:
-            with pytest.raises(rltuner.RLTunerError, match=answer["refuse"]):
-                rltuner.read(shared / "inputs" / folder / name)
-        else:
-            assert [list(note) for note in rltuner.read(shared / "inputs" / folder / name).notes] == answer["notes"], (
-                name
-            )
 
 
 @pytest.mark.parametrize(

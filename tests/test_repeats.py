@@ -67,6 +67,8 @@ BOTH = pytest.mark.parametrize("written", [as_abc, as_musicxml])
         ("|: C [1 D :| [1 E", "CDCE"),
         ("|: C [2 D :| [2 E", "CDCE"),
         ("|: C [1 D :| [3 E", "CDCDCE"),
+        ("|: C [1,2 D :|", "CDCD"),
+        ("|: C [1,2 D ::|", "CDCDC"),
         ("|: C [1 D [2 E", "CDCE"),
         ("|: C [1 D :| E", "CDCE"),
         ("|: C [1,2 D :| E", "CDCDCE"),

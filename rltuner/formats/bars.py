@@ -174,7 +174,8 @@ def _endings(lines: Sequence[Signs], first: int, end: int) -> tuple[list[range],
         start, bracket = stop, following
     if is_only and not lines[stop].times:
         return [], stop
-    if is_only and (stop < end or max(passes) == 1):  # what follows is the last ending, without its bracket
+    # What follows a lone bracket is the last ending, without its own.
+    if is_only and (stop < end or lines[stop].times > max(passes)):
         passes[max(passes) + 1] = range(stop, stop)
     endings = [passes[min(passes)]]
     for number in range(2, min(max(passes), MOST_PASSES) + 1):

@@ -85,7 +85,8 @@ class PartReader:
             elif child.tag == "backup":
                 time, backups = max(0.0, time - self._duration(child)), backups + 1
             elif child.tag == "forward":
-                bar.length = max(bar.length, time := time + self._duration(child))
+                time += self._duration(child)  # programs overshoot the bar with these, to place a direction
+                bar.length = max(bar.length, min(time, self._meter.bar_steps) if self._meter else time)
             else:
                 self._read_mark(child, bar, time)
         for (_, voice), run in runs.items():

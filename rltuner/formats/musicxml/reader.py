@@ -12,9 +12,10 @@ from xml.etree.ElementTree import Element
 
 from rltuner.errors import InputError
 from rltuner.formats.arrangement import MAX_PLAYED_BARS, Arrangement, Part, check_size, check_staves
+from rltuner.formats.musicxml.alignment import line_up
 from rltuner.formats.musicxml.part import HIDDEN, PartReader, StaffNotes
 from rltuner.formats.remarks import MUSICXML_FIELD
-from rltuner.formats.staff import SLACK, Bar, Staff, counted
+from rltuner.formats.staff import Bar, Staff, counted
 from rltuner.formats.timeline import perform
 from rltuner.music.key import Key
 
@@ -45,7 +46,7 @@ def parse_musicxml(data: bytes) -> Arrangement:
         raise InputError(f"damaged MusicXML, with a value that makes no sense ({cause}); export it again") from None
     readers = [reader for _, reader in parts]
     _state_key_and_tempo(arrangement, parts)
-    _line_up(readers)
+    line_up(readers)
     staves = _staves(arrangement, parts)
     perform(arrangement, [sorted(staves, key=lambda staff: -len(staff.bars))])
     unread = sum(reader.unread_chords for reader in readers)
@@ -117,30 +118,6 @@ def _state_key_and_tempo(arrangement: Arrangement, parts: list[tuple[_Listed, Pa
     if tempos := [tempo for _, reader in parts for tempo in reader.tempos]:
         arrangement.tempo_qpm = min(tempos, key=lambda tempo: tempo[:2])[2]
     arrangement.swing = any(reader.swing for _, reader in parts)
-
-
-def _line_up(readers: list[PartReader]) -> None:
-    """Gives each bar one length in all parts: the longest, as a resting part may leave its bars empty."""
-    columns: list[list[tuple[Bar, float]]] = [[] for _ in range(max((len(each.bars) for each in readers), default=0))]
-    for reader in readers:
-        for column, bar, rest_length in zip(columns, reader.bars, reader.rest_lengths):
-            column.append((bar, rest_length))
-    filled = [max(bar.length for bar, _ in column) for column in columns]
-    for index, column in enumerate(columns):
-        meter = next((bar.meter for bar, _ in column if bar.meter), None)
-        full = meter.bar_steps if meter else 0
-        length = filled[index] or max(rest for _, rest in column) or full
-        # Past the pickup, a part that stops early beside a resting one has only left out its closing rest.
-        if index and length < full and any(rest == full for _, rest in column) and not _is_split(filled, index, full):
-            length = full
-        for bar, _ in column:
-            bar.length, bar.meter = round(length) if abs(length - round(length)) <= SLACK else length, meter
-
-
-def _is_split(lengths: list[float], index: int, full: int) -> bool:
-    """Whether a short bar makes a whole one with a neighbour, or with the pickup."""
-    others = [lengths[0], lengths[index - 1], *lengths[index + 1 : index + 2]]
-    return any(abs(lengths[index] + other - full) <= SLACK for other in others)
 
 
 def _staves(arrangement: Arrangement, parts: list[tuple[_Listed, PartReader]]) -> list[Staff]:
