@@ -103,6 +103,7 @@ def test_bars_are_played_in_the_order_that_the_signs_give(written, road_map, pla
 @pytest.mark.parametrize(
     ("road_map", "played", "change"),
     [
+        ("$ C D $ E", "CDE", "a second segno was not followed"),
         ('C D "D.S."', "CD", "a dal segno was not followed"),
         ('C "Fine" D "D.C. al Fine" E F', "CDC", "2 bars that no repeat or jump leads to dropped"),
         ("C D " + ":" * 40 + "|", "CD" * 32, "a repeat was cut to 32 passes"),

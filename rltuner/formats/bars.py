@@ -79,6 +79,8 @@ def playing_order(lines: Sequence[Signs], part_order: str = "") -> tuple[list[Tu
     whole = range(len(lines) - 1)
     if parts := _ordered_parts(lines, part_order, changes):
         return _with_repeats(lines, parts), changes
+    if sum(bool(line.segno) for line in lines) > 1 and not any(line.jump for line in lines):
+        changes.append("a second segno was not followed, as no D.S. stands beside it")
     return _with_jumps(lines, _with_repeats(lines, [whole]), changes), changes
 
 
