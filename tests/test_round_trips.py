@@ -36,6 +36,13 @@ def test_opening_and_closing_rests_come_back(name):
     assert contents(read_back(melody, name)) == contents(melody)
 
 
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_triplet_between_the_beats_comes_back(name):
+    melody = Melody([(60, 0, 2), (62, 2, 1), (64, 3, 2), (65, 5, 1), (67, 6, 10)], triplets=[2])
+    back = read_back(melody, name)
+    assert (back.notes, back.triplets) == (melody.notes, [2])
+
+
 @pytest.mark.parametrize("name", ["abc", "musicxml"])
 def test_the_notation_alone_gives_the_form(name):
     melody = made_melody(2, form="AABB")

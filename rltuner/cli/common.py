@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rltuner.progress import printable
@@ -78,6 +79,13 @@ def melody_lines(melodies: "Melodies") -> list[str]:
     from rltuner.display.web import caption
 
     return [f"{melody.file}  {caption(melody)}" if melody.file else "(a silent melody: no file)" for melody in melodies]
+
+
+def format_lines(formats: Sequence[str], files: Sequence[Path]) -> list[str]:
+    """What was saved besides the file that each melody's line names."""
+    own = [name for name in formats if name != "html"]
+    also = [f"Each also as {', '.join(own[1:])}"] if own[1:] else []
+    return also + [f"Scores and players: {file}" for file in files if file.suffix == ".html"]
 
 
 def melody_data(melodies: "Melodies") -> dict[str, Any]:

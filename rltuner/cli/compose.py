@@ -6,7 +6,17 @@ rltuner compose --primer "E4 G4 A4:6 G4:2" --chords "Am F C G" --best-of 16
 
 import argparse
 
-from rltuner.cli.common import Result, add_checkpoint, add_out, add_settings, given, lines, melody_data, melody_lines
+from rltuner.cli.common import (
+    Result,
+    add_checkpoint,
+    add_out,
+    add_settings,
+    format_lines,
+    given,
+    lines,
+    melody_data,
+    melody_lines,
+)
 from rltuner.errors import InputError
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 
@@ -23,7 +33,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     add_settings(parser, Request)
     parser.add_argument(
-        "--format", default="mid", help="any of mid, wav, musicxml, abc, png, svg, with commas between (default: mid)"
+        "--format",
+        default="mid",
+        help="any of mid, mid0, wav, musicxml, abc, html, png, svg, with commas between (default: mid)",
     )
     add_out(parser)
 
@@ -43,12 +55,16 @@ def run(arguments: argparse.Namespace) -> Result:
         else load(arguments.model or DEFAULT_MODEL)
     )
     melodies = compose(Model(model), primer=arguments.primer, **given(arguments, Request))
-    melodies.save(arguments.out, formats)
+    files = melodies.save(arguments.out, formats)
     about_primer = [
         f"Primer: {text}" for text in (melodies[0].part and f"part {melodies[0].part}", *melodies[0].changes) if text
     ]
-    also = [f"Each also as {', '.join(formats[1:])}"] if formats[1:] else []
     return Result(
-        lines(about_primer, melody_lines(melodies), also, f"--seed {melodies.seed} gives these again"),
+        lines(
+            about_primer,
+            melody_lines(melodies),
+            format_lines(formats, files),
+            f"--seed {melodies.seed} gives these again",
+        ),
         melody_data(melodies),
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from rltuner.errors import InputError
 from rltuner.music.chords import Chord, parse_chord
-from rltuner.music.events import Note
+from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
@@ -30,10 +30,13 @@ def remarks_on(tune: Tune, written_steps: int, symbol_of: Callable[[Chord], str]
     symbols = {symbol_of(parse_chord(typed)): typed for typed in dict.fromkeys(span.symbol for span in tune.harmony)}
     lead = lead_steps(tune)
     opens_silently = bool(tune.notes) and tune.notes[0].start_step + lead >= tune.meter.bar_steps
-    is_placed = tune.form or lead or opens_silently or written_steps != tune.length_steps
+    # A change of metre can leave triplets between the beats, where no reader looks for them.
+    off_beat = [step for step in tune.triplets if (step + lead) % tune.meter.bar_steps % STEPS_PER_QUARTER]
+    is_placed = tune.form or off_beat or lead or opens_silently or written_steps != tune.length_steps
     remarks = {
         "steps": is_placed and {"written": written_steps, "before": lead, "length": tune.length_steps},
         "form": tune.form,
+        "triplets": off_beat,
         "key": tune.key.custom_scale and str(tune.key),
         "tempo_qpm": tune.tempo_qpm % 1 and float(tune.tempo_qpm),
         "symbols": {written: typed for written, typed in symbols.items() if written != typed},
@@ -73,10 +76,10 @@ def _restored(tune: ParsedTune, remarks: dict[str, Any]) -> ParsedTune:
     steps = remarks.get("steps")
     if not steps or steps["written"] != tune.length_steps or tune.pickup_steps:
         return tune
-    return _placed(tune, int(steps["before"]), int(steps["length"]), remarks.get("form", tune.form))
+    return _placed(tune, int(steps["before"]), int(steps["length"]), remarks)
 
 
-def _placed(tune: ParsedTune, before: int, length: int, form: Any) -> ParsedTune:
+def _placed(tune: ParsedTune, before: int, length: int, remarks: dict[str, Any]) -> ParsedTune:
     """Without the rests that filled its first and last bars."""
     lines = [notes for notes in (tune.notes, *tune.voices.values()) if notes]
     fits = all(before <= notes[0].start_step and notes[-1].end_step <= before + length for notes in lines)
@@ -86,14 +89,16 @@ def _placed(tune: ParsedTune, before: int, length: int, form: Any) -> ParsedTune
     def moved(notes: list[Note]) -> list[Note]:
         return [note._replace(start_step=note.start_step - before) for note in notes]
 
+    off_beat = remarks.get("triplets", [])
+    taken = {step + near for step in off_beat for near in range(1 - STEPS_PER_QUARTER, STEPS_PER_QUARTER)}
     pickup = -before % tune.meter.bar_steps
     return dataclasses.replace(
         tune,
         notes=moved(tune.notes),
         voices={name: moved(notes) for name, notes in tune.voices.items()},
         harmony=[ChordSpan(symbol, start - before, steps) for symbol, start, steps in tune.harmony if start >= before],
-        triplets=[step - before for step in tune.triplets],
-        form=form,
+        triplets=[*off_beat, *(step - before for step in tune.triplets if step - before not in taken)],
+        form=remarks.get("form", tune.form),
         pickup_steps=pickup,
         length_steps=length,
         meter_sections=[(0, Meter.lasting(pickup)), (pickup, tune.meter)] if pickup else tune.meter_sections,
