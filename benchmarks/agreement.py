@@ -54,7 +54,7 @@ def highest(notes):
     return list({round(note[0], 1): note[2] for note in sorted(notes, key=lambda n: (round(n[0], 1), n[2]))}.values())
 
 
-def played(bars, order, with_hidden):
+def played(bars, lengths, order, with_hidden):
     """music21's bars in this order, with tied notes joined."""
     notes, waiting, time = [], Counter(), 0.0
     for index in order:
@@ -66,7 +66,7 @@ def played(bars, order, with_hidden):
             else:
                 notes.append((time + start, time + end, pitch))
             waiting[pitch, round(time + end, 1)] += tied_on
-        time += bars[index]["length"] if index < len(bars) else 0
+        time += lengths[index] if index < len(lengths) else 0
     return notes
 
 
@@ -94,7 +94,8 @@ def musicxml_verdict(data, name):
     def staves(score, with_hidden=False, as_written=False):
         found = peers.music21_part(score, int(reading.place.removeprefix("part ")))
         order = range(len(found["staves"][0])) if as_written else found["order"] or []
-        return [played(bars, order, with_hidden) for bars in found["staves"]]
+        lengths = [max(bar["length"] for bar in column) for column in zip(*found["staves"])]
+        return [played(bars, lengths, order, with_hidden) for bars in found["staves"]]
 
     if verdict := compare(reading, staves(score, with_hidden=True)):
         return verdict
