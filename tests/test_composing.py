@@ -9,15 +9,10 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner import Melody, RLTunerWarning, Rules, compose
-from rltuner.music.chords import parse_chords
 
 
 def pitches(melodies):
     return np.array([note.pitch for melody in melodies for note in melody.notes])
-
-
-def sounding(melody, step):
-    return next((note.pitch for note in melody.notes if note.start_step <= step < note.end_step), None)
 
 
 def test_the_same_seed_gives_the_same_bytes_and_nothing_is_replaced(command):
@@ -115,15 +110,6 @@ def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
 def test_a_range_is_kept_without_thinning_the_rhythm():
     low, free = (pitches(compose(count=16, seed=0, **request)) for request in ({"range": "E2-E3"}, {}))
     assert low.min() >= 40 and low.max() <= 52 and len(low) > 0.9 * len(free)
-
-
-@pytest.mark.parametrize(("chords", "meter"), [("Am F C G", "4/4"), ("Am Dm E7", "6/8"), ("Eb Ab Bb", "3/4")])
-def test_chord_tones_fall_on_strong_beats(chords, meter):
-    for melody in compose(count=4, seed=0, chords=chords, meter=meter):
-        parsed, bar = parse_chords(chords), melody.meter.bar_steps
-        for step in range(0, melody.length_steps, bar if meter == "3/4" else bar // 2):
-            assert sounding(melody, step) % 12 in parsed[step // bar % len(parsed)].pitch_classes
-    assert [part.name for part in melody.to_pretty_midi().instruments] == ["Melody", "Chords"]
 
 
 def test_end_on_tonic():

@@ -2,23 +2,56 @@
 
 from typing import Any
 
+from rltuner import loading
 from rltuner.api.melody import Melodies, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.composing import compose as composing
+from rltuner.composing.brief import meter_of
+from rltuner.errors import InputError
 from rltuner.files import PathLike
-from rltuner.music.meter import Meter
-from rltuner.music.tune import Tune
-from rltuner.reading.primer import open_primer
+from rltuner.model.file import shipped_models
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.styles import STYLE_MODEL
+from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked
 
 
 def compose(
-    model: Model | PathLike = DEFAULT_MODEL, *, primer: PathLike | Tune | None = None, **request: Any
+    model: Model | PathLike | None = None,
+    *,
+    dir: PathLike | None = None,
+    checkpoint: str | int | None = None,
+    primer: Primer | None = None,
+    **request: Any,
 ) -> Melodies:
     """Melodies from a model. The options are those of `rltuner compose`, with underscores; nothing is written."""
-    asked, rnn = Request(**checked(Request, request)), rnn_of(model)
-    if primer is not None:
-        primer = open_primer(primer, asked.part, Meter.parse(asked.meter or rnn.frame.meter))
-    pieces, seed = composing.compose(rnn, asked, primer)
+    asked = Request(**checked(Request, _with_bar_lines(request)))
+    named = _named_model(model, dir, checkpoint)
+    rnn = named or loading.load(_suited_model(asked))
+    opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
+    pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None)
     return Melodies((melody_of(piece.tune, events=piece.events) for piece in pieces), seed)
+
+
+def _with_bar_lines(request: dict[str, Any]) -> dict[str, Any]:
+    """A list of chords has an item a bar, so ["C G", "Am"] is two."""
+    chords = request.get("chords")
+    if isinstance(chords, list | tuple) and len(chords) > 1 and not any("|" in str(item) for item in chords):
+        return request | {"chords": " | ".join(map(str, chords))}
+    return request
+
+
+def _named_model(model: Model | PathLike | None, run: PathLike | None, checkpoint: str | int | None) -> NoteRNN | None:
+    if run is None and checkpoint is not None:
+        raise InputError("--checkpoint is one of a run's; name the run with --dir")
+    if run is None:
+        return None if model is None else rnn_of(model)
+    if model is not None:
+        raise InputError("both a model and a run (dir) were named; keep one")
+    return loading.restore(run, checkpoint, with_history=False).model
+
+
+def _suited_model(asked: Request) -> str:
+    wants_plan = asked.style or asked.form or asked.chords or asked.pickup or asked.loop
+    return STYLE_MODEL if wants_plan and STYLE_MODEL in shipped_models() else DEFAULT_MODEL

@@ -1,7 +1,10 @@
 """Compose melodies with a shipped model, a model file or a run.
 
-rltuner compose --count 4 --key "E minor" --meter 6/8 --format mid,wav
-rltuner compose --primer "E4 G4 A4:6 G4:2" --chords "Am F C G" --best-of 16
+rltuner compose --style reel --count 4 --format html
+rltuner compose --chords "Dm7 G7 | Cmaj7 | Am7 D7 | G7" --swing --format mid,wav
+rltuner compose --range C4-G4 --max-leap 4 --lengths quarter,half --count 20 --format html
+rltuner compose --primer "E4 G4 A4:6 G4:2" --best-of 16
+rltuner compose --primer my-tune.abc --vary 0.3
 """
 
 import argparse
@@ -17,7 +20,7 @@ from rltuner.cli.common import (
     melody_data,
     melody_lines,
 )
-from rltuner.errors import InputError
+from rltuner.music.styles import STYLE_MODEL
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 
 
@@ -25,36 +28,39 @@ def declare(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--dir", metavar="RUN", help="a run, ours or Magenta's")
     source.add_argument(
-        "--model", metavar="NAME|PATH", help=f"folk, song, folk-tuned, song-tuned or a file (default: {DEFAULT_MODEL})"
+        "--model",
+        metavar="NAME|PATH",
+        help=f"folk, song, folk-tuned, song-tuned, {STYLE_MODEL} or a file "
+        f"(default: {STYLE_MODEL} for a style, a form, chords, a pickup or a loop; else {DEFAULT_MODEL})",
     )
     add_checkpoint(parser)
     parser.add_argument(
-        "--primer", metavar="FILE|NOTES", help='an opening to continue: a file, or notes such as "E4 D4:2 C4:2 r G4:8"'
+        "--primer",
+        metavar="FILE|NOTES",
+        help='an opening to continue, or a tune to rework: a file, or notes such as "E4 D4:2 C4:2 r G4:8"',
     )
     add_settings(parser, Request)
     parser.add_argument(
         "--format",
         default="mid",
-        help="any of mid, mid0, wav, musicxml, abc, html, png, svg, with commas between (default: mid)",
+        help="any of mid, mid0 (MIDI format 0), wav, musicxml, abc, png, svg and html (one page of them all, "
+        "with scores and players), with commas between (default: mid)",
     )
     add_out(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.composing import compose
-    from rltuner.api.model import Model
     from rltuner.api.outputs import parse_formats
-    from rltuner.loading import load, restore
 
-    if arguments.checkpoint and not arguments.dir:
-        raise InputError("--checkpoint is one of a run's; name the run with --dir")
     formats = parse_formats(arguments.format)
-    model = (
-        restore(arguments.dir, arguments.checkpoint, with_history=False).model
-        if arguments.dir
-        else load(arguments.model or DEFAULT_MODEL)
+    melodies = compose(
+        arguments.model,
+        dir=arguments.dir,
+        checkpoint=arguments.checkpoint,
+        primer=arguments.primer,
+        **given(arguments, Request),
     )
-    melodies = compose(Model(model), primer=arguments.primer, **given(arguments, Request))
     files = melodies.save(arguments.out, formats)
     about_primer = [
         f"Primer: {text}" for text in (melodies[0].part and f"part {melodies[0].part}", *melodies[0].changes) if text

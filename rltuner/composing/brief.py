@@ -1,102 +1,168 @@
-"""A request for melodies, checked and turned into a frame, a register and constraints."""
+"""A request for melodies, checked and settled: their key, metre, length, chords and register."""
 
 import dataclasses
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import numpy as np
-
-from rltuner.composing.constraints import Constraints, constraints_for, end_on
-from rltuner.composing.primer import force, parse_numbers
+from rltuner.composing import register
+from rltuner.composing.given import Given, given_by, opening_steps
+from rltuner.composing.harmony import harmony_after, harmony_of_chart
+from rltuner.composing.moving import moved
+from rltuner.composing.options import check_primer_options, parse_lengths, parse_range
 from rltuner.errors import InputError, warn
 from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.arrays import Array
-from rltuner.music.chords import key_of_chords, parse_chords
-from rltuner.music.events import NO_EVENT, Note, centring_shift
+from rltuner.model.plans import usual_bars, usual_pickup
+from rltuner.music.chart import Chart, parse_chart
+from rltuner.music.chords import key_of_chords
+from rltuner.music.context import Context
 from rltuner.music.frame import Frame
 from rltuner.music.instruments import parse_instrument
-from rltuner.music.key import Key, parse_pitch
+from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.tune import Tune, barred, check_tempo, lead_steps
+from rltuner.music.styles import Style, parse_style
+from rltuner.music.timing import can_swing
+from rltuner.music.tune import Tune, check_tempo, first_bar_line
+from rltuner.reading.primer import TypedTune
 from rltuner.settings.composing import Request
 
 _SLOWEST_USUAL_QPM, _FASTEST_USUAL_QPM = 20, 400
 
 
-@dataclass
+@dataclass(frozen=True)
 class Brief:
+    """Steps count from the first note of a pickup, or else from the first bar line."""
+
+    request: Request
     blank: Tune  # the melody to be, without its notes
-    frame: Frame  # what the model is told
+    context: Context  # what the model is told
     shift: int  # semitones from its events to the notes
-    constraints: Constraints | None = None  # None for plain samples
-    given: list[Note] = field(default_factory=list)  # the user's notes, counted from the first bar line
-    opening_steps: int = 0  # a pickup's bar, which comes before the model's first
-    dropped_steps: int = 0  # cut from the front of the result
+    span: register.Span | None
+    lengths: tuple[int, ...] | None
+    primer: Tune | None
+    given: Given
+    delay_steps: int  # silence to put before the result; below 0, what to cut from its front
+
+    @property
+    def frame(self) -> Frame:
+        return self.context.frame
+
+
+def style_of(model: NoteRNN, request: Request) -> Style | None:
+    name = request.style if request.style is not None else getattr(model, "style", None) or None
+    return None if name is None else parse_style(name)
+
+
+def _name(style: Style | None) -> str | None:
+    return style.name if style else None
+
+
+def meter_of(model: NoteRNN, request: Request) -> Meter:
+    """Unless a primer has its own."""
+    return Meter.parse(request.meter or (style_of(model, request) or model.frame).meter)
 
 
 def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
-    own, keeps = model.frame, request.keep_bars is not None or request.keep_notes is not None
-    if primer is None and (keeps or request.continuation_only or request.part):
-        raise InputError("keep_bars, keep_notes, continuation_only and part are about a primer; give one")
-    meter = Meter.parse(request.meter or own.meter)
-    if primer and request.meter:
-        primer = dataclasses.replace(primer, meter=meter, pickup_steps=primer.pickup_steps % meter.bar_steps)
-    notes, primer_frame = barred(primer) if primer else ([], own)
-    bars = request.bars
-    if primer and bars is None:
-        bars = primer_frame.bars if keeps else own.bars * (primer_frame.bars // own.bars + 1)
-    key = _key(request, primer, own)
-    wanted = own.changed(key, primer.meter if primer else meter, bars, request.chords)
-    frame = _servable(model, wanted)
-
-    pitch_range = _parse_range(request.range) if request.range else None
-    register = [Note(pitch, 0, 1) for pitch in pitch_range or ()]
-    shift = centring_shift(notes or register, frame.key.tonic) if notes or register else frame.key.shift
-    blank = _blank(request, primer, wanted)
-    brief = Brief(blank, frame, shift)
-    forced = np.full(frame.steps, NO_EVENT)
+    check_primer_options(request, primer is not None)
+    style, padding = style_of(model, request), 0
     if primer:
-        forced = _place_primer(brief, primer, notes, request, keeps)
+        primer, padding = _from_its_pickup(primer, Meter.parse(request.meter or primer.meter))
+    meter = primer.meter if primer else meter_of(model, request)
+    key, chart = _key_and_chart(request, primer, model.frame, style, meter)
+    lengths = None if request.lengths is None else parse_lengths(request.lengths)
+    pickup = _pickup_steps(request, primer, style, meter, lengths)
+    wanted = model.frame.changed(key, meter, _bars(model, request, primer, style, chart))
+    wanted = dataclasses.replace(wanted, steps=_steps(request, primer, wanted, is_planned=bool(style or request.form)))
 
-    offset = key.tonic - frame.key.tonic
-    is_own_scale = key.custom_scale in (None, own.key.custom_scale)
-    scale = None if is_own_scale else tuple((degree + offset) % 12 for degree in key.scale)
-    if primer or scale or pitch_range or request.chords or request.end_on_tonic:
-        brief.constraints = constraints_for(brief.frame, shift, forced, scale, bool(request.chords), pitch_range)
-        _close(brief.constraints, brief.frame, key, request)
-    return brief
+    blank = _blank(request, primer, style, wanted, pickup, chart)
+    # A model that was tuned over chords goes on hearing them as it did then.
+    has_own_chords = chart is None and not (primer and primer.harmony)
+    harmony = () if has_own_chords else tuple((span.chord, *span[1:]) for span in blank.harmony)
+    frame = _servable(model, dataclasses.replace(wanted, chords=blank.chords), request)
+    context = Context(frame, harmony=harmony, style=_name(style), pickup_steps=pickup, loop=blank.loop)
 
-
-def _close(constraints: Constraints, frame: Frame, key: Key, request: Request) -> None:
-    """A steered melody ends unless told not to: on the tonic, or the next best note that the request allows."""
-    finals = [key.tonic]
-    if request.end_on_tonic is None and request.chords:
-        last = frame.chords[(frame.bars - 1) % len(frame.chords)]
-        finals = [each for each in (key.tonic, last.root, *sorted(last.pitch_classes)) if each in last.pitch_classes]
-    elif request.end_on_tonic is None:
-        finals = [key.tonic + degree for degree in key.triad]
-    elif not request.end_on_tonic:
-        return
-    if not any(end_on(constraints, frame, (final - frame.key.tonic) % 12) for final in finals) and request.end_on_tonic:
-        raise InputError("the tonic is outside the range or the scale, so the melody cannot end on it; widen them")
-
-
-def _key(request: Request, primer: Tune | None, own: Frame) -> Key:
-    if request.key is not None:
-        key = Key.parse(request.key)
-    elif primer:
-        key = primer.key
-    elif request.chords is not None and (chords := parse_chords(request.chords)) != own.chords:
-        key = key_of_chords(chords)
-    else:
-        key = own.key
-    return key if request.scale is None else key.with_scale(request.scale)
+    notes, asked_span = primer.notes if primer else [], parse_range(request.range) if request.range else None
+    span = register.span_for(asked_span, blank.instrument, notes, key)
+    shift = register.shift_for(frame.key, notes, asked_span, span)
+    given = given_by(primer, request, frame.steps, shift) if primer else Given.nothing(frame.steps)
+    if given.folded:
+        blank.changes.append(
+            f"{given.folded} notes outside the model's range were folded by octaves for it, "
+            "and stay as they were in the melody"
+        )
+    is_cut = primer and request.continuation_only and not request.reworks
+    delay = -opening_steps(primer) if primer and is_cut else padding
+    return Brief(request, blank, context, shift, span, lengths, primer, given, delay)
 
 
-def _servable(model: NoteRNN, wanted: Frame) -> Frame:
+def _from_its_pickup(primer: Tune, meter: Meter) -> tuple[Tune, int]:
+    """The primer without the silence that fills up a pickup's bar, and how long that was."""
+    primer = dataclasses.replace(primer, meter=meter, pickup_steps=primer.pickup_steps % meter.bar_steps, voices={})
+    # However short the primer, more bars will follow it.
+    going_on = dataclasses.replace(primer, length_steps=primer.length_steps + meter.bar_steps)
+    padding = primer.notes[0].start_step if first_bar_line(going_on) != primer.pickup_steps else 0
+    return moved(primer, -padding), padding
+
+
+def _key_and_chart(
+    request: Request, primer: Tune | None, own: Frame, style: Style | None, meter: Meter
+) -> tuple[Key, Chart | None]:
+    key = Key.parse(request.key) if request.key is not None else (primer or style or own).key
+    chart = None if request.chords is None else parse_chart(request.chords, key, meter)
+    if request.chords and chart and request.key is None and not primer:
+        if chart.numerals_mode and (chart.numerals_mode == "minor") != (3 in key.triad):
+            key = Key.of(key.tonic, chart.numerals_mode, key.fifths)
+            chart = parse_chart(request.chords, key, meter)
+        elif not chart.has_numerals and chart.chords != own.chords:
+            key = key_of_chords(chart.chords)
+    return (key if request.scale is None else key.with_scale(request.scale)), chart
+
+
+def _pickup_steps(
+    request: Request, primer: Tune | None, style: Style | None, meter: Meter, lengths: tuple[int, ...] | None
+) -> int:
+    if primer:
+        if request.pickup and not primer.pickup_steps:
+            warn('--pickup is ignored, since the primer starts on a bar line; in typed notes mark one: "G4 | C5 D5"')
+        return primer.pickup_steps
+    if not request.pickup:
+        return 0
+    steps = usual_pickup(_name(style), meter)
+    if lengths and all(steps % length for length in lengths):
+        steps = lengths[0]
+    if not 0 < steps < meter.bar_steps:
+        short_of = f"--lengths {request.lengths} leave" if lengths else f"{meter} leaves"
+        raise InputError(f"{short_of} no note short enough for --pickup; drop one of them")
+    return steps
+
+
+def _bars(model: NoteRNN, request: Request, primer: Tune | None, style: Style | None, chart: Chart | None) -> int:
+    if request.bars is not None:
+        return request.bars
+    usual, charted = usual_bars(_name(style), request.form) or model.frame.bars, len(chart.bars) if chart else 0
+    if primer is None:
+        return max(usual, charted)
+    bar, pickup = primer.meter.bar_steps, primer.pickup_steps
+    own, opening = (-(-(steps - pickup) // bar) for steps in (primer.length_steps, opening_steps(primer)))
+    if request.reworks or own > opening:
+        return max(own, charted, 1)
+    return charted if charted > max(opening, usual) else max(usual * (opening // usual + 1), charted)
+
+
+def _steps(request: Request, primer: Tune | None, frame: Frame, is_planned: bool) -> int:
+    """Where a pickup's length is not added, the last bar is short by it, so that the piece can go round again."""
+    if primer is None or not primer.pickup_steps or (primer.loop if request.loop is None else request.loop):
+        return frame.steps
+    if request.bars is not None:  # it counts the pickup's bar
+        return frame.steps - frame.meter.bar_steps + primer.pickup_steps
+    is_last_bar_short = primer.length_steps == frame.steps or (is_planned and primer.length_steps < frame.steps)
+    return frame.steps if is_last_bar_short else frame.steps + primer.pickup_steps
+
+
+def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
     """`wanted`, as a model that may know only one mode or metre can take it."""
     own, features = model.frame, model.prior.network.layout.features
+    if request.style is not None and "style" not in features:
+        warn(f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument")
     if "meter" not in features and wanted.meter != own.meter:
         raise InputError(
             f"{model.name} knows only {own.meter}, in any key and length; "
@@ -114,57 +180,49 @@ def _servable(model: NoteRNN, wanted: Frame) -> Frame:
     return dataclasses.replace(wanted, key=relative)
 
 
-def _blank(request: Request, primer: Tune | None, wanted: Frame) -> Tune:
+def _blank(
+    request: Request, primer: Tune | None, style: Style | None, frame: Frame, pickup: int, chart: Chart | None
+) -> Tune:
+    played = _manner(request, primer, style)
+    if chart:
+        chords, harmony = chart.downbeat_chords, harmony_of_chart(chart, frame.meter, pickup, frame.steps)
+    elif primer and primer.harmony:
+        closes = request.end_on_tonic or (request.end_on_tonic is None and not played.loop)
+        chords, harmony = (), harmony_after(primer, frame.key, frame.steps, closes)
+    else:
+        chords, harmony = frame.chords, []
     blank = dataclasses.replace(
-        primer or Tune([]), notes=[], key=wanted.key, meter=wanted.meter, chords=wanted.chords, title=""
+        played,
+        key=frame.key,
+        meter=frame.meter,
+        pickup_steps=pickup,
+        length_steps=frame.steps,
+        chords=chords if harmony or not chart else (),
+        harmony=harmony,
     )
-    blank.length_steps, blank.triplets, blank.form, blank.voices = wanted.steps, [], [], {}
-    if request.tempo is not None:
-        check_tempo(request.tempo)
-        blank.tempo_qpm = request.tempo
-        if not _SLOWEST_USUAL_QPM <= request.tempo <= _FASTEST_USUAL_QPM:
-            warn(f"a tempo of {request.tempo:g} quarters a minute is very unusual")
-    if request.instrument is not None:
-        blank.instrument = parse_instrument(request.instrument)
+    if blank.swing and not can_swing(blank):
+        blank.swing = False
+        if request.swing:
+            warn(f"--swing is ignored, since {frame.meter} has no pairs of eighths to swing; use 4/4, 3/4 or 2/4")
     return blank
 
 
-def _place_primer(brief: Brief, primer: Tune, notes: list[Note], request: Request, keeps: bool) -> Array:
-    """Fill in the brief's given notes, and return the events that they force."""
-    frame, lead = brief.frame, lead_steps(primer)
-    bar, end = frame.meter.bar_steps, primer.length_steps + lead
-    given = np.arange(frame.steps) < (lead if keeps else end)
-    if request.keep_bars is not None:
-        given |= np.isin(
-            np.arange(frame.steps) // bar, parse_numbers(request.keep_bars, "bar", min(frame.bars, -(-end // bar)))
-        )
-    if request.keep_notes is not None:
-        for index in parse_numbers(request.keep_notes, "note", sum(note.start_step < frame.steps for note in notes)):
-            given[notes[index].start_step : notes[index].end_step] = True
-    if given.all():
-        raise InputError(
-            f"the primer leaves nothing to write in {frame.bars} bars, which count the primer too; "
-            "ask for more, or keep less"
-        )
-    forced, brief.given, folded = force(notes, given, brief.shift)
-    if folded:
-        brief.blank.changes.append(
-            f"{folded} notes outside the model's range were folded by octaves for it, "
-            "and stay as they were in the melody"
-        )
-    brief.dropped_steps = end if request.continuation_only and not keeps else lead
-    # Models learn from the first full bar, so a pickup's bar is kept from them.
-    if frame.bars > 1 and given[:bar].all() and notes[0].start_step >= bar / 2:
-        brief.opening_steps = bar
-        brief.frame = dataclasses.replace(frame, steps=frame.steps - bar, chords=frame.chords[1:] + frame.chords[:1])
-    return forced[brief.opening_steps :]
-
-
-def _parse_range(text: str) -> tuple[int, int]:
-    words = re.findall(r"[A-Ga-g][#b♯♭]?\d|\d+", text)
-    if len(words) != 2:
-        raise InputError(f'{text!r} is not a range; write the lowest and the highest note, such as "C4-G5"')
-    low, high = map(parse_pitch, words)
-    if low > high:
-        raise InputError(f"the range {text} has no pitch in it; write the lowest note first")
-    return low, high
+def _manner(request: Request, primer: Tune | None, style: Style | None) -> Tune:
+    """How the melody is played: as asked, else as in a primer's file, else as the style is."""
+    tune = Tune([], title=request.title or "")
+    if source := style if style and (primer is None or isinstance(primer, TypedTune)) else primer:
+        tune.tempo_qpm, tune.instrument, tune.swing = source.tempo_qpm, source.instrument, source.swing
+    if source := style or primer:
+        tune.accompaniment = source.accompaniment
+    if primer:
+        tune.loop, tune.part, tune.changes = primer.loop, primer.part, list(primer.changes)
+    tune.swing = tune.swing if request.swing is None else request.swing
+    tune.loop = tune.loop if request.loop is None else request.loop
+    if request.tempo is not None:
+        check_tempo(request.tempo)
+        tune.tempo_qpm = request.tempo
+        if not _SLOWEST_USUAL_QPM <= request.tempo <= _FASTEST_USUAL_QPM:
+            warn(f"a tempo of {request.tempo:g} quarters a minute is very unusual")
+    if request.instrument is not None:
+        tune.instrument = parse_instrument(request.instrument)
+    return tune

@@ -6,23 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rltuner.composing.brief import Brief, brief_for
-from rltuner.composing.constraints import Constraints
-from rltuner.composing.guided import drafts_for, sample_guided
+from rltuner.composing.choosing import all_different, best
+from rltuner.composing.moving import moved
+from rltuner.composing.writer import Take, Writer
 from rltuner.errors import InputError, warn
-from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.sampling import at_temperature, in_chunks, sample
-from rltuner.music.arrays import Array
-from rltuner.music.context import Contexts
-from rltuner.music.events import FIRST_PITCH, NO_EVENT, Note, decode, encode
+from rltuner.model.triplets import triplets_of
+from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, encode
 from rltuner.music.tune import Tune
-from rltuner.rewards.statistics import ends_settled
-from rltuner.rewards.yardstick import yardstick_of
 from rltuner.settings.composing import Request
 
 _MOST_EVENTS = 50_000_000
-_NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
-_SPARSE = 0.8  # of the median number of notes among those drawn
 _WILD_TEMPERATURE = 2.0
 
 
@@ -36,7 +30,8 @@ class Composed(NamedTuple):
     seed: int
 
 
-def compose(model: NoteRNN, asked: Request, primer: Tune | None = None) -> Composed:
+def compose(model: NoteRNN, asked: Request, primer: Tune | None = None, finishes: bool = False) -> Composed:
+    """`finishes` is for one who wants a tune rather than a model's own samples: each then has a cadence."""
     brief = brief_for(model, asked, primer)
     drawn = asked.count * asked.best_of
     if drawn * brief.frame.steps > _MOST_EVENTS:
@@ -47,78 +42,48 @@ def compose(model: NoteRNN, asked: Request, primer: Tune | None = None) -> Compo
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
 
-    def work(count: int, rng: np.random.Generator) -> Array:
-        if brief.constraints:
-            return sample_guided(model, brief.frame, count, rng, brief.constraints, asked.temperature)
-        return sample(model, Contexts.alike(brief.frame, count), rng, at_temperature(asked.temperature)).events
-
-    cost = brief.frame.steps * (drafts_for(brief.constraints) if brief.constraints else 1)
-    events = np.concatenate(list(in_chunks(work, drawn, cost, seed)))
+    writer = Writer(model, brief, finishes)
+    takes = writer.takes(drawn, seed)
     if asked.best_of > 1:
-        events = _best(model, brief, events, asked)
-    pieces = [_piece(brief, row) for row in events]
+        takes = best(writer, takes, asked.count)
+    elif (writer.is_exercise or asked.reworks) and asked.vary != 0:
+        takes = all_different(writer, takes, seed)
+    pieces = [_piece(model, brief, take) for take in takes]
     if silent := sum(not piece.tune.notes for piece in pieces):
         warn(f"{silent} of {len(pieces)} melodies came out silent and have no file; try another seed or temperature")
     return Composed(pieces, seed)
 
 
-def _piece(brief: Brief, events: Array) -> Piece:
-    opening, dropped = brief.opening_steps, brief.dropped_steps
-    given = {note.start_step: note for note in brief.given}
-    written = {
-        note.start_step + opening: note._replace(start_step=note.start_step + opening)
-        for note in decode(events, brief.shift)
-    }
-    notes = [
-        Note(pitch, start - dropped, length)
-        for _, (pitch, start, length) in sorted((written | given).items())
-        if start >= dropped
-    ]
-    blank, bar = brief.blank, brief.blank.meter.bar_steps
-    turn = -(-dropped // bar) % max(len(blank.chords), 1)
-    if opening:
-        events = np.concatenate([encode(brief.given, opening, brief.shift)[0], events])
+def _piece(model: NoteRNN, brief: Brief, take: Take) -> Piece:
+    notes = {note.start_step: note for note in (*decode(take.events, take.shift), *brief.given.notes)}
+    form = take.context.sections()
+    if brief.primer and brief.request.reworks and brief.request.form is None:
+        form = brief.primer.form
+    elif not brief.context.style and brief.request.form is None and len(form) < 2:
+        form = []
     tune = dataclasses.replace(
-        blank,
-        notes=notes,
-        pickup_steps=-dropped % bar,
-        length_steps=blank.length_steps - dropped,
-        chords=blank.chords[turn:] + blank.chords[:turn],
-        changes=list(blank.changes),
+        brief.blank,
+        notes=list(notes.values()),
+        triplets=_triplets(model, brief, take),
+        form=form,
+        changes=list(brief.blank.changes),
     )
-    return Piece(tune, events[dropped:].tolist())
+    events = [HOLD] * brief.delay_steps + take.events[max(-brief.delay_steps, 0) :].tolist()
+    return Piece(moved(tune, brief.delay_steps), events)
 
 
-def _best(model: NoteRNN, brief: Brief, events: Array, asked: Request) -> Array:
-    yardstick, count = yardstick_of(model), asked.count
-    for warning in yardstick.warnings:
-        warn(warning)
-    merit = []
-    for chunk in np.array_split(events, -(-len(events) // 512)):
-        contexts = Contexts.alike(brief.frame, len(chunk))
-        _, theory = yardstick.rules.score(yardstick.rules.batch(chunk, contexts))
-        merit.append(yardstick.objective(log_likelihood(model.prior, contexts, chunk), theory).sum(axis=1))
-    notes = (events >= FIRST_PITCH) & _free_steps(brief.constraints)
-    # Long silences are always likely, so the objective alone would choose them.
-    is_sparse = notes.sum(axis=1) < _SPARSE * np.median(notes.sum(axis=1))
-    is_open = ~ends_settled(brief.frame, events) & (asked.end_on_tonic is None)
-    kept: list[int] = []
-    for index in np.lexsort((-np.concatenate(merit), is_open, is_sparse)):
-        shared = ((events[kept] == events[index]) & notes[index]).sum(axis=1)
-        if (
-            notes[index].any()
-            and (shared < _NEAR_DUPLICATE * np.minimum(notes[kept].sum(axis=1), notes[index].sum())).all()
-        ):
-            kept.append(index)
-        if len(kept) == count:
-            break
-    if len(kept) < count:
-        warn(
-            f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; "
-            "raise the temperature or best_of"
-        )
-    return events[kept or [0]]
+def _triplets(model: NoteRNN, brief: Brief, take: Take) -> list[int]:
+    """A beat that has the primer's rhythm is played as it was there. A triplet's notes have none of `--lengths`."""
+    starts = set() if brief.lengths else set(triplets_of(model, take.context, take.events))
+    if brief.primer is None:
+        return sorted(starts)
+    original, _ = encode(brief.primer.notes, len(take.events), brief.shift)
+    is_alike = (original >= FIRST_PITCH) == (take.events >= FIRST_PITCH)
+    own = set(brief.primer.triplets)
 
+    def is_as_before(start: int) -> bool:
+        beat = slice(start, start + STEPS_PER_QUARTER)
+        is_kept = not brief.given.is_free[beat].any()
+        return is_kept or (brief.request.reworks and not brief.lengths and bool(is_alike[beat].all()))
 
-def _free_steps(constraints: Constraints | None) -> Array:
-    return np.array(True) if constraints is None else constraints.forced == NO_EVENT
+    return sorted(start for start in starts | own if start in (own if is_as_before(start) else starts))

@@ -1,73 +1,114 @@
-"""Sampling under constraints.
+"""Sampling to order.
 
 Each melody is a small population of drafts. A draft's weight is how likely the model found what it was made
 to do, and light drafts are replaced by copies of heavy ones (sequential Monte Carlo). The survivor therefore
 leads into kept notes and chord changes rather than jumping to them.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
-from rltuner.composing.constraints import IS_PITCH, Constraints, allowed_events
+from rltuner.composing.drafts import Drafts
+from rltuner.composing.limits import EVENTS, Reach
+from rltuner.composing.palette import Palette
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import at_temperature, draw, with_primers
-from rltuner.music.arrays import Array
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
-from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST
-from rltuner.music.frame import Frame
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, NO_EVENT, REST
 
-_DRAFTS = 32
-_LEAD_BARS = 2  # drafts part this long before anything is asked of them
+# What to add to the log-odds of each event, [38, drafts] or [38, 1]. A pitch's is against the other pitches, so it
+# never turns notes into holds; that of HOLD and of REST is against striking a note at all.
+Leaning = Callable[[Drafts], ByEventMelody]
+# The event that each draft is to play if its limits allow, or NO_EVENT.
+Wish = Callable[[Drafts], ByMelody]
+
+_FEWEST_DRAFTS, _MOST_DRAFTS, _DRAFTED_STEPS = 8, 32, 4096
 _TINY = 1e-30
+_BORROWED_FROM = 1e-9  # what is left of a pitch that a palette has taken away, should it be asked for
+_BROKEN_WISH = 1e-9
 
 
-def drafts_for(constraints: Constraints) -> int:
-    return 1 if constraints.first_demand is None else _DRAFTS
+@dataclass(frozen=True)
+class Guide:
+    reach: Reach
+    palettes: Sequence[Palette]  # one a step
+    parting: int  # the step from which a melody has several drafts
+    drafts: int
+    leanings: Sequence[Leaning] = ()
+    wishes: Sequence[Wish] = ()  # the first that names an event holds
+
+
+def drafts_for(searched_steps: int) -> int:
+    """For each melody; fewer for a long one, to keep its cost down."""
+    return min(max(_DRAFTED_STEPS // searched_steps, _FEWEST_DRAFTS), _MOST_DRAFTS)
 
 
 def sample_guided(
-    model: NoteRNN, frame: Frame, count: int, rng: np.random.Generator, constraints: Constraints, temperature: float
-) -> Array:
-    """Events [count, steps]."""
-    drafts, behaviour, demand = 1, at_temperature(temperature), constraints.first_demand
-    parting = None if demand is None else max(0, demand - _LEAD_BARS * constraints.bar_steps)
-    decoder = Decoder(model, with_primers(model, Contexts.alike(frame, count), rng), frame.steps)
-    events, sounding = np.zeros((frame.steps, count), dtype=np.int64), np.full(count, REST)
-    log_weight = np.zeros((count, _DRAFTS))
-    for step in range(frame.steps):
-        if step == parting:
-            drafts, copies = _DRAFTS, np.repeat(np.arange(count), _DRAFTS)
+    model: NoteRNN, contexts: Contexts, rngs: Sequence[np.random.Generator], guide: Guide, temperature: float
+) -> ByMelodyStep:
+    """Each melody has a generator of its own, so it does not depend on the others."""
+    count, steps, behaviour = len(contexts), len(guide.palettes), at_temperature(temperature)
+    decoder, drafts = Decoder(model, with_primers(model, contexts, rngs[0]), steps), Drafts(guide.reach, count)
+    # For each step and melody: a number for each draft, and one to redraw them by.
+    uniform = np.stack([rng.random((steps, guide.drafts + 1), dtype=np.float32) for rng in rngs], axis=1)
+    log_weight = np.zeros((count, 1))
+    for step, palette in enumerate(guide.palettes):
+        if step == guide.parting:
+            log_weight, copies = np.zeros((count, guide.drafts)), np.repeat(np.arange(count), guide.drafts)
             decoder.select(copies)
-            events, sounding = events[:, copies], sounding[copies]
-        palette = constraints.palette_at(step)
+            drafts.select(copies)
         policy = np.exp(decoder.outputs().log_policy.astype(np.float64)) + _TINY
-        allowed = allowed_events(constraints, step, sounding)
-        if constraints.forced[step] == NO_EVENT:
-            offered = _same_rhythm(palette.transfer @ policy, policy)
-            likelihood = (offered * allowed).sum(axis=0)
-            with np.errstate(divide="ignore"):
-                weights = behaviour(np.log(_same_rhythm(offered * allowed, policy))).astype(np.float32)
-            events[step] = draw(weights / weights.max(axis=0), rng.random(len(sounding), dtype=np.float32))
-        else:
-            events[step] = constraints.forced[step]
-            likelihood = policy[palette.heard_as[constraints.forced[step]]]
-        decoder.hear(palette.heard_as[events[step]])
-        sounding = np.where(events[step] == HOLD, sounding, events[step])
-        if drafts > 1:
-            log_weight += np.log(likelihood + _TINY).reshape(count, drafts)
-            if (rows := _survivors(log_weight, rng, always=step == frame.steps - 1)) is not None:
+        policy = palette.transfer @ policy + _BORROWED_FROM * policy
+        allowed, is_broken = _allowed(drafts, guide.wishes)
+        leaning = sum((each(drafts) for each in guide.leanings), np.zeros((EVENT_COUNT, 1)))
+        offered, timing_fit, pitch_fit = _offered(policy, np.exp(leaning), allowed)
+        with np.errstate(divide="ignore"):
+            weights = behaviour(np.log(offered / offered.max(axis=0))).astype(np.float32)
+        events = draw(weights, uniform[step, :, : log_weight.shape[1]].ravel())
+        decoder.hear(palette.heard_as[events])
+        drafts.play(events)
+        if step >= guide.parting:
+            log_weight += np.log(np.where(is_broken, _BROKEN_WISH, timing_fit)).reshape(count, -1)
+            log_weight += _against_rivals(pitch_fit.reshape(count, -1), events.reshape(count, -1) >= FIRST_PITCH)
+            if (rows := _survivors(log_weight, uniform[step, :, -1:], always=step == steps - 1)) is not None:
                 decoder.select(rows)
-                events[: step + 1], sounding = events[: step + 1, rows], sounding[rows]
-    return events[:, np.arange(count) * drafts + rng.integers(drafts, size=count)].T
+                drafts.select(rows)
+    chosen = [melody * guide.drafts + rng.integers(guide.drafts) for melody, rng in enumerate(rngs)]
+    return drafts.events[:, chosen].T.astype(np.int64)
 
 
-def _same_rhythm(weights: Array, policy: Array) -> Array:
-    """`weights` with the policy's total on pitches, so that ruling some out does not turn notes into holds."""
-    scale = policy[FIRST_PITCH:].sum(axis=0) / np.maximum(weights[FIRST_PITCH:].sum(axis=0), _TINY**2)
-    return weights * np.where(IS_PITCH[:, None], scale, 1)
+def _allowed(drafts: Drafts, wishes: Sequence[Wish]) -> tuple[ByEventMelody, ByMelody]:
+    """What each draft may play, and whether its limits rule out what was wished."""
+    allowed, wished = drafts.allowed(), np.full(len(drafts), NO_EVENT)
+    if not drafts.is_given:
+        for wish in wishes:
+            wished = np.where(wished == NO_EVENT, wish(drafts), wished)
+    wished[(wished == REST) & drafts.is_silent] = HOLD
+    granted = allowed & (EVENTS[:, None] == wished)
+    is_granted = granted.any(axis=0)
+    return np.where(is_granted, granted, allowed), (wished != NO_EVENT) & ~is_granted
 
 
-def _survivors(log_weight: Array, rng: np.random.Generator, always: bool) -> Array | None:
+def _offered(policy: Array, odds: Array, allowed: Array) -> tuple[ByEventMelody, ByMelody, ByMelody]:
+    """Weights to draw by; the model's chance of a timing that is allowed; and how well its pitches suit."""
+    offered, striking = policy * odds * allowed, policy[FIRST_PITCH:].sum(axis=0)
+    pitch_fit = offered[FIRST_PITCH:].sum(axis=0) / striking
+    offered[FIRST_PITCH:] /= np.where(pitch_fit > 0, pitch_fit, 1)
+    timing_fit = offered.sum(axis=0) / (striking + (policy[:FIRST_PITCH] * odds[:FIRST_PITCH]).sum(axis=0))
+    return offered, timing_fit, pitch_fit
+
+
+def _against_rivals(pitch_fit: Array, struck: Array) -> Array:
+    """Log weights [melodies, drafts] that average out over those that struck a note, or else the fewest notes win."""
+    usual = (pitch_fit * struck).sum(axis=1, keepdims=True) / np.maximum(struck.sum(axis=1, keepdims=True), 1)
+    return np.log(np.divide(pitch_fit, usual, out=np.ones_like(pitch_fit), where=struck))
+
+
+def _survivors(log_weight: Array, uniform: Array, always: bool) -> Array | None:
     """Rows to go on with, redrawn for melodies whose weight has gathered on few drafts; resets those weights."""
     count, drafts = log_weight.shape
     weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))
@@ -75,7 +116,7 @@ def _survivors(log_weight: Array, rng: np.random.Generator, always: bool) -> Arr
     uneven = always | (1 / (weight**2).sum(axis=1) < drafts / 2)
     if not uneven.any():
         return None
-    marks = (rng.random((count, 1)) + np.arange(drafts)) / drafts
+    marks = (uniform + np.arange(drafts)) / drafts
     picked = (np.cumsum(weight, axis=1)[:, None, :-1] <= marks[:, :, None]).sum(axis=2)
     log_weight[uneven] = 0
     return (np.where(uneven[:, None], picked, np.arange(drafts)) + drafts * np.arange(count)[:, None]).ravel()

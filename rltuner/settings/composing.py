@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rltuner.music.styles import STYLES
 from rltuner.settings.declare import setting
 
 DEFAULT_MODEL = "folk-tuned"
@@ -26,17 +27,37 @@ class Request:
         None, "a General MIDI name or program (0-127); the primer's, or piano, if not given"
     )
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
-    chords: str | None = setting(None, 'chords to fit and to add as a track, one a bar, repeating: "Am F C G"')
+    chords: str | None = setting(None, 'chords to fit and to add as a track: "Am F C G", "C G | Am F" or "I V vi IV"')
     end_on_tonic: bool | None = setting(
-        None, "hold the tonic through the last beat; if not given, only with a primer, chords, a scale or a range"
+        None, "end on the tonic; if not given, all do but loops and the plain samples of a model that you name"
     )
     part: str | None = setting(None, "the primer's part, by number or name; its melody if not given")
-    keep_bars: str | None = setting(None, 'keep only these bars of the primer and write the rest anew: "1-2,8"')
+    keep_bars: str | None = setting(
+        None, 'keep only these bars of the primer and write the rest anew: "1-2,8"; a pickup is bar 0'
+    )
     keep_notes: str | None = setting(None, "the same for notes, counted from 1")
     continuation_only: bool = setting(False, "leave the primer out of the result")
-    best_of: int = setting(
-        1, "draw this many for each melody kept, and keep the best by the model's objective", least=1
+    best_of: int = setting(1, "draw this many for each melody kept, and keep the best", least=1)
+    style: str | None = setting(
+        None, f"it brings its usual key, metre, tempo, length, form and instrument: {', '.join(STYLES)}"
     )
+    form: str | None = setting(None, "a letter for each part, such as AABB, AABA or ABAC; the style's if not given")
+    pickup: bool = setting(False, "start with an upbeat; the last bar is short by as much")
+    swing: bool | None = setting(None, "play pairs of eighths long-short; as the primer or the style if not given")
+    loop: bool | None = setting(None, "lead from the end back into the start; a WAV then repeats exactly")
+    title: str | None = setting(None, "for the score and the files")
+    max_leap: int | None = setting(None, "the widest interval, in semitones: 2 is steps only", least=0)
+    lengths: str | None = setting(None, 'the only note lengths, in sixteenths or by name: "4,8" is "quarter,half"')
+    density: str | None = setting(None, "how many notes", choices=("sparse", "normal", "busy"))
+    vary: float | None = setting(
+        None, "write variations of the primer, from 0.1, a light ornament, to 1, a distant cousin", least=0, most=1
+    )
+    keep_rhythm: bool = setting(False, "write new pitches to the primer's rhythm")
+
+    @property
+    def reworks(self) -> bool:
+        """Whether the primer is a melody to change, rather than an opening to continue."""
+        return self.keep_rhythm or any(each is not None for each in (self.keep_bars, self.keep_notes, self.vary))
 
 
 @dataclass(frozen=True)

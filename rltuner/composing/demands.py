@@ -1,0 +1,147 @@
+"""What a brief demands of every note, and what it only wishes for; and the words for demands that conflict."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from rltuner.composing.brief import Brief
+from rltuner.composing.endings import ending_limits, loop_wishes
+from rltuner.composing.limits import (
+    EVENTS,
+    IS_PITCH,
+    SEMITONES_APART,
+    Limit,
+    Reach,
+    all_of,
+    fewest_in_conflict,
+    sounding_of,
+    with_wishes,
+)
+from rltuner.errors import InputError, warn
+from rltuner.music.arrays import Array, ByStep
+from rltuner.music.events import HOLD, MIDI_OFFSET, REST, encode
+from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH
+from rltuner.music.tune import Tune
+
+
+def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
+    """`closes` wishes for the best final note. A model that has learned cadences needs no `holds_last_note`."""
+    demands, wishes = _demands(brief), _wishes(brief)
+    if brief.request.end_on_tonic:
+        held, bare = ending_limits(brief, only_tonic=True)
+        demands.append(dataclasses.replace(bare, name="--end-on-tonic"))
+        wishes.insert(0, [held])
+    elif closes:
+        endings = ending_limits(brief)
+        wishes.insert(min(len(wishes), 1), endings if holds_last_note else endings[1::2])
+    if brief.blank.loop:
+        wishes += loop_wishes(brief)
+    reach = with_wishes(all_of(demands), wishes, brief.given.events)
+    if not reach.is_possible:
+        raise _conflict(brief, fewest_in_conflict(demands, brief.given.events))
+    _warn_of_own_notes(brief)
+    return reach
+
+
+def _demands(brief: Brief) -> list[Limit]:
+    request, key, pitches = brief.request, brief.blank.key, EVENTS + MIDI_OFFSET + brief.shift
+    demands = []
+    if brief.span:
+        name = f"--range {request.range}" if request.range else "the instrument's range"
+        demands.append(Limit(name, may_sound=~IS_PITCH | ((brief.span[0] <= pitches) & (pitches <= brief.span[1]))))
+    if key.custom_scale or request.scale:
+        demands.append(Limit(f"the scale {key}", may_sound=~IS_PITCH | np.isin((pitches - key.tonic) % 12, key.scale)))
+    if request.max_leap is not None:
+        is_near = request.max_leap >= SEMITONES_APART
+        demands.append(Limit(f"--max-leap {request.max_leap}", may_follow=is_near))
+        if brief.blank.loop:
+            demands.append(Limit(f"--loop within --max-leap {request.max_leap}", may_join=is_near))
+    if brief.lengths:
+        # Silence would meet any lengths, so every bar must start with a note.
+        downbeats = (_strength(brief) == DOWNBEAT) & (not request.reworks)
+        lengths = {length: np.array(True) for length in brief.lengths}
+        demands.append(Limit(f"--lengths {request.lengths}", may_sound=_no_rest(downbeats), lengths=lengths))
+    if request.keep_rhythm and brief.primer:
+        demands.append(_rhythm_of(brief.primer, brief.frame.steps))
+    return demands
+
+
+def _wishes(brief: Brief) -> list[list[Limit]]:
+    """In order of importance."""
+    strength, step, pickup = _strength(brief), np.arange(brief.frame.steps), brief.context.pickup_steps
+    wishes = []
+    if brief.lengths:  # an exercise is easy to count: no ties, no rests, and nothing held against the beat
+        wishes.append([Limit(may_hold=strength != DOWNBEAT)])
+        wishes.append([Limit(may_sound=_no_rest(step >= 0))])
+        wishes.append([Limit(lengths={length: _easy_starts(strength, length) for length in brief.lengths})])
+    if pickup:
+        wishes.append([Limit(may_sound=_no_rest(step <= pickup), may_hold=step != pickup)])
+    return wishes
+
+
+def _strength(brief: Brief) -> ByStep:
+    return brief.context.strength(brief.frame.steps)
+
+
+def _no_rest(where: ByStep) -> Array:
+    return ~(where[:, None] & (EVENTS == REST))
+
+
+def _easy_starts(strength: ByStep, length: int) -> ByStep:
+    """On a beat; or, if the note ends by the next one, on an eighth; and anywhere for a sixteenth."""
+    beats = np.append(np.flatnonzero(strength >= BEAT), len(strength))
+    step = np.arange(len(strength))
+    is_within_beat = step + length <= beats[np.searchsorted(beats, step, "right")]
+    return np.asarray((strength >= BEAT) | (is_within_beat & ((strength == EIGHTH) | (length == 1))))
+
+
+def _rhythm_of(primer: Tune, steps: int) -> Limit:
+    """The primer's rhythm, over again where the melody is longer."""
+    bar = primer.meter.bar_steps
+    events, _ = encode(primer.notes, -(-primer.length_steps // bar) * bar, 0)
+    if steps > len(events):
+        events[0] = events[0] or REST
+    events = np.resize(events, steps)
+    is_silent = sounding_of(events) == REST
+    return Limit(
+        "--keep-rhythm",
+        may_sound=is_silent[:, None] == (EVENTS == REST),
+        may_hold=events == HOLD,
+        may_change=events != HOLD,
+    )
+
+
+def _conflict(brief: Brief, limits: list[Limit]) -> InputError:
+    names, blank = [limit.name for limit in limits], brief.blank
+    if brief.given.notes and Reach(all_of(limits), np.full_like(brief.given.events, -1)).is_possible:
+        names.append("the primer's notes")
+    if len(names) == 1 and limits[0].lengths:
+        bars = f"{brief.frame.bars} bar{'s' * (brief.frame.bars > 1)}"
+        names.append(f"{bars} of {blank.meter}")
+    elif len(names) == 1:
+        names.append(f"the three octaves that the model has for {'the primer' if brief.primer else blank.key}")
+    listed = f"{', '.join(names[:-1])} and {names[-1]} conflict"
+    if not (all_of(limits).may_sound & IS_PITCH).any():
+        listed += ", so every pitch is ruled out"
+    elif "--end-on-tonic" in names:
+        listed += f": the tonic, {blank.key.tonic_name}, is out of reach, so the melody cannot end on it"
+    return InputError(f"{listed}; loosen or drop one of them")
+
+
+def _warn_of_own_notes(brief: Brief) -> None:
+    request, notes, broken = brief.request, brief.given.notes, []
+    if request.continuation_only and not request.reworks:
+        return
+    if request.range and brief.span and any(not brief.span[0] <= note.pitch <= brief.span[1] for note in notes):
+        broken.append(f"--range {request.range}")
+    if brief.lengths and any(note.length_steps not in brief.lengths for note in notes):
+        broken.append(f"--lengths {request.lengths}")
+    if request.max_leap is not None and any(
+        abs(later.pitch - earlier.pitch) > request.max_leap
+        for earlier, later in itertools.pairwise(notes)
+        if not brief.given.is_free[earlier.start_step : later.start_step].any()
+    ):
+        broken.append(f"--max-leap {request.max_leap}")
+    if broken:
+        warn(f"the primer's notes conflict with {' and '.join(broken)}; they stay as they are, and the new notes obey")

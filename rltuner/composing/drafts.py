@@ -1,0 +1,68 @@
+"""Melodies in the making, and what each may play next."""
+
+import numpy as np
+
+from rltuner.composing.limits import NO_PITCH, NOTE, SILENCE, Reach
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody
+from rltuner.music.events import FIRST_PITCH, HOLD, REST
+
+_REMEMBERED_NOTES = 6
+
+
+class Drafts:
+    """The last axis of every array is the draft."""
+
+    def __init__(self, reach: Reach, count: int) -> None:
+        self._reach, self.step = reach, 0
+        self.melody = np.arange(count)  # which of the melodies asked for it is a draft of
+        self.events = np.zeros((len(reach.is_free), count), dtype=np.int8)
+        self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
+        self.first = np.full(count, NO_PITCH)
+        self.is_silent = np.ones(count, dtype=bool)
+        self.started = np.zeros(count, dtype=np.int64)  # the step of the latest note or rest
+        self._latest_end = reach.latest_end[0, self._by_first, SILENCE, NO_PITCH]
+
+    def __len__(self) -> int:
+        return len(self.melody)
+
+    @property
+    def last(self) -> ByMelody:
+        return self.recent[0]
+
+    @property
+    def is_given(self) -> bool:
+        """Whether this step is the user's."""
+        return not self._reach.is_free[self.step]
+
+    @property
+    def _by_first(self) -> ByMelody:
+        return self.first * self._reach.has_join
+
+    def allowed(self) -> ByEventMelody:
+        reach, ends = self._reach, self._reach.latest_end[self.step]
+        allowed = (ends[self._by_first, NOTE] > 0) & reach.may_follow(self.step)[self.last]
+        allowed[:, REST] = (ends[self._by_first, SILENCE, self.last] > 0) & ~self.is_silent
+        if reach.lengths is not None:
+            may_stop = self.is_silent | ~reach.is_free[self.started]
+            for length, may_start in reach.lengths.items():
+                may_stop |= (self.step - self.started == length) & may_start[self.started]
+            allowed &= may_stop[:, None]
+        allowed[:, HOLD] = self.step < self._latest_end
+        return allowed.T
+
+    def play(self, events: ByMelody) -> None:
+        strikes, changes = events >= FIRST_PITCH, events != HOLD
+        self.events[self.step] = events
+        self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
+        self.first = np.where(self.first == NO_PITCH, self.last, self.first)
+        self.is_silent = np.where(changes, ~strikes, self.is_silent)
+        self.started = np.where(changes, self.step, self.started)
+        ends = self._reach.latest_end[self.step, self._by_first, np.where(strikes, NOTE, SILENCE), self.last]
+        self._latest_end = np.where(changes, ends, self._latest_end)
+        self.step += 1
+
+    def select(self, rows: Array) -> None:
+        """Go on with copies of these drafts only."""
+        self.melody, self.events, self.recent = self.melody[rows], self.events[:, rows], self.recent[:, rows]
+        self.first, self.is_silent, self.started = self.first[rows], self.is_silent[rows], self.started[rows]
+        self._latest_end = self._latest_end[rows]

@@ -1,0 +1,107 @@
+"""How a melody ends: with a cadence, or by leading back into its start."""
+
+import numpy as np
+
+from rltuner.composing.brief import Brief
+from rltuner.composing.drafts import Drafts
+from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART, Limit
+from rltuner.music.arrays import ByEventMelody, ByStep
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, STEPS_PER_QUARTER, decode
+from rltuner.music.harmony import chord_at
+from rltuner.music.meter import BEAT
+
+# By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
+_APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
+_CADENTIAL = -1.5
+_WIDEST_JOIN = 7  # semitones from a loop's last note to its first
+
+
+def last_beat(brief: Brief) -> int:
+    """Where the last beat starts; the one before, if a pickup has cut it to less than a quarter."""
+    steps = brief.frame.steps
+    beats = np.flatnonzero(brief.context.strength(steps) >= BEAT)
+    long_enough = beats[steps - beats >= min(STEPS_PER_QUARTER, brief.frame.meter.beat_lengths[-1])]
+    return int(long_enough[-1]) if len(long_enough) else 0
+
+
+def _pitch_classes(brief: Brief) -> ByStep:
+    return (EVENTS + MIDI_OFFSET + brief.shift) % 12
+
+
+def finals(brief: Brief) -> list[int]:
+    """The pitch classes to end on, the best first: the tonic, unless the last chord lacks it."""
+    key, chord = brief.blank.key, chord_at(brief.blank.harmony, brief.frame.steps - 1)
+    if not chord.intervals:
+        return [(key.tonic + degree) % 12 for degree in key.triad]
+    return [each for each in dict.fromkeys((key.tonic, *chord.pitch_classes)) if each in chord.pitch_classes]
+
+
+def ending_limits(brief: Brief, only_tonic: bool = False) -> list[Limit]:
+    """For each final, the best first: a limit that holds it through the last beat, then one that only ends on it."""
+    step, beat, limits = np.arange(brief.frame.steps)[:, None], last_beat(brief), []
+    # After a rest, the last note would sound like a pickup.
+    may_rest = step < brief.frame.steps - brief.frame.meter.bar_steps
+    for final in [brief.blank.key.tonic] if only_tonic else finals(brief):
+        is_final = IS_PITCH & (_pitch_classes(brief) == final)
+        may_sound = np.where(EVENTS == REST, may_rest, is_final | (step < beat))
+        limits += [Limit(may_sound=may_sound, may_change=step[:, 0] <= beat), Limit(may_end=is_final)]
+    return limits
+
+
+def has_cadence(brief: Brief, events: ByStep) -> bool:
+    """Whether the last note is the tonic, on a beat of the last bar, and is led into."""
+    notes, tonic = decode(events, brief.shift), brief.blank.key.tonic
+    before = next((note.pitch for note in reversed(notes) if note.pitch % 12 != tonic), None)
+    if before is None or notes[-1].pitch % 12 != tonic:
+        return False
+    start = notes[-1].start_step
+    is_timely = len(events) - brief.frame.meter.bar_steps <= start <= last_beat(brief)
+    is_on_beat = brief.context.strength(len(events))[start] >= BEAT
+    return bool(is_timely and is_on_beat and _APPROACHES[(before - tonic) % 12] > _CADENTIAL)
+
+
+class Cadence:
+    """Leans the last bar towards arriving on the final note by step, and on a beat."""
+
+    def __init__(self, brief: Brief) -> None:
+        self._beat, self._strength = last_beat(brief), brief.context.strength(brief.frame.steps)
+        self._first = brief.frame.steps - brief.frame.meter.bar_steps
+        final = brief.blank.key.tonic if brief.request.end_on_tonic else finals(brief)[0]
+        above = (_pitch_classes(brief) - final) % 12
+        self._is_final, self._approach = IS_PITCH & (above == 0), _APPROACHES[above]
+
+    def __call__(self, drafts: Drafts) -> ByEventMelody:
+        if drafts.step < self._first:
+            return np.zeros((EVENT_COUNT, 1))
+        is_far = SEMITONES_APART[:, drafts.last] > _WIDEST_JOIN
+        leaning = self._is_final[:, None] * (self._approach[drafts.last] - 4.0 * is_far)
+        if drafts.step == self._beat:
+            leaning[HOLD] = -8.0 * (self._strength[drafts.started] < BEAT)
+        return leaning
+
+
+def loop_wishes(brief: Brief) -> list[list[Limit]]:
+    """A loop starts at once, moves in its last beat, and ends near its first note but not on it."""
+    step, is_end = np.arange(brief.frame.steps), np.arange(brief.frame.steps) >= last_beat(brief)
+    is_near = SEMITONES_APART <= _WIDEST_JOIN
+    is_smooth = is_near & (SEMITONES_APART > 0) & (SEMITONES_APART != 6)
+    return [
+        [Limit(may_join=is_smooth), Limit(may_join=is_near)],
+        [Limit(may_sound=~((is_end | (step == 0))[:, None] & (EVENTS == REST)))],
+        [Limit(may_hold=step != last_beat(brief))],
+    ]
+
+
+class LeadingRound:
+    """Leans a loop's last notes towards its first, and the very last to a step away."""
+
+    def __init__(self, brief: Brief) -> None:
+        self._beat, self._bar = last_beat(brief), brief.frame.meter.bar_steps
+
+    def __call__(self, drafts: Drafts) -> ByEventMelody:
+        if drafts.step < self._beat - self._bar // 2:
+            return np.zeros((EVENT_COUNT, 1))
+        slack = 2 + max(self._beat - drafts.step, 0) / 2
+        leaning = -0.5 * np.maximum(SEMITONES_APART[:, drafts.first] - slack, 0)
+        leaning[:FIRST_PITCH] = 0
+        return np.asarray(leaning)

@@ -1,0 +1,83 @@
+"""The user's own notes: an opening to continue, or a melody to rework."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltuner.errors import InputError
+from rltuner.music.arrays import ByStep
+from rltuner.music.events import NO_EVENT, REST, Note, encode
+from rltuner.music.tune import Tune
+from rltuner.settings.composing import Request
+
+
+@dataclass(frozen=True)
+class Given:
+    events: ByStep  # NO_EVENT where the model is to write
+    notes: list[Note]  # at their own pitch, and cut to the steps that are kept
+    folded: int = 0  # notes outside the model's range
+
+    @classmethod
+    def nothing(cls, steps: int) -> "Given":
+        return cls(np.full(steps, NO_EVENT), [])
+
+    @property
+    def is_free(self) -> ByStep:
+        return np.equal(self.events, NO_EVENT)
+
+
+def parse_numbers(numbers: str | int | Iterable[int], what: str, most: int, least: int = 1) -> list[int]:
+    """The numbers in "1-4, 8"."""
+    text = str(numbers) if isinstance(numbers, str | int) else ",".join(map(str, numbers))
+    chosen: set[int] = set()
+    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–—]\s*", "-", text)) or [""]:
+        match = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
+        if not match or not least <= int(match[1]) <= int(match[2] or match[1]) <= most:
+            raise InputError(f'cannot keep {what} {word!r}; choose from {least} to {most}, such as "1-2,{most}"')
+        chosen.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return sorted(chosen)
+
+
+def opening_steps(primer: Tune) -> int:
+    """How much of a primer is an opening to continue. Closing bars with chords and no notes are left to write."""
+    bar, last_note_end = primer.meter.bar_steps, primer.notes[-1].end_step
+    bar_line = last_note_end + (primer.pickup_steps - last_note_end) % bar
+    has_empty_bars = any(span.start_step >= bar_line for span in primer.harmony)
+    return bar_line if has_empty_bars else primer.length_steps
+
+
+def given_by(primer: Tune, request: Request, steps: int, shift: int) -> Given:
+    is_kept = _kept_steps(primer, request, steps) if request.reworks else np.arange(steps) < opening_steps(primer)
+    if is_kept.all():
+        bars = -(-(steps - primer.pickup_steps) // primer.meter.bar_steps) + bool(primer.pickup_steps)
+        raise InputError(
+            f"the primer leaves nothing to write in {bars} bars, which count the primer too; ask for more, or keep less"
+        )
+    stretches = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2).tolist()
+    kept = [
+        Note(note.pitch, max(note.start_step, start), min(note.end_step, end) - max(note.start_step, start))
+        for start, end in stretches
+        for note in primer.notes
+        if note.start_step < end and note.end_step > start
+    ]
+    events, folded = encode(kept, steps, shift)
+    struck = {note.start_step for note in kept}
+    events[[start for start, _ in stretches if start and start not in struck]] = REST
+    return Given(np.where(is_kept, events, NO_EVENT), kept, folded)
+
+
+def _kept_steps(primer: Tune, request: Request, steps: int) -> ByStep:
+    is_kept = np.zeros(steps, dtype=bool)
+    if request.keep_bars is not None:
+        # As in the score, a pickup is bar 0. It belongs to bar 1, and is kept with it.
+        bar_of_step = (np.arange(steps) - primer.pickup_steps) // primer.meter.bar_steps + 1
+        last = int(bar_of_step[: primer.length_steps][-1])
+        bars = parse_numbers(request.keep_bars, "bar", last, least=int(bar_of_step[0]))
+        is_kept |= np.isin(bar_of_step, bars) | ((bar_of_step == 0) & (1 in bars))
+    if request.keep_notes is not None:
+        notes = [note for note in primer.notes if note.start_step < steps]
+        for number in parse_numbers(request.keep_notes, "note", len(notes)):
+            is_kept[notes[number - 1].start_step : notes[number - 1].end_step] = True
+    return is_kept

@@ -1,0 +1,151 @@
+"""Hard limits on a melody, and which notes can still lead to one that keeps them all.
+
+A pass from the end back to the start finds, for every note that could start at every step, how long it may last. A
+sampler that follows that table never meets a dead end, and an empty table proves that the request cannot be met.
+"""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rltuner.music.arrays import Array
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, NO_EVENT, REST
+
+EVENTS = np.arange(EVENT_COUNT)
+IS_PITCH = EVENTS >= FIRST_PITCH
+SEMITONES_APART = np.abs(EVENTS[:, None] - EVENTS)
+NO_PITCH = REST  # stands for the last or the first pitch before there is one
+NOTE, SILENCE = range(2)
+ANY = np.array(True)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One thing that was asked for. Its arrays broadcast to the shapes given."""
+
+    name: str = ""  # as the user asked for it
+    may_sound: Array = field(default_factory=ANY.copy)  # [steps, 38]; column REST is silence
+    may_hold: Array = field(default_factory=ANY.copy)  # [steps]: a note may last into this step
+    may_change: Array = field(default_factory=ANY.copy)  # [steps]: a note or a rest may start
+    may_follow: Array = field(default_factory=ANY.copy)  # [38 earlier pitch, 38 later]
+    may_join: Array = field(default_factory=ANY.copy)  # [38 first pitch, 38 last]
+    may_end: Array = field(default_factory=ANY.copy)  # [38]: the last pitch
+    lengths: Mapping[int, Array] | None = None  # each length that a note may have, and [steps] where it may start
+
+    def __and__(self, other: "Limit") -> "Limit":
+        lengths = self.lengths if other.lengths is None else other.lengths
+        if self.lengths is not None and other.lengths is not None:
+            lengths = {each: at & other.lengths[each] for each, at in self.lengths.items() if each in other.lengths}
+        return Limit(
+            self.name or other.name,
+            self.may_sound & other.may_sound,
+            self.may_hold & other.may_hold,
+            self.may_change & other.may_change,
+            self.may_follow & other.may_follow,
+            self.may_join & other.may_join,
+            self.may_end & other.may_end,
+            lengths,
+        )
+
+
+def all_of(limits: Iterable[Limit]) -> Limit:
+    return functools.reduce(Limit.__and__, limits, Limit())
+
+
+def sounding_of(events: Array) -> Array:
+    """[steps]: the pitch that sounds at each step, or REST."""
+    latest = np.maximum.accumulate(np.where(events != HOLD, np.arange(len(events)), -1))
+    return np.where(latest >= 0, events[latest], REST)
+
+
+class Reach:
+    """What a limit leaves possible around the `given` events [steps], which are NO_EVENT where a step is free.
+
+    The user's own notes are never moved, so the limit does not apply to them.
+    """
+
+    def __init__(self, limit: Limit, given: Array) -> None:
+        steps, is_free = len(given), given == NO_EVENT
+        self.is_free = is_free
+        self.has_join = not limit.may_join.all()
+        self.lengths = limit.lengths and {each: np.broadcast_to(at, steps) for each, at in limit.lengths.items()}
+        self._may_sound = np.where(is_free[:, None], limit.may_sound, sounding_of(given)[:, None] == EVENTS)
+        self._may_sound[:, HOLD] = False
+        self._may_change = np.where(is_free, limit.may_change, True)
+        follows_free = np.r_[True, is_free[:-1]]
+        self._may_hold = np.where(is_free, limit.may_hold & follows_free, given == HOLD)
+        self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
+        self._may_follow = np.broadcast_to(limit.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        # Whether the note before this step is the user's, like the step itself.
+        marked = np.maximum.accumulate(np.where(is_free | (given >= FIRST_PITCH), np.arange(steps), 0))
+        self._is_own_move = ~is_free & ~np.r_[False, is_free[marked[:-1]]]
+        ends_with_own = not is_free[marked[-1]]
+        may_join = np.broadcast_to(limit.may_join, SEMITONES_APART.shape)[: EVENT_COUNT if self.has_join else 1]
+        # [steps, first pitch, NOTE or SILENCE, last pitch]: the latest end for what starts here; 0 if it cannot.
+        self.latest_end = self._work_back(may_join & IS_PITCH & (limit.may_end | ends_with_own))
+
+    def may_follow(self, step: int) -> Array:
+        return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow
+
+    @property
+    def is_possible(self) -> bool:
+        first = self.latest_end[0, NO_PITCH if self.has_join else 0]
+        return bool(first[NOTE].any() or first[SILENCE, NO_PITCH])
+
+    def _work_back(self, may_end: Array) -> Array:
+        steps = len(self.is_free)
+        latest_end = np.zeros((steps, len(may_end), 2, EVENT_COUNT), dtype=np.int16)
+        may_stop = np.zeros((steps + 1, *latest_end.shape[1:]), dtype=bool)  # what sounds may end before this step
+        may_stop[steps] = may_end[:, None]
+        held = np.zeros(latest_end.shape[1:], dtype=np.int16)  # the latest end for what lasts into the next step
+        for step in reversed(range(steps)):
+            held = np.maximum(held, may_stop[step + 1] * np.int16(step + 1))
+            held[:, NOTE] *= self._may_sound[step] & IS_PITCH
+            held[:, SILENCE] *= self._may_sound[step, REST]
+            here = latest_end[step]
+            if self._may_strike[step]:
+                here[:, NOTE] = self._latest_note_end(step, held[:, NOTE], may_stop[:, :, NOTE])
+                if self.has_join:
+                    here[NO_PITCH, NOTE] = here[:, NOTE].diagonal()
+                leads_on = (here[:, NOTE] > 0).astype(np.float32) @ self.may_follow(step).T.astype(np.float32)
+                may_stop[step] = (leads_on > 0)[:, None]
+            if self._may_change[step] or step == 0:
+                here[:, SILENCE] = held[:, SILENCE]
+                may_stop[step, :, NOTE] |= here[:, SILENCE] > 0
+            held[:, NOTE] *= self._may_hold[step]
+        return latest_end
+
+    def _latest_note_end(self, step: int, unbroken: Array, may_stop: Array) -> Array:
+        if self.lengths is None or not self.is_free[step]:
+            return unbroken
+        latest = np.zeros_like(unbroken)
+        for length, may_start in sorted(self.lengths.items()):
+            if may_start[step] and (end := step + length) < len(may_stop):
+                latest[may_stop[end] & (end <= unbroken)] = end
+        return latest
+
+
+def fewest_in_conflict(limits: Sequence[Limit], given: Array) -> list[Limit]:
+    """Of limits that cannot all hold, some that still cannot, though they could without any one of them."""
+    needed = list(limits)
+    for limit in reversed(limits):
+        others = [each for each in needed if each is not limit]
+        if not Reach(all_of(others), given).is_possible:
+            needed = others
+    return needed
+
+
+def with_wishes(limit: Limit, wishes: Sequence[Sequence[Limit]], given: Array) -> Reach:
+    """`limit` and, in order, the first of each wish's alternatives that still leaves a melody."""
+    if (reach := Reach(all_of([limit, *(wish[0] for wish in wishes)]), given)).is_possible:
+        return reach
+    if not (reach := Reach(limit, given)).is_possible:
+        return reach
+    for wish in wishes:
+        for alternative in wish:
+            if (narrower := Reach(limit & alternative, given)).is_possible:
+                limit, reach = limit & alternative, narrower
+                break
+    return reach

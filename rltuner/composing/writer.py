@@ -1,0 +1,224 @@
+"""Drawing melodies for a brief: plain samples where it asks for nothing more, and guided ones where it does."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rltuner.composing import endings, leanings
+from rltuner.composing.brief import Brief
+from rltuner.composing.demands import reach_of
+from rltuner.composing.drafts import Drafts
+from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, sample_guided
+from rltuner.composing.limits import Reach
+from rltuner.composing.palette import Palette, palette, scale_under
+from rltuner.composing.register import comfortable_shift, fitting_shift
+from rltuner.composing.repeats import Repeats, repeats_in
+from rltuner.composing.variation import Variation
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import plan_pieces
+from rltuner.model.sampling import at_temperature, in_chunks, sample
+from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
+from rltuner.music.chords import Chord
+from rltuner.music.context import Context, Contexts
+from rltuner.music.events import NO_EVENT, encode
+from rltuner.music.key import MODES
+
+_CLOSING_BARS = 2  # drafts part this long before an ending
+_MENDING_DRAFTS = 12
+_NARROW_SEMITONES = 14
+_CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
+
+
+class Take(NamedTuple):
+    """One melody as drawn."""
+
+    events: ByStep
+    context: Context
+    shift: int
+
+
+class Writer:
+    """`finishes` gives a cadence to plain samples that lack one."""
+
+    def __init__(self, model: NoteRNN, brief: Brief, finishes: bool) -> None:
+        self.model, self.brief = model, brief
+        request, key = brief.request, brief.blank.key
+        self._hears_form = "part_ending" in model.network.layout.features
+        self._is_planned = self._hears_form or bool(brief.context.style) or request.form is not None
+        is_narrow = bool(request.range and brief.span and brief.span[1] - brief.span[0] <= _NARROW_SEMITONES)
+        self.is_exercise = brief.lengths is not None or request.max_leap is not None
+        self._is_confined = self.is_exercise or is_narrow
+        is_steered = bool(
+            brief.primer
+            or brief.context.harmony
+            or request.range
+            or request.scale
+            or key.custom_scale not in (None, model.frame.key.custom_scale)
+            or self.is_exercise
+            or request.density not in (None, "normal")
+        )
+        self.is_guided = is_steered or bool(request.end_on_tonic or request.pickup or brief.blank.loop)
+        should_close = self.is_guided or self._is_planned or finishes
+        self._closes = request.end_on_tonic or (request.end_on_tonic is None and should_close and not brief.blank.loop)
+
+    def takes(self, count: int, seed: int | list[int]) -> list[Take]:
+        steps = self.brief.frame.steps
+        if self.is_guided:
+            _ = self._reach  # a request that cannot be met fails here, and not in every thread
+            chunks = in_chunks(self._guided_takes, count, steps + (steps - self._parting) * self._drafts // 2, seed)
+        else:
+            chunks = in_chunks(self._plain_takes, count, steps, seed)
+        return [take for chunk in chunks for take in chunk]
+
+    def as_heard(self, events: ByMelodyStep) -> ByMelodyStep:
+        """The events that the model took these for."""
+        if not self.is_guided:
+            return events
+        return np.array([each.heard_as for each in self._palettes])[np.arange(events.shape[1]), events]
+
+    @cached_property
+    def original(self) -> ByStep | None:
+        """The events of a tune that is being reworked."""
+        brief = self.brief
+        is_reworked = brief.primer and brief.request.reworks
+        return encode(brief.primer.notes, brief.frame.steps, brief.shift)[0] if brief.primer and is_reworked else None
+
+    def _plain_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
+        """A sample is changed only if the instrument cannot play it in any octave, or it lacks a wanted cadence."""
+        brief, contexts = self.brief, self._contexts(count, rng)
+        events = sample(self.model, contexts, rng, at_temperature(brief.request.temperature)).events
+        octaves, span = (brief.frame.key.shift, brief.shift), brief.span or (0, 127)
+        is_unfit = np.array([fitting_shift(row, octaves, span) is None for row in events])
+        is_open = np.array([self._closes and not self._is_closed(row) for row in events])
+        if len(rows := np.flatnonzero(is_unfit | is_open)):
+            rngs = rng.spawn(count)
+            events[rows] = self._mended(
+                events[rows], is_unfit[rows], contexts.select(rows), [rngs[row] for row in rows]
+            )
+        return [self._take(events[row], contexts[row]) for row in range(count)]
+
+    def _take(self, events: ByStep, context: Context) -> Take:
+        """In the octave that suits it. A model's plain sample stays in its key's own, if the instrument allows."""
+        brief, span = self.brief, self.brief.span or (0, 127)
+        if brief.primer or brief.request.range:
+            return Take(events, context, brief.shift)
+        if self.is_guided or self._is_planned:
+            return Take(events, context, comfortable_shift(events, brief.shift, span))
+        shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
+        return Take(events, context, brief.shift if shift is None else shift)
+
+    def _is_closed(self, events: ByStep) -> bool:
+        return endings.has_cadence(self.brief, events)
+
+    def _mended(
+        self, events: ByMelodyStep, is_unfit: ByMelody, contexts: Contexts, rngs: Sequence[np.random.Generator]
+    ) -> ByMelodyStep:
+        """With a new last bar or so; those that are out of range are written afresh."""
+        parting = max(self.brief.frame.steps - self.brief.frame.meter.bar_steps * 3 // 2, 0)
+
+        def as_before(drafts: Drafts) -> ByMelody:
+            return np.where(
+                is_unfit[drafts.melody] | (drafts.step >= parting), NO_EVENT, events[drafts.melody, drafts.step]
+            )
+
+        guide = Guide(self._reach, self._palettes, parting, _MENDING_DRAFTS, self._leanings, [as_before])
+        return sample_guided(self.model, contexts, rngs, guide, self.brief.request.temperature)
+
+    def _guided_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
+        brief, contexts, rngs = self.brief, self._contexts(count, rng), rng.spawn(count)
+        steps, leaning, wishes = brief.frame.steps, list(self._leanings), list[Wish]()
+        sources = contexts.per_row(lambda context: context.repeated_steps(steps))
+        if self.original is not None and brief.request.form is None:
+            sources = np.tile(repeats_in(self.original, brief), (count, 1))
+        if (sources >= 0).any():
+            repeats = Repeats(sources, brief)
+            leaning.append(repeats.lean)
+            wishes.append(repeats.wish)
+        if self.original is not None:
+            variation = Variation(brief, self.original, rngs)
+            leaning.append(variation.lean)
+            wishes.append(variation.wish)
+        guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes)
+        events = sample_guided(self.model, self._as_told(contexts), rngs, guide, brief.request.temperature)
+        return [self._take(events[row], contexts[row]) for row in range(count)]
+
+    def _contexts(self, count: int, rng: np.random.Generator) -> Contexts:
+        brief, request = self.brief, self.brief.request
+        if not self._is_planned:
+            return Contexts.alike(brief.context, count)
+        planned = plan_pieces(
+            brief.context,
+            count,
+            rng.spawn(1)[0],
+            request.form,
+            closes=self._closes and (request.end_on_tonic or endings.finals(brief)[0] == brief.blank.key.tonic),
+            with_character=not (brief.primer or self._is_confined),
+            density=request.density,
+        )
+        if self.original is None or request.form is not None:
+            return planned
+        # A reworked tune has repeats of its own.
+        forms = (tuple(part._replace(copied_from=0, copied_to=0) for part in kind.form) for kind in planned.kinds)
+        kinds = tuple(dataclasses.replace(kind, form=form) for kind, form in zip(planned.kinds, forms))
+        return dataclasses.replace(planned, kinds=kinds)
+
+    def _as_told(self, contexts: Contexts) -> Contexts:
+        """A model that knows no loops is told that the piece is twice as long, so it leads on to play it again."""
+        if self._hears_form or not self.brief.blank.loop:
+            return contexts
+        frame = dataclasses.replace(self.brief.frame, steps=2 * self.brief.frame.steps)
+        return dataclasses.replace(
+            contexts, kinds=tuple(dataclasses.replace(each, frame=frame) for each in contexts.kinds)
+        )
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return reach_of(self.brief, self._closes, holds_last_note=not (self._hears_form and self.brief.context.style))
+
+    @cached_property
+    def _parting(self) -> int:
+        brief = self.brief
+        is_searched = self.is_exercise or brief.request.reworks or (brief.context.harmony and not self._hears_form)
+        closing = brief.frame.steps - _CLOSING_BARS * brief.frame.meter.bar_steps
+        return max(int(brief.given.is_free.argmax()), 0 if is_searched else closing)
+
+    @property
+    def _drafts(self) -> int:
+        return drafts_for(self.brief.frame.steps - self._parting)
+
+    @cached_property
+    def _leanings(self) -> list[Leaning]:
+        brief, chosen = self.brief, list[Leaning]()
+        if brief.context.harmony:
+            chosen.append(leanings.ChordFit(brief, _CHORD_HELP if self._hears_form else 1.0))
+        if brief.context.harmony or self._is_confined or brief.request.keep_rhythm:
+            chosen.append(leanings.keep_moving)
+        if self.is_exercise:
+            chosen.append(leanings.Singable(brief))
+        if brief.request.density in ("sparse", "busy"):
+            chosen.append(leanings.Density(brief, brief.request.density))
+        if self._closes:
+            chosen.append(endings.Cadence(brief))
+        elif brief.blank.loop:
+            chosen.append(endings.LeadingRound(brief))
+        return chosen
+
+    @cached_property
+    def _palettes(self) -> list[Palette]:
+        brief, key = self.brief, self.brief.blank.key
+        tonic, mode = brief.frame.key.tonic, MODES[brief.frame.key.mode]
+        is_new_scale = key.custom_scale not in (None, self.model.frame.key.custom_scale)
+        scale = [(degree + key.tonic - tonic) % 12 for degree in key.scale] if is_new_scale else mode
+
+        @lru_cache
+        def under(chord: Chord | None) -> Palette:
+            if is_new_scale or chord is None or not brief.context.harmony:
+                return palette(mode, scale)
+            tones = {(tone - tonic) % 12 for tone in chord.pitch_classes}
+            return palette(mode, scale_under(scale, tones), is_disguised=not self._hears_form)
+
+        chords, which = brief.context.chords_by_step(brief.frame.steps)
+        return [under(chords[index]) for index in which]
