@@ -37,3 +37,14 @@ def rltuner_command(*arguments, cwd=None):
     """As `timed`, for the command line with --json."""
     seconds, megabytes, said = timed(sys.executable, "-m", "rltuner", *arguments, "--json", cwd=cwd)
     return seconds, megabytes, json.loads(said)
+
+
+def kept(folder, name, work):
+    """`work()`, as JSON. Given a folder, each result is stored there, so that a long benchmark can be run in parts."""
+    if folder is None:
+        return work()
+    file = Path(folder) / f"{name}.json"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(work()))
+    return json.loads(file.read_text())

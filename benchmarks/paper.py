@@ -1,16 +1,17 @@
 """The paper's table: its prior untuned, q, psi and g under the `magenta` preset, and `magenta-targets`.
 
-Each cell is the mean over three seeds of 100,000 plain samples, with the seeds' range. Every required bound is
-then checked on every seed.
+Each cell is the mean over the seeds, with their range. Every required bound is then checked on every seed, and it
+exits with 1 on a miss. No preset was adjusted on the default seeds.
 """
 
 import argparse
+import functools
 import sys
 import tempfile
 import warnings
 
 import numpy as np
-from common import PAPER_PRIOR, print_table
+from common import PAPER_PRIOR, kept, print_table
 
 import rltuner
 from rltuner.analysis.measuring import LABELS, SHARES, measure
@@ -74,10 +75,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("columns", nargs="*", default=list(COLUMNS))
     parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(101, 109)))
+    parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
     results = {
-        column: [one_run(COLUMNS[column], seed, arguments.count) for seed in range(3)] for column in arguments.columns
+        column: [
+            kept(arguments.keep, f"{column}-{seed}", functools.partial(one_run, COLUMNS[column], seed, arguments.count))
+            for seed in arguments.seeds
+        ]
+        for column in arguments.columns
     }
     labels = {name: LABELS[name] + ", %" * (name in SHARES) for name in PAPER} | {
         "steps": "Steps",
@@ -86,13 +93,16 @@ def main():
         [label, PAPER.get(name, ""), *(cell(name, runs) for runs in results.values())] for name, label in labels.items()
     ]
     print_table(["", "Paper: RNN / Q / Psi / G", *results], rows)
+    any_missed = False
     for column in BOUNDS.keys() & results.keys():
-        for seed, run in enumerate(results[column]):
+        for seed, run in zip(arguments.seeds, results[column]):
             missed = [
                 name for name, target in rule_set_of(BOUNDS[column]).targets.items() if not target.met_by(run[name])
             ]
             missed += ["distinct"] * (run["distinct"] < 0.99)
             print(f"{column}, seed {seed}: " + (f"MISSED {', '.join(missed)}" if missed else "every bound met"))
+            any_missed |= bool(missed)
+    sys.exit(any_missed)
 
 
 if __name__ == "__main__":

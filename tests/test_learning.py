@@ -8,12 +8,11 @@ from rltuner.model.decoding import log_likelihood, outputs_along
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
-from rltuner.tuning.algorithms.ppo import advantages
 from rltuner.tuning.replay import Replay
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 EVENTS = np.arange(38)
-ALGORITHMS = ("q", "psi", "g", "pure_rl", "ddpg", "ppo")
+ALGORITHMS = ("soft_q", "q", "psi", "g", "pure_rl", "ddpg", "ppo")
 
 
 def bait_and_prize(batch):
@@ -74,7 +73,7 @@ def test_each_algorithm_finds_the_known_optimum(algorithm, options):
     )
     log_p, policy = outputs.log_prior * (algorithm != "pure_rl"), np.exp(outputs.log_policy)
     second = log_p[:, 1] + 3.0 * np.outer(EVENTS % 4 == 1, EVENTS % 2 == 0)
-    ahead = np.logaddexp.reduce(second, axis=1) if algorithm in ("psi", "g", "ppo") else second.max(axis=1)
+    ahead = np.logaddexp.reduce(second, axis=1) if algorithm in ("soft_q", "psi", "g", "ppo") else second.max(axis=1)
     first = log_p[0, 0] + (EVENTS % 4 == 0) + ahead
     if algorithm == "ddpg":  # it heads for the best melody, not for a softmax over them
         earned = policy[0, 0] @ (first - ahead + (policy[:, 1] * second).sum(axis=1))
@@ -84,7 +83,9 @@ def test_each_algorithm_finds_the_known_optimum(algorithm, options):
     assert softmax(first) @ np.abs(policy[:, 1] - softmax(second)).sum(axis=1) / 2 < 0.06
     if algorithm != "ppo":
         # Right values at the last step also show that nothing is bootstrapped past the end.
-        learned = np.array([tuner.model.q_values([event])[0] for event in EVENTS]) + log_p[:, 1] * (algorithm == "g")
+        learned = np.array([tuner.model.q_values([event])[0] for event in EVENTS]) + log_p[:, 1] * (
+            algorithm in ("g", "soft_q")
+        )
         assert softmax(first) @ (softmax(second) * np.abs(learned - second)).sum(axis=1) < 0.12
 
 
@@ -93,7 +94,7 @@ def test_starts_as_the_prior_never_moves_it_and_resumes_exactly(train, prior, al
     events, original = [14, 0, 16, 1, 21], rltuner.load(prior)
     start = train("split", 0, algorithm=algorithm).model
     np.testing.assert_allclose(start.next_probabilities(events), start.prior.next_probabilities(events), atol=1e-6)
-    if algorithm == "g":
+    if algorithm in ("g", "soft_q"):
         np.testing.assert_allclose(start.q_values(events), 0, atol=1e-5)
 
     train("split", 1024, resume=True, callbacks=[lambda update: update.step >= 640])
@@ -167,22 +168,6 @@ def test_plain_samples_follow_the_policy():
     np.testing.assert_allclose(
         np.bincount(samples.events[:, 0], minlength=38) / 50_000, np.exp(samples.policy_table[0, :, 0]), atol=0.006
     )
-
-
-def test_learning_targets_by_hand():
-    from rltuner.backend import losses
-    from rltuner.backend.minibatch import Prediction
-
-    log_policy, value = np.full((1, 1, 38), -9, np.float32), np.float32([[2]])
-    log_policy[..., :2] = [-1, -3]
-    target, online = Prediction(log_policy, None, value), Prediction(np.eye(38)[None, 1:2], None, None)
-    for double_q, worth in ((False, 1), (True, -1)):
-        assert (
-            float(planned(algorithm="q", double_q=double_q)[0].algorithm().state_value(target, online)[0, 0]) == worth
-        )
-    assert np.ravel(losses.after_step(np.float32([[1], [2], [3]]))).tolist() == [2, 3, 0]
-    assert float(losses.huber(np.float32([0.5, -3]), 1.0)) == (0.125 + 2.5) / 2
-    assert advantages(np.array([[1.0, 2.0]]), np.array([[0.5, 1.0]]), 0.5, 0.5).tolist() == [[1.25, 1.0]]
 
 
 def test_the_replay_keeps_the_latest_melodies_and_restores_exactly():

@@ -83,7 +83,7 @@ class Model:
         return Outputs(*(array[0, -len(played) :] for array in outputs))
 
     def __repr__(self) -> str:
-        frame, layers = self._rnn.frame, "+".join(map(str, self._rnn.network.layout.layers))
+        frame, layers = self._rnn.frame, "+".join(map(str, self._rnn.network.lstm.layout.layers))
         return f"<Model {self.name}: LSTM {layers}, {frame.bars} bars of {frame.meter} in {frame.key}>"
 
 

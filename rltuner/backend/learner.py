@@ -7,7 +7,8 @@ import numpy as np
 from rltuner.backend.adam import Adam
 from rltuner.backend.minibatch import Minibatch
 from rltuner.backend.quiet import Tensor, tf
-from rltuner.model.network import Network
+from rltuner.backend.soap import Soap
+from rltuner.model.steering import AnyNetwork, Steered
 from rltuner.music.arrays import NamedArrays
 from rltuner.settings.tuning import Settings
 
@@ -26,18 +27,24 @@ class UpdateRule(Protocol):
 
 
 class Learned(NamedTuple):
-    network: Network
+    network: AnyNetwork
     figures: dict[str, float]  # `loss`, and what the loss reported: means over the updates
 
 
 class Learner:
     """The prior is not here at all: it reaches an update only as numbers in the replay, so it cannot move."""
 
-    def __init__(self, network: Network, rule: UpdateRule, settings: Settings) -> None:
-        self._layout, self._rule, self._settings = network.layout, rule, settings
+    def __init__(self, network: AnyNetwork, rule: UpdateRule, settings: Settings) -> None:
+        self._first, self._layout, self._rule, self._settings = network, network.layout, rule, settings
         self._size = sum(network.layout.sizes)
         flat = np.tile(network.flat(), rule.networks)  # one after another in one vector
-        self._optimizer = Adam(flat, settings.adam_beta1, settings.adam_beta2)
+        self._optimizer: Adam | Soap
+        if isinstance(network, Steered):
+            shapes = network.layout.shapes
+            every = {f"{number}.{name}": shapes[name] for number in range(rule.networks) for name in shapes}
+            self._optimizer = Soap(flat, every, settings.adam_beta1, settings.adam_beta2)
+        else:
+            self._optimizer = Adam(flat, settings.adam_beta1, settings.adam_beta2)
         self._target = tf.Variable(flat) if rule.has_target else None
         self._traced: Any = None
         self._figure_names: list[str] = []
@@ -52,9 +59,12 @@ class Learner:
             shapes = {name: tf.TensorSpec([len(x), None, *x.shape[2:]], x.dtype) for name, x in batches.items()}
             self._traced = tf.function(self._updates, autograph=False).get_concrete_function(shapes, tf.TensorSpec([]))
         tensors = {name: tf.constant(array) for name, array in batches.items()}
+        earlier_updates = self._optimizer.updates.numpy()
         figures, weights = self._traced(tensors, tf.constant(learning_rate, tf.float32))
+        if isinstance(self._optimizer, Soap):
+            self._optimizer.turn_if_due(earlier_updates)
         named = dict(zip(self._figure_names, figures.numpy().tolist()))
-        return Learned(Network.from_flat(self._layout, weights.numpy()), named)
+        return Learned(self._first.with_flat(weights.numpy()), named)
 
     def state(self) -> NamedArrays:
         return self._optimizer.state() | ({} if self._target is None else {"target": self._target.numpy()})

@@ -14,6 +14,19 @@ def after_step(values: Tensor) -> Tensor:
     return tf.concat([values[1:], tf.zeros_like(values[:1])], axis=0)
 
 
+def sums_ahead(values: Tensor, factor: float) -> Tensor:
+    """Each step's value, plus `factor` times the next step's, plus its square times the one after, and so on."""
+    steps = tf.shape(values)[0]
+
+    # Each pass doubles how far the sums reach, so a long melody needs neither a loop over its steps nor a matrix.
+    def doubled(reach: Tensor, weight: Tensor, sums: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        later = tf.ensure_shape(tf.pad(sums[reach:], [[0, reach], [0, 0]]), sums.shape)
+        return 2 * reach, weight * weight, sums + weight * later
+
+    start = (tf.constant(1), tf.constant(factor, tf.float32), tf.convert_to_tensor(values))
+    return tf.while_loop(lambda reach, *_: reach < steps, doubled, start)[2]
+
+
 def huber(error: Tensor, delta: float) -> Tensor:
     size = tf.abs(error)
     quadratic = tf.minimum(size, delta)

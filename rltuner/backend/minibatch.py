@@ -6,7 +6,9 @@ from typing import NamedTuple
 from rltuner.backend.losses import taken
 from rltuner.backend.network import forward
 from rltuner.backend.quiet import Tensor, tf
+from rltuner.backend.steering import steer
 from rltuner.model.network import Layout
+from rltuner.model.steering import SteeringLayout
 
 
 class Prediction(NamedTuple):
@@ -25,7 +27,7 @@ class Minibatch(Mapping[str, Tensor]):
     def __init__(
         self,
         stored: Mapping[str, Tensor],
-        layout: Layout,
+        layout: Layout | SteeringLayout,
         networks: list[Tensor],
         targets: list[Tensor],
         seed: Tensor,
@@ -56,6 +58,9 @@ class Minibatch(Mapping[str, Tensor]):
         self._figures[name] = tf.reduce_mean(tf.cast(values, tf.float32))
 
     def _predict(self, weights: Tensor) -> Prediction:
-        logits, value = forward(self._layout, weights, self["categories"])
+        if isinstance(self._layout, SteeringLayout):
+            logits, value = steer(self._layout, weights, self._stored)
+        else:
+            logits, value = forward(self._layout, weights, self["categories"])
         log_policy = tf.nn.log_softmax(logits + self["prior_table"] if "prior_table" in self._stored else logits)
         return Prediction(log_policy, taken(log_policy, self["events"]), value)

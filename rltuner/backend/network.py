@@ -4,6 +4,8 @@ All of a network's weights live in one flat variable. Clipping, Adam, target upd
 a few operations on one vector, which is what makes small batches fast.
 """
 
+import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +24,7 @@ class Dropout(NamedTuple):
 
 def forward(layout: Layout, flat: Tensor, categories: Tensor, dropout: Dropout | None = None) -> tuple[Tensor, Tensor]:
     """Logits [steps, batch, 38] and values [steps, batch], from `categories` [steps, batch, features]."""
-    pieces = tf.split(flat, layout.sizes)
-    weights = {name: tf.reshape(piece, shape) for (name, shape), piece in zip(layout.shapes.items(), pieces)}
+    weights = unflattened(layout.shapes, flat)
     categories = tf.cast(categories[:, :, : len(layout.features)], tf.int32)
     steps, batch = tf.shape(categories)[0], tf.shape(categories)[1]
 
@@ -35,7 +36,7 @@ def forward(layout: Layout, flat: Tensor, categories: Tensor, dropout: Dropout |
 
     rows = categories + np.array(list(inputs.offsets(layout.features).values()), dtype=np.int32)
     hidden = tf.reshape(
-        _sum_rows(weights["embedding"], tf.reshape(rows, [-1]), len(layout.features)), [steps, batch, layout.width]
+        sum_rows(weights["embedding"], tf.reshape(rows, [-1]), len(layout.features)), [steps, batch, layout.width]
     )
     for index, (below, units) in enumerate(zip((layout.width, *layout.layers), layout.layers)):
         kernel = weights[f"lstm.{index}.kernel"]
@@ -48,14 +49,22 @@ def forward(layout: Layout, flat: Tensor, categories: Tensor, dropout: Dropout |
     logits, bonuses, value = tf.split(head, [EVENT_COUNT, len(layout.pointers), 1], axis=1)
     if layout.pointers:
         columns = [layout.features.index(name) for name in layout.pointers]
-        pointed = tf.reshape(tf.gather(categories, columns, axis=2), [-1, len(columns)]) - 1
-        cells = tf.where(pointed >= 0, pointed + EVENT_COUNT * tf.range(steps * batch)[:, None], -1)
-        logits += tf.reshape(
-            tf.math.unsorted_segment_sum(bonuses, cells, steps * batch * EVENT_COUNT), [-1, EVENT_COUNT]
-        )
+        logits += pointer_bonuses(bonuses, tf.reshape(tf.gather(categories, columns, axis=2), [-1, len(columns)]))
     return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(value, [steps, batch]) * VALUE_SCALE
 
 
-def _sum_rows(table: Tensor, rows: Tensor, group: int) -> Tensor:
+def unflattened(shapes: Mapping[str, tuple[int, ...]], flat: Tensor) -> dict[str, Tensor]:
+    pieces = tf.split(flat, [math.prod(shape) for shape in shapes.values()])
+    return {name: tf.reshape(piece, shape) for (name, shape), piece in zip(shapes.items(), pieces)}
+
+
+def pointer_bonuses(bonuses: Tensor, categories: Tensor) -> Tensor:
+    """[rows, 38]: each of `bonuses` [rows, pointers] on the event that its category names, if any."""
+    rows = tf.shape(bonuses)[0]
+    cells = tf.where(categories > 0, categories - 1 + EVENT_COUNT * tf.range(rows)[:, None], -1)
+    return tf.reshape(tf.math.unsorted_segment_sum(bonuses, cells, rows * EVENT_COUNT), [-1, EVENT_COUNT])
+
+
+def sum_rows(table: Tensor, rows: Tensor, group: int) -> Tensor:
     """The sum of each `group` consecutive rows of `table`, without building the gathered rows."""
     return tf.sparse.segment_sum(table, rows, tf.range(tf.size(rows)) // group)

@@ -160,7 +160,7 @@ def _steps(request: Request, primer: Tune | None, frame: Frame, is_planned: bool
 
 def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
     """`wanted`, as a model that may know only one mode or metre can take it."""
-    own, features = model.frame, model.prior.network.layout.features
+    own, features = model.frame, model.prior.network.lstm.layout.features
     if request.style is not None and "style" not in features:
         warn(f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument")
     if "meter" not in features and wanted.meter != own.meter:

@@ -8,7 +8,8 @@ import numpy as np
 from rltuner.model.inputs import RunningInputs
 from rltuner.model.network import NetworkState, log_softmax
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.arrays import Array, ByMelody, ByMelodyStep
+from rltuner.model.steering import AnyNetwork, Steered, SteeringState
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
 
@@ -26,29 +27,53 @@ class Decoder:
     """A model working through a batch of melodies: `outputs`, then `hear`, once a step."""
 
     def __init__(self, model: NoteRNN, contexts: Contexts, steps: int, with_prior: bool = False) -> None:
-        networks = [model.network]
-        if model.prior_network is not None and (with_prior or model.adds_prior):
-            networks.append(model.prior_network)
-        self._adds_prior = model.adds_prior
-        self._states = [NetworkState(network, contexts, steps) for network in networks]
-        features = tuple(name for network in networks for name in network.layout.features)
+        self._policy, self._adds_prior = model.network, model.adds_prior
+        self._prior = model.prior_network if with_prior or model.adds_prior else None
+        networks = [self._policy, self._prior or self._policy]
+        # A steered policy and its prior share one LSTM, which runs once.
+        self._lstms = {
+            lstm: NetworkState(lstm, contexts, steps) for lstm in dict.fromkeys(each.lstm for each in networks)
+        }
+        self._steerings = {each: SteeringState(each, contexts, steps) for each in networks if isinstance(each, Steered)}
+        features = tuple(name for each in networks for name in each.lstm.layout.features + each.layout.features)
         self._inputs = RunningInputs(features, contexts, steps)
-        self.hear = self._inputs.hear
 
     def outputs(self) -> Outputs:
         with np.errstate(over="ignore"):  # a gate shut tight is 1 / inf
-            (logits, value), *prior = [state.outputs(self._inputs) for state in self._states]
-        if not prior:
-            log_policy = log_softmax(logits)
-            return Outputs(log_policy, log_policy, logits, value)
-        log_prior = log_softmax(prior[0][0])
-        return Outputs(log_softmax(logits + log_prior if self._adds_prior else logits), log_prior, logits, value)
+            found: dict[AnyNetwork, tuple[Array, Array]] = {
+                lstm: state.outputs(self._inputs) for lstm, state in self._lstms.items()
+            }
+        normalised: dict[AnyNetwork, Array] = {}
+
+        def log_probabilities(network: AnyNetwork) -> Array:
+            if network not in normalised:
+                normalised[network] = log_softmax(found[network][0])
+            return normalised[network]
+
+        for steered, steering in self._steerings.items():
+            hidden = self._lstms[steered.lstm].hidden
+            found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.lstm))
+        (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
+        log_policy = log_softmax(logits + log_prior) if self._adds_prior else log_probabilities(self._policy)
+        return Outputs(log_policy, log_prior, logits, value)
+
+    def hear(self, events: ByMelody) -> None:
+        self._inputs.hear(events)
+        for steering in self._steerings.values():
+            steering.hear(events)
+
+    @property
+    def seen(self) -> NamedArrays:
+        """What a steered policy was given for the latest outputs, beside its features. Each is [..., batch]."""
+        return self._steerings[self._policy].seen if isinstance(self._policy, Steered) else {}
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these melodies only."""
         self._inputs.select(rows)
-        for state in self._states:
+        for state in self._lstms.values():
             state.select(rows)
+        for steering in self._steerings.values():
+            steering.select(rows)
 
 
 def outputs_along(model: NoteRNN, contexts: Contexts, events: ByMelodyStep) -> Outputs:

@@ -1,6 +1,7 @@
 """The model file. docs/runs.md describes the format."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from rltuner.model import inputs
 from rltuner.model.network import Layout, Network
 from rltuner.model.note_rnn import VALUE_KINDS, NoteRNN
 from rltuner.model.provenance import Provenance
+from rltuner.model.steering import AnyNetwork, Steered, SteeringLayout
 from rltuner.model.tensors import read_tensors, tensor_bytes
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
@@ -35,7 +37,11 @@ def shipped_models() -> dict[str, Path]:
 
 
 def model_bytes(model: NoteRNN) -> bytes:
-    networks = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
+    roles = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
+    steerings = {role: network for role, network in roles.items() if isinstance(network, Steered)}
+    networks = {role: network.lstm for role, network in roles.items()}
+    if steerings and networks.get("prior") is networks["policy"]:
+        del networks["prior"]
     header = {
         "vocabulary": _VOCABULARY,
         "policy": _POLICIES[model.adds_prior],
@@ -49,6 +55,11 @@ def model_bytes(model: NoteRNN) -> bytes:
         "info": model.provenance.to_json(),
     }
     tensors = {f"{role}/{name}": array for role, network in networks.items() for name, array in network.weights.items()}
+    if steerings:
+        header["steerings"] = {role: dataclasses.asdict(steered.layout) for role, steered in steerings.items()}
+        header["shares_lstm"] = len(networks) < len(roles)
+    for role, steered in steerings.items():
+        tensors |= {f"{role}/steering/{name}": array for name, array in steered.weights.items()}
     return tensor_bytes("model", MODEL_FORMAT, header, tensors)
 
 
@@ -62,7 +73,13 @@ def read_provenance(path: Path) -> Provenance:
 def read_model(path: Path, name: str | None = None) -> NoteRNN:
     header, tensors = read_tensors(path, "model", MODEL_FORMAT)
     with _damage_reported(path):
-        networks = {role: _network(path, role, layout, tensors) for role, layout in header["networks"].items()}
+        networks: dict[str, AnyNetwork] = {
+            role: _network(path, role, layout, tensors) for role, layout in header["networks"].items()
+        }
+        if header.get("shares_lstm"):
+            networks["prior"] = networks["policy"]
+        for role, layout in header.get("steerings", {}).items():
+            networks[role] = _steered(path, role, layout, tensors, networks[role].lstm)
         if header["vocabulary"] != _VOCABULARY or header["values"] not in VALUE_KINDS:
             raise ValueError("an unknown vocabulary or kind of values")
         adds_prior = bool(_POLICIES.index(header["policy"]))
@@ -94,6 +111,18 @@ class _UnknownFeature(InputError):
 
 def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array]) -> Network:
     layout = Layout(tuple(stored["features"]), tuple(stored["pointers"]), stored["width"], tuple(stored["layers"]))
+    return Network(layout, _weights(path, role, layout, tensors))
+
+
+def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array], lstm: Network) -> Steered:
+    sizes = (stored[name] for name in ("lstm_units", "width", "units", "tallies"))
+    layout = SteeringLayout(tuple(stored["features"]), tuple(stored["pointers"]), *sizes)
+    if layout.lstm_units != lstm.layout.layers[-1]:
+        raise ValueError("its steering is for another LSTM")
+    return Steered(lstm, layout, _weights(path, f"{role}/steering", layout, tensors))
+
+
+def _weights(path: Path, role: str, layout: Layout | SteeringLayout, tensors: dict[str, Array]) -> dict[str, Array]:
     for feature in layout.features:
         if feature not in inputs.SIZES:
             raise _UnknownFeature(
@@ -103,4 +132,4 @@ def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, A
     for name, shape in layout.shapes.items():
         if weights[name].shape != shape or not np.isfinite(weights[name]).all():
             raise ValueError(f"{role}/{name} is not {shape} finite numbers")
-    return Network(layout, weights)
+    return weights

@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from rltuner.model import inputs, voice_inputs
+from rltuner.model.embedding import Embedding
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
@@ -71,6 +72,17 @@ class Network:
     def flat(self) -> FlatWeights:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
 
+    def with_flat(self, flat: FlatWeights) -> "Network":
+        return Network.from_flat(self.layout, flat)
+
+    @property
+    def lstm(self) -> "Network":
+        """Itself. For a steered network it is the LSTM below the steering."""
+        return self
+
+    def without_values(self) -> "Network":
+        return self.silenced(slice(-1, None))
+
     def silenced(self, columns: slice = slice(None)) -> "Network":
         """A copy whose head gives zero in `columns`."""
         copy = Network.from_flat(self.layout, self.flat())
@@ -119,13 +131,7 @@ class NetworkState:
         self._layout, self._matrices = layout, network.matrices
         embedding, offsets = network.weights["embedding"], inputs.offsets(layout.features)
         tables = {name: embedding[start : start + inputs.SIZES[name]] for name, start in offsets.items()}
-        self._heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
-        self._planned = np.zeros((steps, len(contexts.kinds), layout.width), dtype=np.float32)
-        for name in layout.features:
-            if name in inputs.PLANNED:
-                self._planned += tables[name][
-                    np.stack([inputs.planned(name, steps, kind) for kind in contexts.kinds], axis=1)
-                ]
+        self._embedding = Embedding(tables, contexts, steps)
         # Each buffer stacks a matrix's inputs: the layer below, the layer's own output, and a 1 for the bias.
         self._buffers = [np.zeros((matrix.shape[1], batch), dtype=np.float32) for matrix in self._matrices]
         for buffer in self._buffers:
@@ -134,12 +140,7 @@ class NetworkState:
 
     def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
         """Logits and values for the coming step. Call once a step, with overflow ignored."""
-        embedded = self._planned[heard.step]
-        if len(embedded) > 1:
-            embedded = embedded[heard.kind_of_row]
-        for name, table in self._heard.items():
-            embedded = embedded + table.take(heard.now[name], axis=0)
-        self._buffers[0][: self._layout.width] = embedded.T
+        self._buffers[0][: self._layout.width] = self._embedding.at(heard, heard.now).T
         for matrix, buffer, above, cell in zip(self._matrices, self._buffers, self._buffers[1:], self._cells):
             units = len(cell)
             gates = matrix @ buffer
@@ -166,6 +167,11 @@ class NetworkState:
                 head[heard.now[name] - 1, columns] += head[row]
             return head[:EVENT_COUNT], value
         return head[:EVENT_COUNT], head[-1] * VALUE_SCALE
+
+    @property
+    def hidden(self) -> Array:
+        """[units, batch]: the last layer's latest outputs."""
+        return self._buffers[-1][:-1]
 
     def select(self, rows: Array) -> None:
         self._buffers = [buffer.take(rows, axis=1) for buffer in self._buffers]

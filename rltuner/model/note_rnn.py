@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from rltuner.model.network import Network
 from rltuner.model.provenance import Provenance
+from rltuner.model.steering import AnyNetwork
 from rltuner.music.frame import Frame
 
 # How Q-values follow from the outputs.
@@ -18,9 +18,9 @@ VALUE_KINDS = (NO_VALUES, POLICY_PLUS_VALUE, RATIO_PLUS_VALUE, RAW_LOGITS)
 @dataclass(frozen=True, eq=False, repr=False)
 class NoteRNN:
     name: str
-    network: Network
+    network: AnyNetwork
     frame: Frame
-    prior_network: Network | None = None
+    prior_network: AnyNetwork | None = None
     adds_prior: bool = False  # the policy is proportional to prior * exp(logits)
     values: str = NO_VALUES
     primed: bool = False  # starts from one random event, as Magenta's networks do
@@ -40,4 +40,5 @@ class NoteRNN:
     @property
     def digest(self) -> str:
         """Of its weights."""
-        return hashlib.sha256(self.network.flat().tobytes()).hexdigest()
+        parts = dict.fromkeys([self.network.lstm, self.network])
+        return hashlib.sha256(b"".join(part.flat().tobytes() for part in parts)).hexdigest()

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ import numpy as np
 from rltuner.model.decoding import Decoder
 from rltuner.model.network import log_softmax
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.arrays import ByEventMelody, ByMelody, ByMelodyStep, ByStepEventMelody
+from rltuner.music.arrays import ByEventMelody, ByMelody, ByMelodyStep, ByStepEventMelody, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
 from rltuner.parallel import cores, single_threaded_blas
@@ -31,6 +31,7 @@ class Samples:
     policy_table: ByStepEventMelody  # log-probabilities
     prior_table: ByStepEventMelody  # the policy's own where the prior was not asked for
     value: ByMelodyStep
+    seen: NamedArrays = field(default_factory=dict)  # `Decoder.seen`, as [batch, steps, ...], if it was asked for
 
     def _of_events(self, table: ByStepEventMelody) -> ByMelodyStep:
         return np.take_along_axis(table, self.events.T[:, None], axis=1)[:, 0].T
@@ -86,6 +87,7 @@ def sample(
     rng: np.random.Generator,
     behaviour: Behaviour = np.exp,
     with_prior: bool = False,
+    keep_seen: bool = False,
 ) -> Samples:
     """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
     primers, draws = rng.spawn(2)
@@ -94,14 +96,18 @@ def sample(
     events, value = np.empty(uniform.shape, dtype=np.int64), np.empty(uniform.shape, dtype=np.float32)
     policy = np.empty((steps, EVENT_COUNT, count), dtype=np.float32)
     prior = np.empty_like(policy) if with_prior else policy
+    seen = []
     for step in range(steps):
         outputs = decoder.outputs()
+        if keep_seen:
+            seen.append(decoder.seen)
         if with_prior:
             prior[step] = outputs.log_prior
         policy[step], value[step] = outputs.log_policy, outputs.value
         events[step] = draw(behaviour(outputs.log_policy), uniform[step])
         decoder.hear(events[step])
-    return Samples(contexts, np.ascontiguousarray(events.T), policy, prior, value.T)
+    kept = {name: np.moveaxis(np.stack([each[name] for each in seen]), -1, 0) for name in (seen[0] if seen else ())}
+    return Samples(contexts, np.ascontiguousarray(events.T), policy, prior, value.T, kept)
 
 
 def in_chunks(

@@ -139,7 +139,7 @@ def _starting_model(settings: PretrainSettings, training: list[Strain], prefers_
         return nearest_prior(training)
     model = load(settings.start_from)
     model = model.prior if model.adds_prior else model
-    return NoteRNN(model.name, model.network.with_features(inputs.STYLE_FEATURES, rng), Frame())
+    return NoteRNN(model.name, model.network.lstm.with_features(inputs.STYLE_FEATURES, rng), Frame())
 
 
 def _fit(
@@ -154,7 +154,7 @@ def _fit(
     """The best network, and the held-out loss before the first epoch and after each."""
     saved = _saved_state(state_file, identity)
     check_can_learn()
-    learner = SupervisedLearner(start.network, settings.dropout, settings.weight_decay, settings.seed)
+    learner = SupervisedLearner(start.network.lstm, settings.dropout, settings.weight_decay, settings.seed)
 
     def held_out_loss() -> float:
         total = learner.total_loss(batches(held_out, learner.layout.features, _MEASURING_BATCH_STEPS))

@@ -12,9 +12,10 @@ from rltuner.music.arrays import Array
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 from rltuner.rewards.rules.batch import Batch, plain_batch, remembered
-from rltuner.rewards.traits import FORMAT_1_TRAITS, running_traits
+from rltuner.rewards.traits import FORMAT_1_TRAITS, finer_traits, running_traits
 
 _LEAST_STRAINS, ENOUGH_STRAINS, _LARGE_STRAINS, _MOST_STRAINS = 4, 30, 300, 2000
+_TRUSTED_STRAINS = 100
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
 _Z_LIMIT = 3.0
 # Rounds spent on these, for each on the length asked for.
@@ -39,6 +40,7 @@ def stacked_traits(batch: Batch, names: Sequence[str]) -> Array:
 
     def work() -> Array:
         running = running_traits(batch)
+        running |= finer_traits(batch, running) if set(names) - running.keys() else {}
         return np.array([running[name] for name in names], dtype=np.float32)
 
     return remembered(batch, ("traits", *names), work)
@@ -53,12 +55,22 @@ class Group:
     mean: Array  # [traits]
     spread: Array
     real: Array  # [3, traits]: the real strains' moments
+    free_steps: int = 0  # at the end, which the traits leave out
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Group":
         traits = tuple(stored.get("traits", FORMAT_1_TRAITS))
-        numbers = (np.array(stored[name], np.float32) for name in ("mean", "spread", "real"))
-        return cls(Frame.from_json(stored["frame"]), stored["strains"], stored["share"], traits, *numbers)
+        mean, spread, real = (np.array(stored[name], np.float32) for name in ("mean", "spread", "real"))
+        return cls(
+            Frame.from_json(stored["frame"]),
+            stored["strains"],
+            stored["share"],
+            traits,
+            mean,
+            spread,
+            real,
+            stored.get("free_steps", 0),
+        )
 
     @property
     def tolerance(self) -> float:
@@ -73,13 +85,16 @@ class Group:
         return self.real - moments.mean(axis=2)
 
 
-def _group(frame: Frame, events: Array, share: float) -> dict[str, Any]:
+def _group(frame: Frame, events: Array, share: float, finely: bool, free_steps: int = 0) -> dict[str, Any]:
     parts = np.array_split(events[:_MOST_STRAINS], 1 + events[:_MOST_STRAINS].size // 16_384)
-    traits = list(running_traits(plain_batch(events[:1], frame)))
-    values = np.concatenate([stacked_traits(plain_batch(part, frame), traits)[..., -1] for part in parts], axis=1)
+    first = plain_batch(events[:1], frame)
+    running = running_traits(first)
+    traits, last = [*running, *(finer_traits(first, running) if finely else ())], -1 - free_steps
+    values = np.concatenate([stacked_traits(plain_batch(part, frame), traits)[..., last] for part in parts], axis=1)
     mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
     real = moments_of((values - mean[:, None]) / spread[:, None]).mean(axis=2)
     numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "real": real.tolist()}
+    numbers |= {"free_steps": free_steps} if free_steps else {}
     return {"frame": frame.to_json(), "strains": len(events), "share": share, "traits": traits, **numbers}
 
 
@@ -87,10 +102,24 @@ def _by_size(strains: Iterable[Strain]) -> list[tuple[Frame, Array]]:
     return sorted(by_frame(strains).items(), key=lambda item: -len(item[1]))
 
 
-def measure_groups(passages: list[Strain], bars: int, broadly: bool) -> list[dict[str, Any]]:
+def measure_lengths(passages: Sequence[Strain], lengths: Sequence[int]) -> list[dict[str, Any]]:
+    """As JSON: every group of these lengths, in bars, that has enough strains to be trusted.
+
+    The last bar is left out. Most real strains lead on into the next, and a melody that is made to close would make
+    up for its long last note by crowding the other bars.
+    """
+    found = (item for bars in lengths for item in _by_size(strains_of(passages, bars)))
+    return [
+        _group(frame, events, 1.0, True, frame.meter.bar_steps)
+        for frame, events in found
+        if len(events) >= _TRUSTED_STRAINS
+    ]
+
+
+def measure_groups(passages: list[Strain], bars: int, broadly: bool, finely: bool = False) -> list[dict[str, Any]]:
     """What to match, as JSON. The first group is the largest of the length asked for.
 
-    `broadly` adds other lengths, and for a large collection the modes that it lacks.
+    `broadly` adds other lengths, and for a large collection the modes that it lacks. `finely` adds the finer traits.
     """
     if broadly and len(strains_of(passages, bars)) < _LEAST_STRAINS:
         bars = min(bars, *sorted((passage.bars for passage in passages), reverse=True)[:_LEAST_STRAINS])
@@ -111,7 +140,7 @@ def measure_groups(passages: list[Strain], bars: int, broadly: bool) -> list[dic
         typical = [strain for strain in strains if strain.frame == largest][:_LARGE_STRAINS]
         families += [(_LACKING_MODE_SHARE, _by_size(in_mode(strain, mode) for strain in typical)) for mode in lacking]
     return [
-        _group(frame, events, share * len(events) / sum(len(each) for _, each in family))
+        _group(frame, events, share * len(events) / sum(len(each) for _, each in family), finely)
         for share, family in families
         for frame, events in family
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rltuner.music.arrays import Array
-from rltuner.music.events import EVENT_COUNT, MIDDLE_C, REST, delayed
+from rltuner.music.events import EVENT_COUNT, MIDDLE_C, NO_EVENT, REST, delayed
 from rltuner.music.key import MODES
 from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH, SIXTEENTH
 from rltuner.rewards.rules import musical, paper
@@ -20,6 +20,11 @@ FORMAT_1_TRAITS = (  # noqa: SIM905
     "rule_stable_beats rule_on_the_beat rule_motif_echo rule_rhythm_echo rule_answer rule_keep_moving range highest "
     "lowest pitches_used "
 ).split()
+_RARE = ("notes_on_sixteenths", "unisons", "fourths", "fifths", "wide_leaps", "rule_key", "rule_motif_echo")
+_HELD_STEPS = (2, 3, 4)
+_FIGURE_NOTES = 4
+_MIDDLE_OF_RANGE = MIDDLE_C + 5
+_CONTOUR_HALF_WAVES = (1, 2, 3, 4)
 _INTERVALS = {
     "unisons": (0, 0),
     "seconds": (1, 2),
@@ -84,3 +89,22 @@ def running_traits(batch: Batch) -> dict[str, Array]:
     pitches = np.bitwise_count(np.bitwise_or.accumulate((1 << batch.events) * notes, axis=1))
     running = {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
     return running | {"range": highest - lowest, "highest": highest, "lowest": lowest, "pitches_used": pitches}
+
+
+def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
+    """Beside the `running` traits, for a network that recalls its own figures: their reuse, contour and lengths."""
+    notes, figure, earlier = batch.is_note, batch.events, batch.events
+    for _ in range(_FIGURE_NOTES - 1):
+        earlier = note_before(batch, earlier, NO_EVENT)
+        figure = figure * (EVENT_COUNT + 1) + earlier + 1
+    height = (batch.last_pitch - _MIDDLE_OF_RANGE) * (batch.last_pitch >= 0)
+    held, angle = count_since(~notes, notes), np.pi * (batch.step + 0.5) / batch.length
+    counted = {
+        "new_figures": _first_time(figure * notes) & notes,
+        **{f"notes_held_past_{steps}_steps": batch.is_sounding & (held == steps) for steps in _HELD_STEPS},
+        "semitones_from_the_middle": notes * np.abs(height),
+        **{f"contour_{waves}": height * np.cos(waves * angle) / batch.meter.bar_steps for waves in _CONTOUR_HALF_WAVES},
+    }
+    # Most tunes have none of these and a few have many, which a mean and a spread alone do not say.
+    rare = {f"root_of_{name}": 2 * np.sqrt(np.abs(running[name])) for name in _RARE}
+    return rare | {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}

@@ -15,11 +15,11 @@ SCORING_PRESET = "musical"
 class Settings:
     prior: str = setting("folk", "the model to tune: a shipped name, a model file, or Magenta's files")
     start_from: str | None = setting(None, "a run, checkpoint or model whose weights a new run starts from")
-    preset: str = setting("musical", "rules, targets and settings: a shipped name, or a TOML or YAML file")
+    preset: str = setting("natural", "rules, targets and settings: a shipped name, or a TOML or YAML file")
     like: str | None = setting(
         None, "tunes (a file, folder or archive) to match; they also choose the prior, if not named"
     )
-    algorithm: str = setting("q", "the learning algorithm: a shipped name, or your own as FILE.py:NAME")
+    algorithm: str = setting("soft_q", "the learning algorithm: a shipped name, or your own as FILE.py:NAME")
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 

@@ -47,6 +47,7 @@ class Algorithm:
     networks: int = 1  # copies of the network that are trained; the first composes
     has_target: bool = False
     adds_prior: bool = False  # the network starts silent, and its logits are added to the prior's
+    steers: bool = False  # the LSTM stays as it is, and a small network that reads its state is trained instead
     values: str = NO_VALUES  # how `Model.q_values` follow from the outputs
     is_regularised: bool = True  # it aims at the net reward, so that chooses its best checkpoint
 

@@ -12,14 +12,16 @@ from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Provenance
+from rltuner.model.steering import Steered
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
 from rltuner.pretraining.pretrain import read_showing_progress
+from rltuner.rewards.real_tunes import real_group
 from rltuner.rewards.term import Task
 from rltuner.rewards.trait_groups import measure_groups
 from rltuner.settings.tuning import Settings, frame_for
-from rltuner.tuning.choices import OwnAlgorithm, split_settings
+from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, split_settings
 from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
@@ -49,6 +51,8 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
         frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
         if not source and not any("prior" in layer for layer in (given, *rules.settings.values())):
             prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
+    elif options.get("stay_real") and (group := real_group(prior, frame)):
+        references = {"likeness": [group]}
     if is_rated(options):
         known = request.references if is_rated(given) else _stored_references(source)
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
@@ -72,7 +76,9 @@ def passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Stra
 
 
 def likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
-    return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly=settings.bars is None)}
+    # Only a steering network recalls its own figures, which the finer traits are about.
+    broadly, finely = settings.bars is None, algorithm_class(settings.algorithm).steers
+    return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly, finely)}
 
 
 def _stored_references(source: NoteRNN | None) -> dict[str, Any]:
@@ -108,13 +114,14 @@ def _check_sizes(plan: Plan) -> None:
 
 def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
     settings, frame, algorithm, start = plan.task.settings, plan.task.frame, plan.algorithm(), source or prior
-    network, adds_prior = start.network, start.adds_prior
-    if settings.add_inputs:
-        features = inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES
-        network = network.with_features(features, np.random.default_rng(settings.seed))
+    network, adds_prior, rng = start.network, start.adds_prior, np.random.default_rng(settings.seed)
     if algorithm.adds_prior and not source:
-        network, adds_prior = network.silenced(), True
-    elif not source or source.provenance.algorithm != settings.algorithm:
-        network = network.silenced(slice(-1, None))  # another task's values would only mislead
+        network, adds_prior = network.lstm.silenced(), True
+    elif algorithm.steers and not isinstance(network, Steered):
+        network = Steered.on(network, rng)
+    if settings.add_inputs:
+        network = network.with_features(inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES, rng)
+    if not source or source.provenance.algorithm != settings.algorithm:
+        network = network.without_values()  # another task's values would only mislead
     origin = Provenance(prior.name)
     return NoteRNN("tuned", network, frame, prior.network, adds_prior, algorithm.values, start.primed, origin)

@@ -40,7 +40,7 @@ class Trainer:
         self.policy = model
         self.next_value = 0.0
         self._largest_reward = 0.0
-        self._weight_limit = _RUNAWAY_GROWTH * max(1.0, float(np.abs(model.prior.network.flat()).max()))
+        self._weight_limit = _RUNAWAY_GROWTH * max(1.0, float(np.abs(model.prior.network.lstm.flat()).max()))
         self._runs_own_code = bool(plan.task.rules.own_rules)
 
     def model(self) -> NoteRNN:
@@ -118,7 +118,8 @@ class Trainer:
         contexts = self.objective.draw_contexts(settings.round_melodies, rng)
         with self._in_algorithm():
             exploration_rate = self.algorithm.exploration_rate(self.step)
-            samples = sample(self.policy, contexts, rng, self.algorithm.explore(exploration_rate, rng), with_prior=True)
+            behaviour = self.algorithm.explore(exploration_rate, rng)
+            samples = sample(self.policy, contexts, rng, behaviour, with_prior=True, keep_seen=True)
         composed = time.perf_counter()
 
         # Terms slow down with the policy, or they would outrun it.
@@ -154,7 +155,7 @@ class Trainer:
         if self.policy.adds_prior:
             stored["prior_table"] = samples.prior_table.transpose(2, 0, 1)
         categories = whole_inputs(self.policy.network.layout.features, samples.contexts, samples.events)
-        return stored | {"categories": categories, "events": samples.events.astype(np.int8)}
+        return stored | samples.seen | {"categories": categories, "events": samples.events.astype(np.int8)}
 
     def _take(self, learned: Learned) -> None:
         """Go on with the learner's new weights, unless they have run away."""

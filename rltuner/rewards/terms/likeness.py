@@ -13,6 +13,7 @@ from rltuner.music.context import Contexts
 from rltuner.rewards.rules.batch import Batch, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, moments_of, stacked_traits
+from rltuner.settings.declare import setting
 
 _OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
 _MOST_MULTIPLIER = 3.0
@@ -30,6 +31,10 @@ def _root_mean_square(errors: Array) -> float:
 class Likeness(RewardTerm):
     place = 20
 
+    stay_real: bool | None = setting(
+        None, "match the statistics of the real tunes that a shipped prior learned from, where `like` names none"
+    )
+
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._groups = [Group.from_json(group) for group in task.references["likeness"]]
@@ -43,7 +48,7 @@ class Likeness(RewardTerm):
 
     def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
         settings = self.task.settings
-        if settings.key or settings.scale or settings.chords:
+        if settings.like is None or settings.key or settings.scale or settings.chords:
             return None
         shares = np.array([group.share for group in self._groups])
         index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
@@ -57,7 +62,8 @@ class Likeness(RewardTerm):
             return own.steps != batch.length, own.meter != batch.meter, own.key.mode != batch.key.mode
 
         index = min(range(len(self._groups)), key=distance)
-        return index, self._groups[index], stacked_traits(batch, self._groups[index].traits)
+        group = self._groups[index]
+        return index, group, stacked_traits(batch, group.traits)[..., : batch.length - group.free_steps]
 
     def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
         """The root mean square error of the moments, in the real tunes' standard deviations."""
@@ -65,14 +71,14 @@ class Likeness(RewardTerm):
         return {SHORTFALL: _root_mean_square(group.errors(group.moments(running[..., -1])))}
 
     def reward(self, played: Played) -> ByMelodyStep:
-        batch = played.batch
-        index, group, running = self._nearest_group(batch)
+        index, group, running = self._nearest_group(played.batch)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
-        usual, progress = running.mean(axis=1, keepdims=True), ((batch.step + 1) / batch.length).astype(np.float32)
+        usual, steps = running.mean(axis=1, keepdims=True), running.shape[2]
+        progress = (np.arange(1, steps + 1) / steps).astype(np.float32)
         drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
         moments = moments_of((running - usual + drift) / group.spread[:, None, None])
         multipliers = (self._multipliers[index] + self._multipliers[-1]).astype(np.float32)
-        return increments(np.tensordot(multipliers, moments, 2))
+        return np.pad(increments(np.tensordot(multipliers, moments, 2)), ((0, 0), (0, group.free_steps)))
 
     def update(self, played: Played, pace: float) -> None:
         index, group, running = self._nearest_group(played.batch)

@@ -15,7 +15,9 @@ class G(ValueLearning):
     values = RATIO_PLUS_VALUE
 
     def experience(self, episodes: Episodes) -> NamedArrays:
-        return {"reward": self.settings.reward_scale * episodes.reward, "log_prior": episodes.log_prior}
+        # G already counts the prior's log-probability once.
+        reward = episodes.reward + (self.settings.prior_weight - 1) * episodes.log_prior
+        return {"reward": self.settings.reward_scale * reward, "log_prior": episodes.log_prior}
 
     def action_value(self, online: Prediction, batch: Minibatch) -> Tensor:
         return online.log_probability + online.value - batch["log_prior"]

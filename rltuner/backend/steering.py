@@ -1,0 +1,54 @@
+"""The steering network's forward pass in TensorFlow. `model/steering.py` describes it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rltuner.backend.network import pointer_bonuses, sum_rows, unflattened
+from rltuner.backend.quiet import Tensor, tf
+from rltuner.model import steering
+from rltuner.model.steering import SteeringLayout
+from rltuner.music.events import EVENT_COUNT
+
+
+def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    """Logits [steps, batch, 38] and values [steps, batch]. The LSTM is not run: `stored` has what it gave."""
+    weights, (steps, batch) = unflattened(layout.shapes, flat), tf.unstack(tf.shape(stored["events"]))
+
+    def rows_of(name: str, dtype: Tensor) -> Tensor:
+        return tf.cast(tf.reshape(stored[name], [-1, stored[name].shape[-1]]), dtype)
+
+    def dense(name: str, *parts: Tensor, scale: float = 1.0) -> Tensor:
+        kernel = scale * weights[name]
+        return tf.nn.bias_add(tf.concat(parts, axis=1) @ kernel[:-1], kernel[-1])
+
+    categories = tf.concat([rows_of("recalled", tf.int32), rows_of("categories", tf.int32)], axis=1)
+    rows = tf.reshape(categories + np.array(layout.first_rows[:-1], np.int32), [-1])
+    embedded = tf.ensure_shape(sum_rows(weights["embedding"], rows, len(layout.names)), [None, layout.width])
+    noticed = tf.nn.relu(dense("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
+    counted = tf.reshape(dense("tally", embedded, noticed, scale=steering.TALLY_SCALE), [steps, -1])
+    tallies = tf.reshape(tf.cumsum(counted), [-1, layout.tallies])
+    decided = noticed + tf.nn.relu(dense("decide", noticed, tallies))
+    head = dense("head", decided, tallies, scale=steering.HEAD_SCALE)
+    outputs = dict(zip(layout.outputs, tf.split(head, list(layout.outputs.values()), axis=1)))
+
+    log_lstm = rows_of("lstm_table", tf.float32)
+    intervals = tf.gather(steering.INTERVAL_KINDS.astype(np.int32), categories[:, layout.names.index("last_pitch")])
+    pointed = tf.gather(categories, [layout.names.index(name) for name in layout.pointers], axis=1)
+    logits = tf.add_n(
+        [
+            log_lstm,
+            outputs["events"],
+            _each_events(outputs["intervals"], intervals),
+            _each_events(outputs["familiarities"], rows_of("familiarity", tf.int32)),
+            tf.maximum(log_lstm, steering.LEAST_LOG_PROBABILITY) * (steering.SHARPENING_SCALE * outputs["sharpening"]),
+            pointer_bonuses(outputs["pointers"], pointed),
+        ]
+    )
+    return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(outputs["value"], [steps, batch])
+
+
+def _each_events(bonuses: Tensor, kinds: Tensor) -> Tensor:
+    """[rows, 38]: of `bonuses` [rows, kinds], the one for each event's kind."""
+    starts = tf.range(tf.shape(bonuses)[0])[:, None] * bonuses.shape[1]
+    return tf.gather(tf.reshape(bonuses, [-1]), starts + kinds)

@@ -1,0 +1,213 @@
+"""A small network that steers a frozen LSTM: it reads the LSTM's state, and adds to its log-probabilities.
+
+Weights. Each kernel's last row is its bias.
+    embedding  [rows, width]; the input is the sum of one row for each feature, and for each of RECALLED
+    notice     [width + the LSTM's units + 1, units]
+    tally      [width + units + 1, tallies]; these outputs are added up over the steps so far
+    decide     [units + tallies + 1, units]
+    head       [units + tallies + 1, outputs]: see `SteeringLayout.outputs`
+
+Most rewards depend on how often something has happened. A running sum learns that quickly and never forgets, and
+it needs no loop over the steps while learning.
+"""
+
+import dataclasses
+import itertools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rltuner.model import inputs, voice_inputs
+from rltuner.model.embedding import Embedding
+from rltuner.model.network import Network
+from rltuner.model.recall import FAMILIARITIES, RECALLED, Recall
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
+from rltuner.music.context import Contexts
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH
+
+_WIDTH, _UNITS, _TALLIES = 32, 128, 32
+_WIDEST_INTERVAL = 13
+# Small factors on these make them learn more slowly than the layers below them.
+HEAD_SCALE, TALLY_SCALE, SHARPENING_SCALE = 0.3, 0.125, 0.2
+LEAST_LOG_PROBABILITY = -8.0  # sharpening treats all rarer events alike
+HIDDEN_LEVELS = 127  # the LSTM's outputs are within 1 of 0, and a replay keeps them as bytes
+
+
+def _interval_kinds() -> Array:
+    """[last pitch's category, event]: the interval, then one kind for holds and rests, and one for a first note."""
+    events, last = np.arange(EVENT_COUNT), np.arange(-1, EVENT_COUNT)[:, None]
+    kinds = np.clip(events - last, -_WIDEST_INTERVAL, _WIDEST_INTERVAL) + _WIDEST_INTERVAL
+    return np.where(events < FIRST_PITCH, 2 * _WIDEST_INTERVAL + 1, np.where(last < 0, 2 * _WIDEST_INTERVAL + 2, kinds))
+
+
+INTERVAL_KINDS = _interval_kinds()
+
+
+@dataclass(frozen=True)
+class SteeringLayout:
+    features: tuple[str, ...]
+    pointers: tuple[str, ...]
+    lstm_units: int
+    width: int = _WIDTH
+    units: int = _UNITS
+    tallies: int = _TALLIES
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of all that is embedded, in the embedding's order."""
+        return RECALLED + self.features
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """Each name's first row in the embedding, and then its number of rows."""
+        sizes = (EVENT_COUNT + 1 if name in RECALLED else inputs.SIZES[name] for name in self.names)
+        return list(itertools.accumulate(sizes, initial=0))
+
+    @cached_property
+    def outputs(self) -> dict[str, int]:
+        """How many of each. An event's logit gets a bonus for itself, its interval, its familiarity and each pointer
+        to it, so that what is learned of one pitch carries over to the others."""
+        return {
+            "events": EVENT_COUNT,
+            "intervals": int(INTERVAL_KINDS.max()) + 1,
+            "familiarities": FAMILIARITIES,
+            "sharpening": 1,
+            "value": 1,
+            "pointers": len(self.pointers),
+        }
+
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {
+            "embedding": (self.first_rows[-1], self.width),
+            "notice": (self.width + self.lstm_units + 1, self.units),
+            "tally": (self.width + self.units + 1, self.tallies),
+            "decide": (self.units + self.tallies + 1, self.units),
+            "head": (self.units + self.tallies + 1, sum(self.outputs.values())),
+        }
+
+    @property
+    def sizes(self) -> list[int]:
+        return [math.prod(shape) for shape in self.shapes.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class Steered:
+    """Stands wherever a `Network` does. Its `weights` are the steering's alone, so only those are trained."""
+
+    lstm: Network
+    layout: SteeringLayout
+    weights: NamedArrays
+
+    @classmethod
+    def on(cls, lstm: Network, rng: np.random.Generator) -> "Steered":
+        """With a silent head, so that it composes just as `lstm` does."""
+        features = _worth_reading(("last_pitch", *lstm.layout.features))
+        layout = SteeringLayout(features, RECALLED + _pointing(features), lstm.layout.layers[-1])
+        gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
+        weights = {}
+        for name, shape in layout.shapes.items():
+            summed = len(layout.names) if name == "embedding" else shape[0]
+            weights[name] = rng.normal(0, gains[name] / math.sqrt(summed), shape).astype(np.float32)
+        return cls(lstm, layout, weights)
+
+    def flat(self) -> FlatWeights:
+        return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
+
+    def with_flat(self, flat: FlatWeights) -> "Steered":
+        pieces = np.split(flat, np.cumsum(self.layout.sizes)[:-1])
+        weights = {name: piece.reshape(shape) for (name, shape), piece in zip(self.layout.shapes.items(), pieces)}
+        return dataclasses.replace(self, weights=weights)
+
+    def without_values(self) -> "Steered":
+        copy = self.with_flat(self.flat())
+        copy.weights["head"][:, -1 - len(self.layout.pointers)] = 0
+        return copy
+
+    def with_features(self, wanted: tuple[str, ...], rng: np.random.Generator) -> "Steered":
+        """The same function, with the missing features added at zero weight."""
+        old = self.layout
+        added = _worth_reading(tuple(name for name in wanted if name not in old.features))
+        layout = dataclasses.replace(old, features=old.features + added, pointers=old.pointers + _pointing(added))
+        weights = {
+            name: np.pad(self.weights[name], [(0, new - old) for new, old in zip(shape, self.weights[name].shape)])
+            for name, shape in layout.shapes.items()
+        }
+        return Steered(self.lstm, layout, weights)
+
+    @cached_property
+    def matrices(self) -> list[Array]:
+        """The kernels as [outputs, inputs + 1], with their scales."""
+        scales = {"notice": 1.0, "tally": TALLY_SCALE, "decide": 1.0, "head": HEAD_SCALE}
+        return [np.ascontiguousarray(scale * self.weights[name].T) for name, scale in scales.items()]
+
+
+AnyNetwork = Network | Steered
+
+
+def _worth_reading(features: tuple[str, ...]) -> tuple[str, ...]:
+    """Where a repeat would land is the LSTM's business, and each feature costs time."""
+    return tuple(name for name in dict.fromkeys(features) if name not in inputs.COMING)
+
+
+def _pointing(features: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in features if name in (*inputs.POINTING, *voice_inputs.POINTING))
+
+
+class SteeringState:
+    """The steering's state over a batch. Arrays are [features, batch], as the LSTM's are."""
+
+    def __init__(self, steered: Steered, contexts: Contexts, steps: int) -> None:
+        self._layout, self._matrices = steered.layout, steered.matrices
+        layout, batch = steered.layout, len(contexts)
+        tables = dict(zip(layout.names, np.split(steered.weights["embedding"], layout.first_rows[1:-1])))
+        self._embedding = Embedding(tables, contexts, steps)
+        self._recall = Recall(batch)
+        self._tallies = np.zeros((layout.tallies, batch), dtype=np.float32)
+        self._first_output = dict(zip(layout.outputs, itertools.accumulate(layout.outputs.values(), initial=0)))
+        self.seen: NamedArrays = {}  # at the latest step: what learning needs beside the features
+
+    def hear(self, events: ByMelody) -> None:
+        self._recall.hear(events)
+
+    def outputs(
+        self, heard: inputs.RunningInputs, hidden: Array, log_lstm: ByEventMelody
+    ) -> tuple[ByEventMelody, ByMelody]:
+        """Logits and values for the coming step, from the LSTM's last layer and log-probabilities. Call once a step."""
+        notice, tally, decide, head = self._matrices
+        now, familiarity = heard.now | self._recall.now, self._recall.familiarity()
+        embedded, one = self._embedding.at(heard, now).T, np.ones_like(hidden[:1])
+        noticed = np.maximum(notice @ np.concatenate([embedded, hidden, one]), 0)
+        self._tallies += tally @ np.concatenate([embedded, noticed, one])
+        known = np.concatenate([noticed, self._tallies, one])
+        known[: len(noticed)] += np.maximum(decide @ known, 0)
+        outputs = head @ known
+        self.seen = {
+            "lstm_hidden": np.rint(hidden * HIDDEN_LEVELS).astype(np.int8),
+            "lstm_table": log_lstm,
+            "familiarity": familiarity,
+            "recalled": np.array([now[name] for name in RECALLED], dtype=np.int8),
+        }
+        return log_lstm + self._bonuses(outputs, now, familiarity, log_lstm), outputs[self._first_output["value"]]
+
+    def _bonuses(
+        self, outputs: Array, now: NamedArrays, familiarity: ByEventMelody, log_lstm: ByEventMelody
+    ) -> ByEventMelody:
+        first, batch = self._first_output, outputs.shape[1]
+        columns = np.arange(batch)
+        bonuses = np.maximum(log_lstm, LEAST_LOG_PROBABILITY) * (SHARPENING_SCALE * outputs[first["sharpening"]])
+        bonuses += outputs[:EVENT_COUNT]
+        bonuses += outputs[first["intervals"] :].take(
+            INTERVAL_KINDS.T.take(now["last_pitch"], axis=1) * batch + columns
+        )
+        bonuses += outputs[first["familiarities"] :].take(familiarity.astype(np.intp) * batch + columns)
+        cells = np.array([now[name] for name in self._layout.pointers]) * batch + columns
+        pointed = np.bincount(cells.ravel(), outputs[first["pointers"] :].ravel(), (EVENT_COUNT + 1) * batch)
+        bonuses += pointed.reshape(-1, batch)[1:].astype(np.float32)  # category 0 is "no such event"
+        return bonuses
+
+    def select(self, rows: Array) -> None:
+        self._recall.select(rows)
+        self._tallies = self._tallies.take(rows, axis=1)

@@ -1,0 +1,54 @@
+"""Deep Q-learning that sees the whole melody: regularised toward the prior, undiscounted, with multi-step returns."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rltuner.backend import losses
+from rltuner.backend.minibatch import Minibatch
+from rltuner.backend.quiet import Tensor, tf
+from rltuner.tuning.algorithm import option
+from rltuner.tuning.algorithms.g import G
+
+_LEVEL_WEIGHT = 0.02
+
+
+class SoftQ(G):
+    """G-learning's values, learned by a small network that steers the frozen prior."""
+
+    adds_prior = False
+    steers = True
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "steps": 2_000_000,
+        "decay_steps": 2_000_000,
+        "discount": 1.0,
+        "learning_rate": 0.008,
+        "final_rate_share": 0.03,
+        "adam_beta2": 0.99,
+        "round_melodies": 128,
+        "round_updates": 4,
+        "update_melodies": 32,
+        "replay_steps": 40_000,
+        "warmup_steps": 0,
+        "huber_delta": 10.0,
+        "target_rate": 0.3,
+        "multiplier_rate": 0.015,
+        "eval_every": 500_000,
+        "checkpoint_every": 500_000,
+    }
+
+    return_lambda: float = option(0.85, "the weight of each later error in a step's aim", least=0, most=1)
+
+    def loss(self, batch: Minibatch) -> Tensor:
+        target = batch.target()
+        next_value, expected = losses.after_step(target.value), self.action_value(target, batch)
+        batch.report("next_value", next_value)
+        surprises = batch["reward"] + self.discount * next_value - expected
+        aim = tf.stop_gradient(expected) + losses.sums_ahead(
+            tf.stop_gradient(surprises), self.discount * self.return_lambda
+        )
+        error = self.action_value(batch.online(), batch) - aim
+        if error.shape[1] == 1:
+            return losses.huber(error, self.huber_delta)
+        # An error that all melodies share at a step favours no event, and only shakes the policy: it counts less.
+        level = tf.reduce_mean(error, axis=1, keepdims=True)
+        return losses.huber(error - level, self.huber_delta) + _LEVEL_WEIGHT * losses.huber(level, self.huber_delta)
