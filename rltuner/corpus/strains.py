@@ -21,6 +21,7 @@ class Strain:
     meter: Meter
     mode: str
     tune: int  # strains of one tune resemble each other, so splits keep them together
+    start_step: int = 0  # among its tune's events
 
     @property
     def bars(self) -> int:
@@ -38,7 +39,7 @@ class Strain:
             earlier = np.flatnonzero(self.events[: start + 1] != HOLD)
             sounding = self.events[earlier[-1]] if len(earlier) else REST
             events[0] = sounding if sounding != REST else HOLD
-        return Strain(events, self.meter, self.mode, self.tune)
+        return Strain(events, self.meter, self.mode, self.tune, self.start_step + start)
 
 
 def passages(entry: Entry, tune: int) -> Iterator[Strain]:
@@ -49,7 +50,7 @@ def passages(entry: Entry, tune: int) -> Iterator[Strain]:
         if end is None:  # the last bar may be short
             events, sounding = np.append(events, [REST] + [HOLD] * bar), np.append(sounding, [False] * (bar + 1))
         count = len(events) // bar
-        section = Strain(events[: count * bar].astype(np.int8), meter, entry.key.mode, tune)
+        section = Strain(events[: count * bar].astype(np.int8), meter, entry.key.mode, tune, start)
         by_bar = sounding[: count * bar].reshape(count, bar)
         active = np.flatnonzero(by_bar.any(axis=1))
         for run in np.split(active, np.flatnonzero(np.diff(active) > 2) + 1) if len(active) else ():
@@ -82,6 +83,24 @@ def in_mode(strain: Strain, mode: str) -> Strain:
     for old, new in zip(MODES[strain.mode], MODES[mode]):
         table[FIRST_PITCH + old :: 12] += new - old
     return dataclasses.replace(strain, events=table[strain.events], mode=mode)
+
+
+def is_compound(meter: Meter) -> bool:
+    return set(meter.beat_lengths) == {6}
+
+
+def in_meter(strain: Strain, meter: Meter) -> Strain:
+    """Each bar with beats dropped from its middle, or repeated."""
+    cell = 6 if is_compound(meter) else 4
+    cells = [size for beat in meter.beat_lengths for size in ([beat] if beat <= 6 else [4] * (beat // 4))]
+    bars = strain.events.reshape(strain.bars, -1)
+    have = max(1, bars.shape[1] // cell)
+    columns: list[int] = []
+    for index, size in enumerate(cells):
+        source = (index if index < len(cells) // 2 else index - len(cells)) % have
+        columns += range(source * cell, source * cell + size)
+    padded = np.pad(bars, ((0, 0), (0, 6)), constant_values=HOLD)
+    return dataclasses.replace(strain, events=padded[:, columns].ravel(), meter=meter)
 
 
 def by_frame(strains: Iterable[Strain]) -> dict[Frame, Array]:

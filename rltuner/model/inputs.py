@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from rltuner.model import voice_inputs
+from rltuner.model import chord_inputs, form_inputs, sequence_inputs, voice_inputs
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByMelodyStepFeature, ByStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, delayed, latest
@@ -88,6 +88,27 @@ POINTING = tuple(name for name in (*LAGGED, *RUNNING) if name != "event")
 PLANNED |= voice_inputs.PLANNED
 SIZES |= voice_inputs.AHEAD | voice_inputs.RELATIVE
 
+# What the model of whole pieces hears. It counts bars from each part, not from the piece.
+PLANNED |= form_inputs.PLANNED | chord_inputs.PLANNED
+_EARLIER = form_inputs.EARLIER | sequence_inputs.EARLIER | sequence_inputs.EARLIER_PITCHES
+_DERIVED = chord_inputs.DERIVED | sequence_inputs.DERIVED
+# A bit for each feature that is watched: whether it foretold the last event.
+_ECHOES = {ECHO: _ECHOED, "sequence_echo": (*sequence_inputs.DERIVED, "event_in_earlier_playing")}
+SIZES |= {name: size for name, (size, *_) in (PLANNED | _DERIVED).items()} | dict.fromkeys(_EARLIER, EVENT_COUNT + 1)
+SIZES |= {name: 2 ** len(watched) for name, watched in _ECHOES.items()}
+PIECE_FEATURES = (
+    *(name for name in STYLE_FEATURES if name not in ("bar_number", "bars_remaining", "event_8_steps_ago")),
+    *form_inputs.FEATURES,
+    *chord_inputs.FEATURES,
+    *sequence_inputs.FEATURES,
+    "sequence_echo",
+)
+PIECE_POINTERS = tuple(
+    name
+    for name in (*POINTING, *form_inputs.POINTING, *chord_inputs.POINTING, *sequence_inputs.POINTING)
+    if name in PIECE_FEATURES
+)
+
 
 def offsets(features: tuple[str, ...]) -> dict[str, int]:
     """Each feature's first row in the embedding."""
@@ -101,6 +122,8 @@ def planned(name: str, steps: int, context: Context) -> ByStep:
 
 def _sources(name: str, steps: int, context: Context) -> ByStep:
     """The earlier step whose event the feature is; negative where there is none."""
+    if name in _EARLIER:
+        return _EARLIER[name](context, steps)
     now, meter = np.arange(steps), context.frame.meter
     if name in LAGGED:
         bars, back = LAGGED[name]
@@ -110,41 +133,61 @@ def _sources(name: str, steps: int, context: Context) -> ByStep:
     return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 
-def _earlier_events(name: str, contexts: Contexts, events: ByMelodyStep) -> ByMelodyStep:
-    """The events that a LAGGED or COMING feature looks back to; NO_EVENT where there is none."""
+def _looks_back(name: str) -> bool:
+    return name in LAGGED or name in COMING or name in _EARLIER
+
+
+def _needs(name: str) -> tuple[str, ...]:
+    if name in voice_inputs.RELATIVE or name in sequence_inputs.EARLIER_PITCHES:
+        return ("last_pitch",)
+    return _DERIVED[name].needs if name in _DERIVED else _ECHOES.get(name, ())
+
+
+def _with_needs(features: tuple[str, ...]) -> list[str]:
+    """Each once, and after those that it is made from."""
+    return list(dict.fromkeys(each for name in features for each in (*_with_needs(_needs(name)), name)))
+
+
+def _earlier(name: str, contexts: Contexts, categories: ByMelodyStep) -> ByMelodyStep:
+    """The categories at the steps that a feature looks back to; 0 where there is none."""
     if len(contexts.kinds) == 1:
-        sources = _sources(name, events.shape[1], contexts.kinds[0])
-        return np.where(sources >= 0, events[:, np.maximum(sources, 0)], NO_EVENT)
-    sources = contexts.per_row(partial(_sources, name, events.shape[1]))
-    return np.where(sources >= 0, np.take_along_axis(events, np.maximum(sources, 0), axis=1), NO_EVENT)
+        sources = _sources(name, categories.shape[1], contexts.kinds[0])
+        return categories[:, np.maximum(sources, 0)] * (sources >= 0)
+    sources = contexts.per_row(partial(_sources, name, categories.shape[1]))
+    return np.take_along_axis(categories, np.maximum(sources, 0), axis=1) * (sources >= 0)
+
+
+def _whole(name: str, contexts: Contexts, events: ByMelodyStep, known: dict[str, ByMelodyStep]) -> ByMelodyStep:
+    if name in PLANNED:
+        return contexts.per_row(partial(planned, name, events.shape[1]))
+    if name in _DERIVED:
+        return _DERIVED[name].value(*(known[need] for need in _needs(name)))
+    if name in _ECHOES:
+        return delayed(np.sum([(events + 1 == known[each]) << bit for bit, each in enumerate(_ECHOES[name])], 0), fill=0)
+    if _looks_back(name):
+        return _earlier(name, contexts, known["last_pitch"] if _needs(name) else events + 1)
+    if name in voice_inputs.RELATIVE:
+        table = np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds])
+        return table[contexts.kind_of_row[:, None], np.arange(events.shape[1]), known["last_pitch"]]
+    is_pitch = events >= FIRST_PITCH
+    if name == "last_pitch":
+        return 1 + delayed(latest(events, is_pitch))
+    if name == "highest_pitch":
+        return 1 + delayed(np.maximum.accumulate(np.where(is_pitch, events, NO_EVENT), axis=1))
+    lowest = np.minimum.accumulate(np.where(is_pitch, events, EVENT_COUNT), axis=1)
+    return 1 + delayed(np.where(lowest < EVENT_COUNT, lowest, NO_EVENT))
 
 
 def whole_inputs(features: tuple[str, ...], contexts: Contexts, events: ByMelodyStep) -> ByMelodyStepFeature:
     """Each feature's category before each of `events`."""
     inputs = np.empty((*events.shape, len(features)), dtype=np.int8)
-    events = events.astype(np.int8)
-    is_pitch = events >= FIRST_PITCH
+    events, known = events.astype(np.int8), dict[str, ByMelodyStep]()
+    for name in _with_needs(features):
+        known[name] = _whole(name, contexts, events, known)
     for column, name in enumerate(features):
-        if name in PLANNED:
-            inputs[..., column] = contexts.per_row(partial(planned, name, events.shape[1]))
-        elif name == ECHO:
-            echoes = (events == _earlier_events(lagged, contexts, events) for lagged in _ECHOED)
-            inputs[..., column] = delayed(np.sum([same << bit for bit, same in enumerate(echoes)], axis=0), fill=0)
-        elif name in LAGGED or name in COMING:
-            inputs[..., column] = 1 + _earlier_events(name, contexts, events)
-            if name == "event" and contexts.primers is not None:
-                inputs[:, 0, column] = 1 + contexts.primers
-        elif name in voice_inputs.RELATIVE:
-            table = np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds])
-            last_pitch = 1 + delayed(latest(events, is_pitch))
-            inputs[..., column] = table[contexts.kind_of_row[:, None], np.arange(events.shape[1]), last_pitch]
-        elif name == "last_pitch":
-            inputs[..., column] = 1 + delayed(latest(events, is_pitch))
-        elif name == "highest_pitch":
-            inputs[..., column] = 1 + delayed(np.maximum.accumulate(np.where(is_pitch, events, NO_EVENT), axis=1))
-        else:
-            lowest = np.minimum.accumulate(np.where(is_pitch, events, EVENT_COUNT), axis=1)
-            inputs[..., column] = 1 + delayed(np.where(lowest < EVENT_COUNT, lowest, NO_EVENT))
+        inputs[..., column] = known[name]
+        if name == "event" and contexts.primers is not None:
+            inputs[:, 0, column] = 1 + contexts.primers
     return inputs
 
 
@@ -154,51 +197,65 @@ class RunningInputs:
     def __init__(self, features: tuple[str, ...], contexts: Contexts, steps: int) -> None:
         self.step = 0
         self.kind_of_row = contexts.kind_of_row
-        # Each event's category, and a last row of zeros, for "no such event".
+        wanted, kinds = _with_needs(features), contexts.kinds
+        self._echoes = [name for name in wanted if name in _ECHOES]
+        self._derived = [name for name in wanted if name in _DERIVED]
+        self._hears_pitches = bool(set(wanted) & set(RUNNING))
+        # The category of each event, and of `last_pitch`. A last row of zeros stands for "no such step".
         self._played = np.zeros((steps + 1, len(contexts)), dtype=np.int64)
-        self._hears_echo, self._hears_pitches = ECHO in features, bool(set(features) & set(RUNNING))
-        wanted = dict.fromkeys([*features, *_ECHOED] if self._hears_echo else features)
+        self._last_pitches = np.zeros((steps + 2, len(contexts)), dtype=np.int8)
         # For each feature, [steps + 1, kinds].
         self._sources = {
-            name: np.maximum(np.stack([_sources(name, steps + 1, kind) for kind in contexts.kinds], axis=1), -1)
+            name: np.maximum(np.stack([_sources(name, steps + 1, kind) for kind in kinds], axis=1), -1)
             for name in wanted
-            if name in LAGGED or name in COMING
+            if _looks_back(name)
         }
-        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*self._sources, *RUNNING, ECHO)}
-        if contexts.primers is not None:
-            self.now["event"] = contexts.primers + 1
+        self._planned = {
+            need: np.pad(np.stack([planned(need, steps, kind) for kind in kinds], axis=1), ((0, 1), (0, 0)))
+            for need in _with_needs(tuple(self._derived))
+            if need in PLANNED
+        }
         self._relative = {
-            name: np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds], axis=1)
+            name: np.stack([voice_inputs.relative(name, kind) for kind in kinds], axis=1)
             for name in wanted
             if name in voice_inputs.RELATIVE
         }
-        self._hears_pitches |= bool(self._relative)
-        self._relate()
+        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*self._sources, *RUNNING, *self._echoes)}
+        if contexts.primers is not None:
+            self.now["event"] = contexts.primers + 1
+        self._derive()
 
-    def _relate(self) -> None:
+    def _derive(self) -> None:
+        now = self.now
         for name, table in self._relative.items():
-            self.now[name] = table[self.step, self.kind_of_row, self.now["last_pitch"]]
+            now[name] = table[self.step, self.kind_of_row, now["last_pitch"]]
+        for name, table in self._planned.items():
+            now[name] = table[self.step].take(self.kind_of_row)
+        for name in self._derived:
+            now[name] = _DERIVED[name].value(*(now[need] for need in _DERIVED[name].needs))
 
     def hear(self, events: ByMelody) -> None:
-        now, played = self.now, events + 1
+        now, played, rows = self.now, events + 1, np.arange(len(events))
         self._played[self.step] = played
         self.step += 1
-        if self._hears_echo:
-            echoes = [(played == now[lagged]) << bit for bit, lagged in enumerate(_ECHOED)]
-            now[ECHO] = sum(echoes[1:], echoes[0])
-        for name, sources in self._sources.items():
-            if sources.shape[1] == 1:
-                now[name] = self._played[sources[self.step, 0]]
-            else:
-                now[name] = self._played[sources[self.step, self.kind_of_row], np.arange(len(events))]
+        for name in self._echoes:
+            echoes = [(played == now[watched]) << bit for bit, watched in enumerate(_ECHOES[name])]
+            now[name] = sum(echoes[1:], echoes[0])
         if self._hears_pitches:
             struck = played * (events >= FIRST_PITCH)
-            now["last_pitch"] = np.where(struck, struck, now["last_pitch"])
+            self._last_pitches[self.step] = now["last_pitch"] = np.where(struck, struck, now["last_pitch"])
             now["highest_pitch"] = np.maximum(now["highest_pitch"], struck)
             lowest = now["lowest_pitch"]
             now["lowest_pitch"] = np.where(lowest * struck, np.minimum(lowest, struck), lowest + struck)
-            self._relate()
+        for name, sources in self._sources.items():
+            past = self._last_pitches if name in sequence_inputs.EARLIER_PITCHES else self._played
+            if sources.shape[1] == 1:
+                now[name] = past[sources[self.step, 0]]
+            else:
+                now[name] = past[sources[self.step].take(self.kind_of_row), rows]
+        self._derive()
 
     def select(self, rows: Array) -> None:
-        self._played, self.kind_of_row = self._played[:, rows], self.kind_of_row[rows]
+        self._played, self._last_pitches = self._played[:, rows], self._last_pitches[:, rows]
+        self.kind_of_row = self.kind_of_row[rows]
         self.now = {name: values[rows] for name, values in self.now.items()}

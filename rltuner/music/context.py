@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,14 @@ class Context:
     pickup_steps: int = 0  # before the first bar line; the frame's steps count them
     loop: bool = False  # the end leads into the start
     accompanied: Accompanied | None = None  # where the frame's line is a further voice
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, because each of a model's inputs is cached by its context."""
+        return hash(tuple(getattr(self, each.name) for each in dataclasses.fields(self)))
 
     def tune(self, events: ByStep) -> Tune:
         """What `events` sound like here, in the key's usual register."""
@@ -72,7 +81,8 @@ class Context:
         sources = np.full(steps, -1)
         for index, part in enumerate(self.form):
             if earlier := earlier_playing(self.form, index):
-                copied = np.arange(part.start_step + part.copied_from, min(part.start_step + part.copied_to, steps))
+                end = min(part.start_step + part.copied_to, steps, self.frame.steps)
+                copied = np.arange(part.start_step + part.copied_from, end)
                 sources[copied] = np.maximum(copied - part.start_step + earlier.start_step, -1)
         if self.harmony or self.frame.chords:
             chords, which = self.chords_by_step(steps)

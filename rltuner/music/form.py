@@ -8,6 +8,7 @@ from rltuner.errors import InputError
 MOST_PARTS = 64
 # How a part ends. A full cadence rests on the tonic, a half cadence on a note of the dominant's chord.
 ANY_ENDING, FULL_CADENCE, HALF_CADENCE, OTHER_CADENCE, RUNS_ON = range(5)
+NO_PART, SAME_PART, EARLIER_PART, NEW_PART = range(4)  # what follows a part
 _MARKED_LETTER = r"[A-Z](?:['′]+|\d+)?"  # noqa: RUF001
 
 
@@ -64,3 +65,12 @@ def earlier_playing(parts: tuple[Part, ...], index: int) -> Part | None:
         each for each in before if each.letter == part.letter
     ]
     return alike[0] if alike else None
+
+
+def what_follows(parts: tuple[Part, ...], index: int, loop: bool) -> int:
+    if index + 1 == len(parts) and not loop:
+        return NO_PART
+    letter = parts[(index + 1) % len(parts)].letter
+    if letter == parts[index].letter:
+        return SAME_PART
+    return EARLIER_PART if any(part.letter == letter for part in parts[:index]) else NEW_PART

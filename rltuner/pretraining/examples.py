@@ -1,19 +1,16 @@
 """What pretraining learns from: excerpts of every length, also recast in modes and metres that a corpus lacks."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from rltuner.backend.supervised import Examples
-from rltuner.corpus.strains import Strain, by_frame, distinct, in_mode
+from rltuner.corpus.strains import Strain, by_frame, distinct, in_meter, in_mode, is_compound
 from rltuner.model.inputs import METERS, whole_inputs
 from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts
-from rltuner.music.events import HOLD
 from rltuner.music.key import MODES
-from rltuner.music.meter import Meter
 from rltuner.rewards.statistics import ends_settled
 
 _BAR_CHOICES = {4: 0.12, 8: 0.48, 16: 0.22, 32: 0.08, 0: 0.1}  # 0: any length up to 32
@@ -42,29 +39,11 @@ def excerpts(passages: list[Strain], rng: np.random.Generator) -> list[Strain]:
     for strain in list(strains):
         if rare_modes and rng.random() < _RECAST_SHARE:
             strains.append(in_mode(strain, rare_modes[rng.integers(len(rare_modes))]))
-        alike = [meter for meter in rare_meters if _is_compound(meter) == _is_compound(strain.meter)]
+        alike = [meter for meter in rare_meters if is_compound(meter) == is_compound(strain.meter)]
         if alike and strain.bars <= 16 and rng.random() < _RECAST_SHARE:
             # METERS runs from common to rare, and so does the choice.
             strains.append(in_meter(strain, alike[int(len(alike) * rng.random() ** 2)]))
     return [strains[index] for index in rng.permutation(len(strains))]
-
-
-def _is_compound(meter: Meter) -> bool:
-    return set(meter.beat_lengths) == {6}
-
-
-def in_meter(strain: Strain, meter: Meter) -> Strain:
-    """Each bar with beats dropped from its middle, or repeated."""
-    cell = 6 if _is_compound(meter) else 4
-    cells = [size for beat in meter.beat_lengths for size in ([beat] if beat <= 6 else [4] * (beat // 4))]
-    bars = strain.events.reshape(strain.bars, -1)
-    have = max(1, bars.shape[1] // cell)
-    columns: list[int] = []
-    for index, size in enumerate(cells):
-        source = (index if index < len(cells) // 2 else index - len(cells)) % have
-        columns += range(source * cell, source * cell + size)
-    padded = np.pad(bars, ((0, 0), (0, 6)), constant_values=HOLD)
-    return dataclasses.replace(strain, events=padded[:, columns].ravel(), meter=meter)
 
 
 def batches(

@@ -1,0 +1,1 @@
+"""How the `styles` model is made: see docs/models.md."""
