@@ -21,8 +21,8 @@ from rltuner.pretraining.heard_plans import heard_plan
 
 MOST_STEPS = 512
 # How often a style's tunes are seen in one pass.
-_PASSES = {"reel": 1.3, "jig": 1.3, "hornpipe": 1.6, "waltz": 1.3, "hymn": 1, "song": 0.8, "standard": 1.5, "baroque": 1.2}
-_PASSES_OF_NO_STYLE = 0.3
+_PASSES = {"reel": 1.3, "jig": 1, "hornpipe": 1.6, "waltz": 1.6, "hymn": 1, "song": 0.3, "standard": 1.4, "baroque": 1}
+_PASSES_OF_NO_STYLE = 1
 _OTHER_MODES = ("minor", "minor", "dorian", "dorian", "mixolydian", "mixolydian", "phrygian", "lydian", "locrian")
 _COPIED_WEIGHT, _CADENCE_WEIGHT = 0.05, 2.0
 
@@ -128,14 +128,10 @@ def as_they_are(pieces: list[Piece]) -> list[Example]:
     return examples
 
 
-def batches_of(examples: list[Example], batch_steps: int, least_steps: int = 1) -> list[Example]:
+def batches_of(examples: list[Example], rows: int) -> list[Example]:
     """Examples of like length together, as [steps, batch, ...]."""
-    groups: list[list[Example]] = [[]]
-    for example in sorted(examples, key=lambda example: len(example.events) // 32):
-        if len(groups[-1]) * len(example.events) >= batch_steps:
-            groups.append([])
-        groups[-1].append(example)
-    return [Example(*map(_padded, zip(*group))) for group in groups if sum(map(len, (each.events for each in group))) >= least_steps]
+    ordered = sorted(examples, key=lambda example: len(example.events) // 16)
+    return [Example(*map(_padded, zip(*ordered[start : start + rows]))) for start in range(0, len(ordered), rows)]
 
 
 def _padded(arrays: tuple[Array, ...]) -> Array:
@@ -143,9 +139,3 @@ def _padded(arrays: tuple[Array, ...]) -> Array:
     for column, array in enumerate(arrays):
         result[: len(array), column] = array
     return result
-
-
-def some_batches(pieces: list[Piece], share: int, seed: int, batch_steps: int) -> list[Example]:
-    """From one pass over one piece in `share`. Each `share` seeds in a row cover every piece once."""
-    chosen = np.random.default_rng(seed // share).permutation(len(pieces))[seed % share :: share]
-    return batches_of(one_pass([pieces[index] for index in chosen], seed), batch_steps, batch_steps // 2)

@@ -1,7 +1,10 @@
-"""The network of `rltuner.model.network`, fitted in PyTorch. Nothing in rltuner itself needs PyTorch."""
+"""The network of `rltuner.model.network`, fitted in PyTorch. Nothing in rltuner itself needs PyTorch.
+
+Whole pieces are long, so they are learned a stretch at a time with the state carried over, which `pretrain` cannot do.
+"""
 
 import math
-import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,82 +13,87 @@ from torch.nn import functional
 
 from recipes.styles.examples import Example
 from rltuner.model.inputs import offsets
-from rltuner.model.network import Layout, Network
+from rltuner.model.network import Network
 from rltuner.music.events import EVENT_COUNT
 
-Batch = tuple[torch.Tensor, ...]  # an Example's arrays, as [steps, batch, ...]
-_DEVICE = "cuda" if torch.cuda.device_count() else "cpu"
+State = list[tuple[torch.Tensor, torch.Tensor]]
+_STRETCH_STEPS = 64
 _WARMING_SHARE = 0.02
-# Dropout makes a better predictor but a vaguer composer, so it fades over the last of the updates.
-_FADING_SHARE = 0.15
+_LEAST_WEIGHT = 0.15  # of a stretch's steps; one that is nearly all repeats is only listened to
+_EMBEDDING_PACE = 2.0  # most of its rows start from nothing
 
 
 @dataclass(frozen=True)
 class Schedule:
-    updates: int = 5000
-    learning_rate: float = 0.004
-    weight_decay: float = 0.1
-    dropout: float = 0.15
-    seed: int = 0
-
-
-def on_device(batch: Example) -> Batch:
-    return tuple(torch.from_numpy(array).to(_DEVICE) for array in batch)
+    learning_rate: float
+    weight_decay: float
+    dropout: float  # it makes a better predictor but a vaguer composer, so it fades as learning goes on
 
 
 class Student:
-    def __init__(self, layout: Layout, schedule: Schedule) -> None:
-        self.layout, self.schedule = layout, schedule
-        start = Network.random(layout, np.random.default_rng(schedule.seed)).weights
-        self.weights = {name: torch.tensor(array, device=_DEVICE, requires_grad=True) for name, array in start.items()}
-        self._offsets = torch.tensor(list(offsets(layout.features).values()), device=_DEVICE)
-        self._pointers = torch.tensor([layout.features.index(name) for name in layout.pointers], device=_DEVICE)
-        matrices, biases = ([each for each in self.weights.values() if each.ndim == axes] for axes in (2, 1))
-        groups = [{"params": matrices}, {"params": biases, "weight_decay": 0.0}]
-        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay)
+    def __init__(self, start: Network, schedule: Schedule) -> None:
+        self.layout, self.schedule = start.layout, schedule
+        self.weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.weights.items()}
+        self._offsets = torch.tensor(list(offsets(self.layout.features).values()))
+        self._pointers = torch.tensor([self.layout.features.index(name) for name in self.layout.pointers])
+        others = [each for name, each in self.weights.items() if name != "embedding"]
+        groups = [{"params": [self.weights["embedding"]], "pace": _EMBEDDING_PACE}, {"params": others, "pace": 1.0}]
+        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
 
     def network(self) -> Network:
-        return Network(self.layout, {name: each.detach().cpu().numpy().copy() for name, each in self.weights.items()})
+        return Network(self.layout, {name: each.detach().numpy().copy() for name, each in self.weights.items()})
 
-    def _lstm(self, index: int, below: torch.Tensor, dropout: float) -> torch.Tensor:
-        units, width = self.layout.layers[index], below.shape[2]
-
+    def _lstm(self, index: int, below: torch.Tensor, state: State) -> torch.Tensor:
         def reordered(name: str) -> torch.Tensor:
             admit, candidate, forget, emit = self.weights[f"lstm.{index}.{name}"].chunk(4, dim=-1)
             return torch.cat([admit, forget, candidate, emit], dim=-1)
 
-        kernel, bias = reordered("kernel").T, reordered("bias")
-        recurrent = functional.dropout(kernel[:, width:].contiguous(), 1.5 * dropout)
-        parameters = [kernel[:, :width].contiguous(), recurrent, bias, torch.zeros_like(bias)]
-        state = below.new_zeros(1, below.shape[1], units)
-        with warnings.catch_warnings(action="ignore"):  # that the weights are not one block of memory
-            return torch.lstm(below, (state, state), parameters, True, 1, 0.0, torch.is_grad_enabled(), False, False)[0]
+        kernel, bias, width = reordered("kernel").T, reordered("bias"), below.shape[2]
+        parameters = [kernel[:, :width].contiguous(), kernel[:, width:].contiguous(), bias, torch.zeros_like(bias)]
+        output, hidden, cell = torch.lstm(below, state[index], parameters, True, 1, 0.0, True, False, False)
+        state[index] = (hidden.detach(), cell.detach())
+        return output
 
-    def total_loss(self, batch: Batch, dropout: float = 0.0) -> torch.Tensor:
-        categories, events, weights = batch[0].long(), batch[1].long(), batch[2].float()
-        embedding = self.weights["embedding"]
-        chosen = embedding.new_zeros(*events.shape, len(embedding)).scatter_(2, categories + self._offsets, 1.0)
-        hidden = functional.dropout(chosen @ embedding, dropout)
+    def _total_loss(self, stretch: Example, state: State, dropout: float) -> torch.Tensor:
+        categories, events, weights = (torch.from_numpy(each) for each in stretch)
+        categories = categories.long()
+        rows = (categories + self._offsets).flatten(0, 1)
+        hidden = functional.embedding_bag(rows, self.weights["embedding"], mode="sum").view(*events.shape, -1)
         for index in range(len(self.layout.layers)):
-            hidden = self._lstm(index, hidden, dropout)
+            hidden = self._lstm(index, hidden, state)
             hidden = hidden * functional.dropout(torch.ones_like(hidden[:1]), dropout)
         head = hidden @ self.weights["head.kernel"] + self.weights["head.bias"]
         logits = functional.pad(head[..., :EVENT_COUNT], (1, 0))  # category 0 points at no event
         logits = logits.scatter_add(2, categories[..., self._pointers], head[..., EVENT_COUNT:-1])[..., 1:]
-        return -(logits.log_softmax(2).gather(2, events[..., None])[..., 0] * weights).sum()
+        return -(logits.log_softmax(2).gather(2, events.long()[..., None])[..., 0] * weights).sum()
 
-    def update(self, batch: Batch, progress: float) -> None:
-        """`progress` runs from 0 to 1."""
-        pace = min(1.0, 0.01 + progress / _WARMING_SHARE) * (0.51 + 0.49 * math.cos(math.pi * progress))
+    def _stretches(self, batch: Example) -> Iterator[tuple[Example, State]]:
+        state = [(torch.zeros(1, batch.events.shape[1], units),) * 2 for units in self.layout.layers]
+        for start in range(0, len(batch.events), _STRETCH_STEPS):
+            yield Example(*(each[start : start + _STRETCH_STEPS] for each in batch)), state
+
+    def learn(self, batches: list[Example], progress: float) -> None:
+        """From these batches in turn, a stretch of each. `progress` runs from 0 to 1."""
+        pace = min(1.0, 0.3 + progress / _WARMING_SHARE) * (0.51 + 0.49 * math.cos(math.pi * progress))
         for group in self._optimizer.param_groups:
-            group["lr"] = self.schedule.learning_rate * pace
-        self._optimizer.zero_grad()
-        dropout = self.schedule.dropout * min(1.0, (1 - progress) / _FADING_SHARE)
-        (self.total_loss(batch, dropout) / batch[1].numel()).backward()
-        torch.nn.utils.clip_grad_norm_(list(self.weights.values()), 0.5)
-        self._optimizer.step()
+            group["lr"] = self.schedule.learning_rate * pace * group["pace"]
+        waiting = [self._stretches(batch) for batch in batches]
+        while waiting:
+            if (following := next(stretches := waiting.pop(0), None)) is None:
+                continue
+            waiting.append(stretches)
+            stretch, state = following
+            teaches = bool(stretch.weights.mean(dtype=np.float32) > _LEAST_WEIGHT)
+            with torch.set_grad_enabled(teaches):
+                loss = self._total_loss(stretch, state, self.schedule.dropout * min(1.0, 3 * (1 - progress)))
+            if teaches:
+                self._optimizer.zero_grad()
+                (loss / (_STRETCH_STEPS * stretch.events.shape[1])).backward()
+                torch.nn.utils.clip_grad_norm_(list(self.weights.values()), 0.7)
+                self._optimizer.step()
 
     @torch.no_grad()
-    def loss(self, batches: list[Batch]) -> float:
+    def loss(self, batches: list[Example]) -> float:
         """Nats a step."""
-        return float(sum(map(self.total_loss, batches)) / sum(batch[2].float().sum() for batch in batches))
+        total = sum(self._total_loss(*each, 0.0) for batch in batches for each in self._stretches(batch))
+        return float(total / sum(batch.weights.sum(dtype=np.float32) for batch in batches))

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rltuner.model.form_inputs import REPEATED
 from rltuner.model.inputs import RunningInputs
 from rltuner.model.network import NetworkState, log_softmax
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.steering import AnyNetwork, Steered, SteeringState
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
-from rltuner.music.events import EVENT_COUNT
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH
+
+# What a form asks for is this much likelier, in nats. It is finite so that a user's own limits can overrule it.
+_INSISTENCE = 45.0
 
 
 class Outputs(NamedTuple):
@@ -36,6 +40,10 @@ class Decoder:
         }
         self._steerings = {each: SteeringState(each, contexts, steps) for each in networks if isinstance(each, Steered)}
         features = tuple(name for each in networks for name in each.lstm.layout.features + each.layout.features)
+        self._struck: Array | None = None  # [steps, kinds], where there is a form
+        if any(kind.form for kind in contexts.kinds):
+            self._struck = np.stack([kind.struck_steps(steps) for kind in contexts.kinds], axis=1)
+            features += (REPEATED,)
         self._inputs = RunningInputs(features, contexts, steps)
 
     def outputs(self) -> Outputs:
@@ -55,6 +63,8 @@ class Decoder:
             found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.lstm))
         (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
         log_policy = log_softmax(logits + log_prior) if self._adds_prior else log_probabilities(self._policy)
+        if self._struck is not None and (bonus := self._insisted(self._struck[self._inputs.step])) is not None:
+            log_policy, log_prior = log_softmax(log_policy + bonus), log_softmax(log_prior + bonus)
         return Outputs(log_policy, log_prior, logits, value)
 
     def hear(self, events: ByMelody) -> None:
@@ -66,6 +76,16 @@ class Decoder:
     def seen(self) -> NamedArrays:
         """What a steered policy was given for the latest outputs, beside its features. Each is [..., batch]."""
         return self._steerings[self._policy].seen if isinstance(self._policy, Steered) else {}
+
+    def _insisted(self, is_struck: Array) -> Array | None:
+        """[events, batch]: what keeps any model to the form, whether it has learned to or not."""
+        repeated = self._inputs.now[REPEATED]
+        if not (repeated.any() or is_struck.any()):
+            return None
+        bonus = np.zeros((1 + EVENT_COUNT, len(repeated)), dtype=np.float32)  # by category
+        bonus[repeated, np.arange(len(repeated))] = _INSISTENCE
+        bonus[1 : 1 + FIRST_PITCH, is_struck[self._inputs.kind_of_row]] = -_INSISTENCE
+        return bonus[1:]
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these melodies only."""

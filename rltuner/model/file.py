@@ -15,6 +15,7 @@ from rltuner.model.note_rnn import VALUE_KINDS, NoteRNN
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import AnyNetwork, Steered, SteeringLayout
 from rltuner.model.tensors import read_tensors, tensor_bytes
+from rltuner.model.triplets import HEAD_WIDTH
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
 from rltuner.music.frame import Frame
@@ -29,6 +30,7 @@ _VOCABULARY = {
     "lowest_midi": LOWEST_MIDI,
     "steps_per_quarter": STEPS_PER_QUARTER,
 }
+_TRIPLET_HEAD = "triplets/head"
 _POLICIES = ("softmax", "prior_times_exp")
 
 
@@ -60,6 +62,8 @@ def model_bytes(model: NoteRNN) -> bytes:
         header["shares_lstm"] = len(networks) < len(roles)
     for role, steered in steerings.items():
         tensors |= {f"{role}/steering/{name}": array for name, array in steered.weights.items()}
+    if model.triplet_head is not None:
+        tensors[_TRIPLET_HEAD] = model.triplet_head
     return tensor_bytes("model", MODEL_FORMAT, header, tensors)
 
 
@@ -92,6 +96,7 @@ def read_model(path: Path, name: str | None = None) -> NoteRNN:
             header["values"],
             bool(header["primed"]),
             Provenance.from_json(header["info"]),
+            tensors[_TRIPLET_HEAD].reshape(-1, HEAD_WIDTH) if _TRIPLET_HEAD in tensors else None,
         )
 
 

@@ -13,9 +13,8 @@ from rltuner.model.character import RANKS
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.context import Context
 from rltuner.music.form import NEW_PART, NO_PART, Part, earlier_playing, what_follows
-from rltuner.music.styles import STYLES
+from rltuner.music.styles import STYLE_NUMBERS
 
-_STYLE_NUMBERS = {name: number for number, name in enumerate(STYLES, 1)}
 _SIZES = {
     "style": 17,
     "pickup": 17,
@@ -72,7 +71,7 @@ def _tables(context: Context, steps: int) -> dict[str, Array]:
     characters = np.array([part.character for part in parts])
     heights = np.append(characters[1:, 0], characters[0, 0] * context.loop)
     tables = {
-        "style": _STYLE_NUMBERS.get(context.style or "", 0),
+        "style": STYLE_NUMBERS[context.style],
         "pickup": min(context.pickup_steps, 16),
         "steps_left": 16 if context.loop else np.clip(context.frame.steps - 1 - step, 0, 16),
         "part_bar": np.where(step < start, 0, 1 + _capped((step - start) // bar)),

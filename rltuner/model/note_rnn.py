@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import AnyNetwork
+from rltuner.music.arrays import Array
 from rltuner.music.frame import Frame
 
 # How Q-values follow from the outputs.
@@ -25,6 +26,12 @@ class NoteRNN:
     values: str = NO_VALUES
     primed: bool = False  # starts from one random event, as Magenta's networks do
     provenance: Provenance = field(default_factory=Provenance)
+    triplet_head: Array | None = None  # see `model.triplets`
+
+    @property
+    def style(self) -> str | None:
+        """The one that it composes in unless told otherwise."""
+        return self.frame.style
 
     @property
     def is_tuned(self) -> bool:
@@ -35,7 +42,8 @@ class NoteRNN:
         """The model that this one was tuned from; a prior's is itself."""
         if self.prior_network is None:
             return self
-        return NoteRNN(self.provenance.prior or "prior", self.prior_network, self.frame, primed=self.primed)
+        name = self.provenance.prior or "prior"
+        return NoteRNN(name, self.prior_network, self.frame, primed=self.primed, triplet_head=self.triplet_head)
 
     @property
     def digest(self) -> str:

@@ -5,9 +5,11 @@ import itertools
 
 import numpy as np
 
-from rltuner.errors import InputError
+from rltuner.errors import InputError, unknown
+from rltuner.model.habits import DENSITIES, Habits, habits_of
 from rltuner.music.context import Context, Contexts
-from rltuner.music.form import ANY_ENDING, FULL_CADENCE, Part, parse_form
+from rltuner.music.form import ANY_ENDING, FULL_CADENCE, HALF_CADENCE, NO_PART, SAME_PART, Character, Part, earlier_playing, parse_form, what_follows
+from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES
 
@@ -58,6 +60,64 @@ def _bars_of_parts(count: int, bars: int) -> list[int]:
     return lengths
 
 
+def _nearest_style(context: Context) -> str:
+    """For a piece that names none: a lead sheet where it has chords, and else a dance."""
+    beats, has_chords = context.frame.meter.beat_lengths, bool(context.harmony or context.frame.chords)
+    if set(beats) == {6}:
+        return "song" if has_chords else "jig"
+    return "waltz" if len(beats) == 3 else "standard" if has_chords else "reel"
+
+
+def _ending(base: Context, parts: tuple[Part, ...], index: int, habits: Habits, rng: np.random.Generator) -> int:
+    """Of any part but a piece's last."""
+    if base.harmony or base.frame.chords:
+        return ANY_ENDING  # the chords say
+    part, follows = parts[index], what_follows(parts, index, base.loop)
+    earlier, is_first_letter = earlier_playing(parts, index), part.letter == parts[0].letter
+    leads_round = index == len(parts) - 1
+    is_heard_once = follows != SAME_PART and not earlier
+    if leads_round or is_heard_once or (is_first_letter and base.style and STYLES[base.style].first_part_opens):
+        return HALF_CADENCE
+    if earlier:
+        return habits.ending_after(earlier.ending, rng)
+    return habits.first_ending(rng)
+
+
+def _with_copy(base: Context, part: Part, earlier: Part, is_last: bool, habits: Habits, rng: np.random.Generator) -> Part:
+    """With the steps that it takes from its earlier playing. The rest is its own ending."""
+    meter, shared = base.frame.meter, min(part.length_steps, earlier.length_steps)
+    bar = meter.bar_steps
+    ends_alike = part.ending == earlier.ending and part.length_steps == earlier.length_steps
+    own = round(habits.own_bars(ends_alike, rng) * bar)
+    if is_last:
+        own = max(own, bar // 2)  # the earlier playing's last beats led on
+    if part.name != earlier.name:
+        own = shared
+    own = max(min(own, max(bar, shared // bar // 2 * bar)), base.pickup_steps)
+    bars, steps = divmod(shared - own, bar)
+    copied = bars * bar + max(beat for beat in meter.beat_starts if beat <= steps)
+    return part._replace(copied_from=-base.pickup_steps, copied_to=copied)
+
+
+def _planned(
+    base: Context,
+    blank: tuple[Part, ...],
+    characters: dict[str, Character],
+    closes: bool,
+    habits: Habits,
+    rng: np.random.Generator,
+) -> Context:
+    parts = blank
+    for index, part in enumerate(blank):
+        is_last = what_follows(parts, index, base.loop) == NO_PART
+        ending = (FULL_CADENCE if closes else ANY_ENDING) if is_last else _ending(base, parts, index, habits, rng)
+        part = part._replace(ending=ending, character=characters[part.letter])
+        if earlier := earlier_playing(parts, index):
+            part = _with_copy(base, part, earlier, is_last, habits, rng)
+        parts = (*parts[:index], part, *parts[index + 1 :])
+    return dataclasses.replace(base, form=parts)
+
+
 def plan_pieces(
     base: Context,
     count: int,
@@ -73,13 +133,27 @@ def plan_pieces(
     `closes` plans a full cadence at the end; a loop leads round instead. Turn `with_character` off where a primer or
     narrow limits decide how high and how busy the parts are. `density` is "sparse", "normal" or "busy".
     """
+    if density is not None and density not in DENSITIES:
+        raise unknown("density", density, DENSITIES)
     bar = base.frame.meter.bar_steps
-    bars = -(-(base.frame.steps - base.pickup_steps) // bar)
+    bars = max(1, -(-(base.frame.steps - base.pickup_steps) // bar))
     names = usual_form(base.style, bars) if form is None else parse_form(form)
-    parts, start = [], base.pickup_steps
-    for index, (name, length) in enumerate(zip(names, _bars_of_parts(len(names), bars))):
-        ending = FULL_CADENCE if index == len(names) - 1 and closes and not base.loop else ANY_ENDING
-        copied = (length - 1) * bar * (name in names[:index])
-        parts.append(Part(name, start, length * bar, ending, 0, copied))
-        start += length * bar
-    return Contexts.alike(dataclasses.replace(base, form=tuple(parts)), count)
+    lengths = [bar * each for each in _bars_of_parts(len(names), bars)]
+    blank = tuple(map(Part, names, itertools.accumulate(lengths, initial=base.pickup_steps), lengths))
+    style, letters = base.style or _nearest_style(base), list(dict.fromkeys(part.letter for part in blank))
+    habits, rows = habits_of(style), []
+    if with_character:
+        base = dataclasses.replace(base, style=style)
+    for own_rng in rng.spawn(count):
+        characters = habits.characters(len(letters), own_rng, density)
+        if not with_character:
+            characters = [Character(density=each.density if density else 0) for each in characters]
+        rows.append(_planned(base, blank, dict(zip(letters, characters)), closes, habits, own_rng))
+    return Contexts.of(rows)
+
+
+def usual_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
+    """Those of a model's plain samples: whole pieces where its frame has a style, and else the frame alone."""
+    if frame.style is None:
+        return Contexts.alike(frame, count)
+    return plan_pieces(Context(frame, style=frame.style), count, rng)

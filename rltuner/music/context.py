@@ -76,6 +76,11 @@ class Context:
         bar = self.since_bar_one(steps) // self.frame.meter.bar_steps
         return [None, *self.frame.chords], np.where(bar < 0, 0, 1 + bar % len(self.frame.chords))
 
+    def struck_steps(self, steps: int) -> ByStep:
+        """Whether a note must start there: each part and its pickup does, so that a repeat sign can stand before it."""
+        starts = [part.start_step - before for part in self.form for before in (0, self.pickup_steps)]
+        return np.isin(np.arange(steps), starts)
+
     def repeated_steps(self, steps: int) -> ByStep:
         """The earlier step that each must repeat, or -1. A bar over other chords than before is written anew."""
         sources = np.full(steps, -1)

@@ -7,6 +7,7 @@ from rltuner.errors import InputError
 from rltuner.music.chords import Chord, parse_chords
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.styles import parse_style
 
 MAX_COMPOSED_STEPS = 16_384
 
@@ -20,6 +21,7 @@ class Frame:
     steps: int = 128
     chords: tuple[Chord, ...] = ()
     voice: str = field(default="", kw_only=True)  # "bass" or "alto", where the line is no melody
+    style: str | None = field(default=None, kw_only=True)  # of the pieces, where none is asked for
 
     @property
     def bars(self) -> int:
@@ -49,10 +51,12 @@ class Frame:
     def to_json(self) -> dict[str, Any]:
         chords = " ".join(map(str, self.chords))
         stored = {"key": str(self.key), "meter": str(self.meter), "steps": self.steps, "chords": chords}
-        return stored | {"voice": self.voice} if self.voice else stored
+        return stored | {name: value for name in ("voice", "style") if (value := getattr(self, name))}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Frame":
         chords = parse_chords(stored["chords"]) if stored["chords"] else ()
         voice = str(stored.get("voice", ""))
-        return cls(Key.parse(stored["key"]), Meter.parse(stored["meter"]), int(stored["steps"]), chords, voice=voice)
+        style = parse_style(stored["style"]).name if "style" in stored else None
+        key, meter = Key.parse(stored["key"]), Meter.parse(stored["meter"])
+        return cls(key, meter, int(stored["steps"]), chords, voice=voice, style=style)

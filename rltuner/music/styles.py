@@ -21,6 +21,7 @@ class Style:
     instrument: int  # General MIDI program
     accompaniment: str
     swing: bool = False
+    first_part_opens: bool = False  # it ends on the dominant each time, as in a binary form
 
     @property
     def bars(self) -> int:
@@ -40,9 +41,10 @@ STYLES = {
         Style("hymn", _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
         Style("song", _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _FLUTE, "block"),
         Style("standard", _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
-        Style("baroque", _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block"),
+        Style("baroque", _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block", first_part_opens=True),
     )
 }
+STYLE_NUMBERS: dict[str | None, int] = {None: 0} | {name: number for number, name in enumerate(STYLES, 1)}
 
 
 def parse_style(name: str) -> Style:

@@ -124,4 +124,6 @@ def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
     if not source or source.provenance.algorithm != settings.algorithm:
         network = network.without_values()  # another task's values would only mislead
     origin = Provenance(prior.name)
-    return NoteRNN("tuned", network, frame, prior.network, adds_prior, algorithm.values, start.primed, origin)
+    return NoteRNN(
+        "tuned", network, frame, prior.network, adds_prior, algorithm.values, start.primed, origin, prior.triplet_head
+    )
