@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from recipes.styles.corpus import Tunes
 from recipes.styles.examples import as_they_are, batches_of, one_pass
-from recipes.styles.learning import Schedule, Student
+from recipes.styles.learning import Student
+from recipes.styles.shipping import Recipe
 from recipes.styles.start import starting_network
 from rltuner.loading import load
 from rltuner.model.network import Network
@@ -17,17 +17,9 @@ from rltuner.model.network import Network
 _ROWS, _BATCHES_AT_ONCE = 32, 4
 
 
-class Recipe(NamedTuple):
-    start: str
-    styles: tuple[str, ...]
-    epochs: int
-    variants: int  # passes of examples, each varied anew; later epochs use them again
-    schedule: Schedule
-
-
 def fit(recipe: Recipe, tunes: Tunes, on_epoch: Callable[[Network], None] = lambda network: None) -> Network:
     torch.manual_seed(0)
-    student, rng = Student(starting_network(load(recipe.start).network), recipe.schedule), np.random.default_rng(0)
+    student, rng = Student(starting_network(load(recipe.start).network), recipe), np.random.default_rng(0)
     pieces = [piece for piece in tunes.training if piece.style in recipe.styles]
     held_out = {
         style: batches_of(as_they_are([piece for piece in tunes.validation if piece.style == style][:32]), _ROWS)

@@ -32,8 +32,8 @@ def _first_two(forms: list[tuple[Part, ...]], style: Style) -> np.ndarray:
     for form in forms:
         characters = list({part.letter: part.character for part in form}.values())
         if style.name in _DANCES:
-            letters = "".join(part.letter for part in form)
-            pairs += [characters[0] + characters[1]] * (letters.startswith(style.form) and characters[1].height > 0)
+            if "".join(part.letter for part in form).startswith(style.form):
+                pairs.append(characters[0] + characters[1])
         elif style.name == "baroque":  # few and long, and their openings are often a lone subject
             pairs += [a + b for a, b in zip(characters[:4], characters[1:]) if _stands_alone(a, style) and _stands_alone(b, style)]
         elif len(characters) > 1 and all(_stands_alone(each, style) for each in characters[:2]):

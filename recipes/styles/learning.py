@@ -5,13 +5,13 @@ Whole pieces are long, so they are learned a stretch at a time with the state ca
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from recipes.styles.examples import Example
+from recipes.styles.shipping import Recipe
 from rltuner.model.inputs import offsets
 from rltuner.model.network import Network
 from rltuner.music.events import EVENT_COUNT
@@ -23,22 +23,15 @@ _LEAST_WEIGHT = 0.15  # of a stretch's steps; one that is nearly all repeats is 
 _EMBEDDING_PACE = 2.0  # most of its rows start from nothing
 
 
-@dataclass(frozen=True)
-class Schedule:
-    learning_rate: float
-    weight_decay: float
-    dropout: float  # it makes a better predictor but a vaguer composer, so it fades as learning goes on
-
-
 class Student:
-    def __init__(self, start: Network, schedule: Schedule) -> None:
-        self.layout, self.schedule = start.layout, schedule
+    def __init__(self, start: Network, recipe: Recipe) -> None:
+        self.layout, self.recipe = start.layout, recipe
         self.weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.weights.items()}
         self._offsets = torch.tensor(list(offsets(self.layout.features).values()))
         self._pointers = torch.tensor([self.layout.features.index(name) for name in self.layout.pointers])
         others = [each for name, each in self.weights.items() if name != "embedding"]
         groups = [{"params": [self.weights["embedding"]], "pace": _EMBEDDING_PACE}, {"params": others, "pace": 1.0}]
-        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
+        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
 
     def network(self) -> Network:
         return Network(self.layout, {name: each.detach().numpy().copy() for name, each in self.weights.items()})
@@ -76,7 +69,7 @@ class Student:
         """From these batches in turn, a stretch of each. `progress` runs from 0 to 1."""
         pace = min(1.0, 0.3 + progress / _WARMING_SHARE) * (0.51 + 0.49 * math.cos(math.pi * progress))
         for group in self._optimizer.param_groups:
-            group["lr"] = self.schedule.learning_rate * pace * group["pace"]
+            group["lr"] = self.recipe.learning_rate * pace * group["pace"]
         waiting = [self._stretches(batch) for batch in batches]
         while waiting:
             if (following := next(stretches := waiting.pop(0), None)) is None:
@@ -85,7 +78,7 @@ class Student:
             stretch, state = following
             teaches = bool(stretch.weights.mean(dtype=np.float32) > _LEAST_WEIGHT)
             with torch.set_grad_enabled(teaches):
-                loss = self._total_loss(stretch, state, self.schedule.dropout * min(1.0, 3 * (1 - progress)))
+                loss = self._total_loss(stretch, state, self.recipe.dropout * min(1.0, 3 * (1 - progress)))
             if teaches:
                 self._optimizer.zero_grad()
                 (loss / (_STRETCH_STEPS * stretch.events.shape[1])).backward()

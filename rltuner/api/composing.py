@@ -9,9 +9,9 @@ from rltuner.composing import compose as composing
 from rltuner.composing.brief import meter_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
-from rltuner.model.file import shipped_models
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.styles import STYLE_MODEL
+from rltuner.music.meter import Meter
+from rltuner.music.styles import nearest_style, parse_style
 from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked
@@ -53,5 +53,8 @@ def _named_model(model: Model | PathLike | None, run: PathLike | None, checkpoin
 
 
 def _suited_model(asked: Request) -> str:
-    wants_plan = asked.style or asked.form or asked.chords or asked.pickup or asked.loop
-    return STYLE_MODEL if wants_plan and STYLE_MODEL in shipped_models() else DEFAULT_MODEL
+    if asked.style is not None:
+        return parse_style(asked.style).model
+    if asked.form or asked.chords or asked.pickup or asked.loop:
+        return nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords)).model
+    return DEFAULT_MODEL

@@ -20,7 +20,7 @@ from rltuner.cli.common import (
     melody_data,
     melody_lines,
 )
-from rltuner.music.styles import STYLE_MODEL
+from rltuner.music.styles import STYLE_MODELS
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 
 
@@ -30,8 +30,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--model",
         metavar="NAME|PATH",
-        help=f"folk, song, folk-tuned, song-tuned, {STYLE_MODEL} or a file "
-        f"(default: {STYLE_MODEL} for a style, a form, chords, a pickup or a loop; else {DEFAULT_MODEL})",
+        help=f"folk, song, folk-tuned, song-tuned, {', '.join(STYLE_MODELS)} or a file "
+        f"(default: one of the last two for a style, a form, chords, a pickup or a loop; else {DEFAULT_MODEL})",
     )
     add_checkpoint(parser)
     parser.add_argument(

@@ -19,7 +19,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.instruments import parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.styles import Style, parse_style
+from rltuner.music.styles import STYLE_MODELS, Style, parse_style
 from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, check_tempo, first_bar_line
 from rltuner.reading.primer import TypedTune
@@ -48,7 +48,7 @@ class Brief:
 
 
 def style_of(model: NoteRNN, request: Request) -> Style | None:
-    name = request.style if request.style is not None else getattr(model, "style", None) or None
+    name = request.style if request.style is not None else model.style
     return None if name is None else parse_style(name)
 
 
@@ -163,6 +163,8 @@ def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
     own, features = model.frame, model.prior.network.lstm.layout.features
     if request.style is not None and "style" not in features:
         warn(f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument")
+    elif request.style is not None and model.prior.name in set(STYLE_MODELS) - {parse_style(request.style).model}:
+        warn(f"{model.name} has not learned the style {request.style}; {parse_style(request.style).model} has")
     if "meter" not in features and wanted.meter != own.meter:
         raise InputError(
             f"{model.name} knows only {own.meter}, in any key and length; "

@@ -11,7 +11,7 @@ from rltuner.music.context import Context, Contexts
 from rltuner.music.form import ANY_ENDING, FULL_CADENCE, HALF_CADENCE, NO_PART, SAME_PART, Character, Part, earlier_playing, parse_form, what_follows
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
-from rltuner.music.styles import STYLES
+from rltuner.music.styles import STYLES, nearest_style
 
 _PLAIN_PART_BARS = 8  # with no style
 _LEAST_USUAL_PART_BARS = 4
@@ -58,14 +58,6 @@ def _bars_of_parts(count: int, bars: int) -> list[int]:
     lengths = [unit * (each + (index >= count - over)) for index in range(count)]
     lengths[-1] += bars % unit
     return lengths
-
-
-def _nearest_style(context: Context) -> str:
-    """For a piece that names none: a lead sheet where it has chords, and else a dance."""
-    beats, has_chords = context.frame.meter.beat_lengths, bool(context.harmony or context.frame.chords)
-    if set(beats) == {6}:
-        return "song" if has_chords else "jig"
-    return "waltz" if len(beats) == 3 else "standard" if has_chords else "reel"
 
 
 def _ending(base: Context, parts: tuple[Part, ...], index: int, habits: Habits, rng: np.random.Generator) -> int:
@@ -140,7 +132,8 @@ def plan_pieces(
     names = usual_form(base.style, bars) if form is None else parse_form(form)
     lengths = [bar * each for each in _bars_of_parts(len(names), bars)]
     blank = tuple(map(Part, names, itertools.accumulate(lengths, initial=base.pickup_steps), lengths))
-    style, letters = base.style or _nearest_style(base), list(dict.fromkeys(part.letter for part in blank))
+    letters = list(dict.fromkeys(part.letter for part in blank))
+    style = base.style or nearest_style(base.frame.meter, bool(base.harmony or base.frame.chords)).name
     habits, rows = habits_of(style), []
     if with_character:
         base = dataclasses.replace(base, style=style)

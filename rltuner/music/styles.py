@@ -6,12 +6,14 @@ from rltuner.errors import unknown
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 
-STYLE_MODEL = "styles"  # the shipped model that hears style, form and chords
+# The shipped models that hear style, form and chords.
+DANCE_MODEL, SONG_MODEL = STYLE_MODELS = ("dance-styles", "song-styles")
 
 
 @dataclass(frozen=True)
 class Style:
     name: str
+    model: str
     key: Key
     meter: Meter
     tempo_qpm: float
@@ -34,14 +36,14 @@ _D, _E_FLAT = Key(2), Key(-3)
 STYLES = {
     style.name: style
     for style in (
-        Style("reel", _D, Meter(4, 4), 200, "AABB", 8, 4, _VIOLIN, "oom-pah"),
-        Style("jig", _D, Meter(6, 8), 168, "AABB", 8, 2, _VIOLIN, "jig"),
-        Style("hornpipe", _D, Meter(4, 4), 150, "AABB", 8, 4, _VIOLIN, "oom-pah"),
-        Style("waltz", _D, Meter(3, 4), 150, "AABB", 8, 4, _VIOLIN, "waltz"),
-        Style("hymn", _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
-        Style("song", _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _FLUTE, "block"),
-        Style("standard", _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
-        Style("baroque", _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block", first_part_opens=True),
+        Style("reel", DANCE_MODEL, _D, Meter(4, 4), 200, "AABB", 8, 4, _VIOLIN, "oom-pah"),
+        Style("jig", DANCE_MODEL, _D, Meter(6, 8), 168, "AABB", 8, 2, _VIOLIN, "jig"),
+        Style("hornpipe", DANCE_MODEL, _D, Meter(4, 4), 150, "AABB", 8, 4, _VIOLIN, "oom-pah"),
+        Style("waltz", SONG_MODEL, _D, Meter(3, 4), 150, "AABB", 8, 4, _VIOLIN, "waltz"),
+        Style("hymn", SONG_MODEL, _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
+        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _FLUTE, "block"),
+        Style("standard", SONG_MODEL, _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
+        Style("baroque", SONG_MODEL, _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block", first_part_opens=True),
     )
 }
 STYLE_NUMBERS: dict[str | None, int] = {None: 0} | {name: number for number, name in enumerate(STYLES, 1)}
@@ -52,3 +54,10 @@ def parse_style(name: str) -> Style:
     if plain not in STYLES:
         raise unknown("style", name, STYLES)
     return STYLES[plain]
+
+
+def nearest_style(meter: Meter, has_chords: bool) -> Style:
+    """For a piece that names none: a lead sheet where it has chords, and else a dance."""
+    if set(meter.beat_lengths) == {6}:
+        return STYLES["song" if has_chords else "jig"]
+    return STYLES["waltz" if len(meter.beat_lengths) == 3 else "standard" if has_chords else "reel"]
