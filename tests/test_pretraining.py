@@ -7,9 +7,8 @@ from helpers import QUICK_FLAGS, SCALE, midi, track, walking_tunes, write, write
 
 import rltuner
 from rltuner.corpus.collection import read_corpus
-from rltuner.corpus.strains import Strain, all_passages, in_mode, strains_of
+from rltuner.corpus.strains import Strain, all_passages, in_meter, in_mode, strains_of
 from rltuner.music.meter import Meter
-from rltuner.corpus.strains import in_meter
 from rltuner.pretraining.nearest import strain_loss
 from rltuner.pretraining.ngram import ngram_loss
 from rltuner.pretraining.pretrain import split_by_tune

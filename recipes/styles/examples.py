@@ -102,7 +102,9 @@ def _example(context: Context, events: Array) -> Example:
     weights = np.where(context.repeated_steps(len(events)) >= 0, _COPIED_WEIGHT, 1).astype(np.float16)
     if context.form and context.form[-1].ending == FULL_CADENCE:
         weights[-context.frame.meter.bar_steps :] *= _CADENCE_WEIGHT
-    return Example(whole_inputs(PIECE_FEATURES, Contexts.alike(context, 1), events[None])[0], events.astype(np.int8), weights)
+    return Example(
+        whole_inputs(PIECE_FEATURES, Contexts.alike(context, 1), events[None])[0], events.astype(np.int8), weights
+    )
 
 
 def one_pass(pieces: list[Piece], seed: int) -> list[Example]:

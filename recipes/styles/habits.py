@@ -35,14 +35,20 @@ def _first_two(forms: list[tuple[Part, ...]], style: Style) -> np.ndarray:
             if "".join(part.letter for part in form).startswith(style.form):
                 pairs.append(characters[0] + characters[1])
         elif style.name == "baroque":  # few and long, and their openings are often a lone subject
-            pairs += [a + b for a, b in zip(characters[:4], characters[1:]) if _stands_alone(a, style) and _stands_alone(b, style)]
+            pairs += [
+                a + b
+                for a, b in zip(characters[:4], characters[1:])
+                if _stands_alone(a, style) and _stands_alone(b, style)
+            ]
         elif len(characters) > 1 and all(_stands_alone(each, style) for each in characters[:2]):
             pairs.append(characters[0] + characters[1])
     return np.array(pairs)
 
 
 def _habits(pieces: list[Piece], style: Style) -> Habits:
-    own = [held_to_the_end(piece) for piece in pieces if piece.style == style.name and piece.strain.meter == style.meter]
+    own = [
+        held_to_the_end(piece) for piece in pieces if piece.style == style.name and piece.strain.meter == style.meter
+    ]
     forms, bar = [heard_plan(piece, style.part_bars)[0].form for piece in own], style.meter.bar_steps
     ranks = _first_two(forms, style)
     scores = norm.ppf((rankdata(ranks, axis=0) - 0.5) / len(ranks))
@@ -51,7 +57,9 @@ def _habits(pieces: list[Piece], style: Style) -> Habits:
     np.fill_diagonal(correlations, 1)
 
     # Outside the dances a part that runs on was mostly cut in the wrong place, so only cadences count there.
-    is_planned = np.isin(range(RUNS_ON + 1), range(1, RUNS_ON + 1) if style.name in _DANCES else (FULL_CADENCE, HALF_CADENCE))
+    is_planned = np.isin(
+        range(RUNS_ON + 1), range(1, RUNS_ON + 1) if style.name in _DANCES else (FULL_CADENCE, HALF_CADENCE)
+    )
     endings, own_ends = np.zeros((RUNS_ON + 1,) * 2, int), np.zeros((2, 4 * _MOST_OWN_BARS + 1), int)
     endings[:, FULL_CADENCE] = own_ends[:, -1] = 1
     for form in forms:

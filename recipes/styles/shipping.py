@@ -39,7 +39,9 @@ def style_model(name: str, network: Network, tunes: Tunes) -> NoteRNN:
     learned, unseen = (len({piece.strain.tune for piece in side}) for side in (pieces, held_out))
     record = Pretraining(learned + unseen, unseen, recipe.start, recipe.epochs, None, None, None, recipe._asdict())
     frame = Frame(style.key, style.meter, style.bars * style.meter.bar_steps, style=style.name)
-    return NoteRNN(name, network, frame, provenance=Provenance(pretraining=record), triplet_head=fit_triplet_head(pieces))
+    return NoteRNN(
+        name, network, frame, provenance=Provenance(pretraining=record), triplet_head=fit_triplet_head(pieces)
+    )
 
 
 def with_triplet_head(name: str, tunes: Tunes) -> NoteRNN:

@@ -24,7 +24,9 @@ def starting_network(old: Network) -> Network:
     for name, row in offsets(layout.features).items():
         source, first = _HEIRS.get(name, (name, 0))
         if source in old_rows:
-            new["embedding"][row + first : row + SIZES[name]] = old.weights["embedding"][old_rows[source] :][: SIZES[name] - first]
+            new["embedding"][row + first : row + SIZES[name]] = old.weights["embedding"][old_rows[source] :][
+                : SIZES[name] - first
+            ]
     for head in ("head.kernel", "head.bias"):
         new[head][..., :EVENT_COUNT] = old.weights[head][..., :EVENT_COUNT]
         for column, name in enumerate(layout.pointers, EVENT_COUNT):

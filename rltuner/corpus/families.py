@@ -50,7 +50,9 @@ def families(entries: Sequence[Entry]) -> Array:
     links = [pair for pair, count in _pairs(runs).items() if count >= _SHARED_RUNS * min(len(runs[t]) for t in pair)]
     links += _pairs([{_title(entry)} - {""} for entry in entries])
     rows, columns = np.array(links, dtype=np.int64).reshape(-1, 2).T
-    return connected_components(coo_array((np.ones(len(rows)), (rows, columns)), (len(entries),) * 2), directed=False)[1]
+    return connected_components(coo_array((np.ones(len(rows)), (rows, columns)), (len(entries),) * 2), directed=False)[
+        1
+    ]
 
 
 def split_places(entries: Sequence[Entry]) -> Array:

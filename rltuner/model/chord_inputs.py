@@ -16,7 +16,13 @@ from rltuner.music.context import Context
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDDLE_C
 
 # A role -> the semitones above the root that can fill it, the likeliest first.
-_ROLES = {"root": (0,), "third": (4, 3, 5, 2), "fifth": (7, 6, 8), "colour": (10, 11, 9), "extension": (1, 2, 3, 6, 8, 9)}
+_ROLES = {
+    "root": (0,),
+    "third": (4, 3, 5, 2),
+    "fifth": (7, 6, 8),
+    "colour": (10, 11, 9),
+    "extension": (1, 2, 3, 6, 8, 9),
+}
 # What would contradict the third and the colour: E over Csus4 or Cm, B over C7, B flat over C6.
 _CLASHES = {"third": {4: 3, 3: 4, 5: 4, 2: 4}, "colour": {10: 11, 11: 10, 9: 10}}
 _NOTES = (*_ROLES, *(f"clash_with_{role}" for role in _CLASHES))

@@ -163,7 +163,9 @@ def _whole(name: str, contexts: Contexts, events: ByMelodyStep, known: dict[str,
     if name in _DERIVED:
         return _DERIVED[name].value(*(known[need] for need in _needs(name)))
     if name in _ECHOES:
-        return delayed(np.sum([(events + 1 == known[each]) << bit for bit, each in enumerate(_ECHOES[name])], 0), fill=0)
+        return delayed(
+            np.sum([(events + 1 == known[each]) << bit for bit, each in enumerate(_ECHOES[name])], 0), fill=0
+        )
     if _looks_back(name):
         return _earlier(name, contexts, known["last_pitch"] if _needs(name) else events + 1)
     if name in voice_inputs.RELATIVE:

@@ -8,7 +8,18 @@ import numpy as np
 from rltuner.errors import InputError, unknown
 from rltuner.model.habits import DENSITIES, Habits, habits_of
 from rltuner.music.context import Context, Contexts
-from rltuner.music.form import ANY_ENDING, FULL_CADENCE, HALF_CADENCE, NO_PART, SAME_PART, Character, Part, earlier_playing, parse_form, what_follows
+from rltuner.music.form import (
+    ANY_ENDING,
+    FULL_CADENCE,
+    HALF_CADENCE,
+    NO_PART,
+    SAME_PART,
+    Character,
+    Part,
+    earlier_playing,
+    parse_form,
+    what_follows,
+)
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES, nearest_style
@@ -75,7 +86,9 @@ def _ending(base: Context, parts: tuple[Part, ...], index: int, habits: Habits, 
     return habits.first_ending(rng)
 
 
-def _with_copy(base: Context, part: Part, earlier: Part, is_last: bool, habits: Habits, rng: np.random.Generator) -> Part:
+def _with_copy(
+    base: Context, part: Part, earlier: Part, is_last: bool, habits: Habits, rng: np.random.Generator
+) -> Part:
     """With the steps that it takes from its earlier playing. The rest is its own ending."""
     meter, shared = base.frame.meter, min(part.length_steps, earlier.length_steps)
     bar = meter.bar_steps

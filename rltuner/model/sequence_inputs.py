@@ -23,7 +23,10 @@ _FIRST_CATEGORY = 1 + FIRST_PITCH
 _SCALE_STEPS = 21
 # [mode, place on the scale] -> an event's category, and 0 for one place past either end.
 _CATEGORIES = np.array(
-    [[_FIRST_CATEGORY + 12 * octave + degree for octave in range(3) for degree in mode] + [0] for mode in MODES.values()]
+    [
+        [_FIRST_CATEGORY + 12 * octave + degree for octave in range(3) for degree in mode] + [0]
+        for mode in MODES.values()
+    ]
 )
 # [mode, category] -> the place on the scale; a chromatic note takes the one below.
 _PLACES = np.array([np.searchsorted(row[:-1], np.arange(EVENT_COUNT + 1), "right") - 1 for row in _CATEGORIES])
