@@ -7,7 +7,7 @@ from rltuner.composing import register
 from rltuner.composing.given import Given, given_by, opening_steps
 from rltuner.composing.harmony import harmony_after, harmony_of_chart
 from rltuner.composing.moving import moved
-from rltuner.composing.options import check_primer_options, parse_lengths, parse_range
+from rltuner.composing.options import check_options, parse_lengths, parse_range
 from rltuner.errors import InputError, warn
 from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
@@ -46,6 +46,14 @@ class Brief:
     def frame(self) -> Frame:
         return self.context.frame
 
+    @property
+    def keeps_ending(self) -> bool:
+        """Whether this is a variation that ends where its tune does."""
+        is_varied = self.primer is not None and self.request.vary is not None
+        return bool(
+            self.primer and is_varied and self.frame.steps < self.primer.length_steps + self.frame.meter.bar_steps
+        )
+
 
 def style_of(model: NoteRNN, request: Request) -> Style | None:
     name = request.style if request.style is not None else model.style
@@ -62,11 +70,13 @@ def meter_of(model: NoteRNN, request: Request) -> Meter:
 
 
 def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
-    check_primer_options(request, primer is not None)
+    check_options(request, primer is not None)
     style, padding = style_of(model, request), 0
     if primer:
         primer, padding = _from_its_pickup(primer, Meter.parse(request.meter or primer.meter))
     meter = primer.meter if primer else meter_of(model, request)
+    if style and request.style and primer and not request.meter and meter != style.meter:
+        warn(f"a {style.name} is in {style.meter}, but the primer's {meter} holds; give --meter to change it")
     key, chart = _key_and_chart(request, primer, model.frame, style, meter)
     lengths = None if request.lengths is None else parse_lengths(request.lengths)
     pickup = _pickup_steps(request, primer, style, meter, lengths)
@@ -123,6 +133,8 @@ def _pickup_steps(
     if primer:
         if request.pickup and not primer.pickup_steps:
             warn('--pickup is ignored, since the primer starts on a bar line; in typed notes mark one: "G4 | C5 D5"')
+        if request.pickup is False and primer.pickup_steps:
+            warn("--no-pickup is ignored, since the primer has one and is never moved")
         return primer.pickup_steps
     if not request.pickup:
         return 0

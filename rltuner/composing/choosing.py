@@ -94,7 +94,7 @@ def _merit(writer: Writer, takes: Sequence[Take], events: ByMelodyStep) -> ByMel
 
 def _theory(yardstick: Yardstick, context: Context, events: ByMelodyStep) -> ByMelody:
     """Rules count from a bar line, and are given the notes as the model heard them: those of its mode."""
-    pickup, key = context.pickup_steps, dataclasses.replace(context.frame.key, custom_scale=None)
+    pickup, key = context.pickup_steps % context.frame.steps, dataclasses.replace(context.frame.key, custom_scale=None)
     frame = dataclasses.replace(context.frame, key=key, steps=context.frame.steps - pickup)
     harmony = tuple((chord, start - pickup, length) for chord, start, length in context.harmony)
     contexts = Contexts.alike(Context(frame, harmony=harmony), len(events))

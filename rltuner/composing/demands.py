@@ -7,6 +7,8 @@ import numpy as np
 
 from rltuner.composing.brief import Brief
 from rltuner.composing.endings import ending_limits, loop_wishes
+from rltuner.composing.exercise_rhythm import easy_starts
+from rltuner.composing.given import Given
 from rltuner.composing.limits import (
     EVENTS,
     IS_PITCH,
@@ -21,7 +23,7 @@ from rltuner.composing.limits import (
 from rltuner.errors import InputError, warn
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.events import HOLD, MIDI_OFFSET, REST, encode
-from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH
+from rltuner.music.meter import DOWNBEAT
 from rltuner.music.tune import Tune
 
 
@@ -29,13 +31,13 @@ def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
     """`closes` wishes for the best final note. A model that has learned cadences needs no `holds_last_note`."""
     demands, wishes = _demands(brief), _wishes(brief)
     if brief.request.end_on_tonic:
-        held, bare = ending_limits(brief, only_tonic=True)
+        held, bare = ending_limits(brief)
         demands.append(dataclasses.replace(bare, name="--end-on-tonic"))
         wishes.insert(0, [held])
     elif closes:
         endings = ending_limits(brief)
         wishes.insert(min(len(wishes), 1), endings if holds_last_note else endings[1::2])
-    if brief.blank.loop:
+    if brief.blank.loop and not brief.keeps_ending:
         wishes += loop_wishes(brief)
     reach = with_wishes(all_of(demands), wishes, brief.given.events)
     if not reach.is_possible:
@@ -74,8 +76,8 @@ def _wishes(brief: Brief) -> list[list[Limit]]:
     if brief.lengths:  # an exercise is easy to count: no ties, no rests, and nothing held against the beat
         wishes.append([Limit(may_hold=strength != DOWNBEAT)])
         wishes.append([Limit(may_sound=_no_rest(step >= 0))])
-        wishes.append([Limit(lengths={length: _easy_starts(strength, length) for length in brief.lengths})])
-    if pickup:
+        wishes.append([Limit(lengths={length: easy_starts(strength, length) for length in brief.lengths})])
+    if pickup and not brief.keeps_ending:
         wishes.append([Limit(may_sound=_no_rest(step <= pickup), may_hold=step != pickup)])
     return wishes
 
@@ -86,14 +88,6 @@ def _strength(brief: Brief) -> ByStep:
 
 def _no_rest(where: ByStep) -> Array:
     return ~(where[:, None] & (EVENTS == REST))
-
-
-def _easy_starts(strength: ByStep, length: int) -> ByStep:
-    """On a beat; or, if the note ends by the next one, on an eighth; and anywhere for a sixteenth."""
-    beats = np.append(np.flatnonzero(strength >= BEAT), len(strength))
-    step = np.arange(len(strength))
-    is_within_beat = step + length <= beats[np.searchsorted(beats, step, "right")]
-    return np.asarray((strength >= BEAT) | (is_within_beat & ((strength == EIGHTH) | (length == 1))))
 
 
 def _rhythm_of(primer: Tune, steps: int) -> Limit:
@@ -114,7 +108,7 @@ def _rhythm_of(primer: Tune, steps: int) -> Limit:
 
 def _conflict(brief: Brief, limits: list[Limit]) -> InputError:
     names, blank = [limit.name for limit in limits], brief.blank
-    if brief.given.notes and Reach(all_of(limits), np.full_like(brief.given.events, -1)).is_possible:
+    if brief.given.notes and Reach(all_of(limits), Given.nothing(brief.frame.steps).events).is_possible:
         names.append("the primer's notes")
     if len(names) == 1 and limits[0].lengths:
         bars = f"{brief.frame.bars} bar{'s' * (brief.frame.bars > 1)}"
@@ -135,6 +129,9 @@ def _warn_of_own_notes(brief: Brief) -> None:
         return
     if request.range and brief.span and any(not brief.span[0] <= note.pitch <= brief.span[1] for note in notes):
         broken.append(f"--range {request.range}")
+    key = brief.blank.key
+    if request.scale and any((note.pitch - key.tonic) % 12 not in key.scale for note in notes):
+        broken.append(f"--scale {request.scale}")
     if brief.lengths and any(note.length_steps not in brief.lengths for note in notes):
         broken.append(f"--lengths {request.lengths}")
     if request.max_leap is not None and any(
@@ -143,5 +140,8 @@ def _warn_of_own_notes(brief: Brief) -> None:
         if not brief.given.is_free[earlier.start_step : later.start_step].any()
     ):
         broken.append(f"--max-leap {request.max_leap}")
+    is_last_own = notes and not brief.given.is_free[notes[-1].start_step :].any()
+    if request.end_on_tonic and is_last_own and notes[-1].pitch % 12 != key.tonic:
+        broken.append("--end-on-tonic")
     if broken:
         warn(f"the primer's notes conflict with {' and '.join(broken)}; they stay as they are, and the new notes obey")

@@ -4,7 +4,7 @@ import numpy as np
 
 from rltuner.composing.limits import NO_PITCH, NOTE, SILENCE, Reach
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody
-from rltuner.music.events import FIRST_PITCH, HOLD, REST
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, REST
 
 _REMEMBERED_NOTES = 6
 
@@ -17,6 +17,7 @@ class Drafts:
         self.melody = np.arange(count)  # which of the melodies asked for it is a draft of
         self.events = np.zeros((len(reach.is_free), count), dtype=np.int8)
         self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
+        self.times_struck = np.zeros((EVENT_COUNT, count), dtype=np.int16)
         self.first = np.full(count, NO_PITCH)
         self.is_silent = np.ones(count, dtype=bool)
         self.started = np.zeros(count, dtype=np.int64)  # the step of the latest note or rest
@@ -54,6 +55,7 @@ class Drafts:
         strikes, changes = events >= FIRST_PITCH, events != HOLD
         self.events[self.step] = events
         self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
+        self.times_struck[events, np.arange(len(self))] += strikes
         self.first = np.where(self.first == NO_PITCH, self.last, self.first)
         self.is_silent = np.where(changes, ~strikes, self.is_silent)
         self.started = np.where(changes, self.step, self.started)
@@ -65,4 +67,4 @@ class Drafts:
         """Go on with copies of these drafts only."""
         self.melody, self.events, self.recent = self.melody[rows], self.events[:, rows], self.recent[:, rows]
         self.first, self.is_silent, self.started = self.first[rows], self.is_silent[rows], self.started[rows]
-        self._latest_end = self._latest_end[rows]
+        self.times_struck, self._latest_end = self.times_struck[:, rows], self._latest_end[rows]

@@ -11,7 +11,7 @@ from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
 
 # By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
-_APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
+APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
 _CADENTIAL = -1.5
 _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
@@ -24,25 +24,27 @@ def last_beat(brief: Brief) -> int:
     return int(long_enough[-1]) if len(long_enough) else 0
 
 
-def _pitch_classes(brief: Brief) -> ByStep:
+def pitch_classes(brief: Brief) -> ByStep:
     return (EVENTS + MIDI_OFFSET + brief.shift) % 12
 
 
 def finals(brief: Brief) -> list[int]:
     """The pitch classes to end on, the best first: the tonic, unless the last chord lacks it."""
     key, chord = brief.blank.key, chord_at(brief.blank.harmony, brief.frame.steps - 1)
+    if brief.request.end_on_tonic:
+        return [key.tonic]
     if not chord.intervals:
         return [(key.tonic + degree) % 12 for degree in key.triad]
     return [each for each in dict.fromkeys((key.tonic, *chord.pitch_classes)) if each in chord.pitch_classes]
 
 
-def ending_limits(brief: Brief, only_tonic: bool = False) -> list[Limit]:
+def ending_limits(brief: Brief) -> list[Limit]:
     """For each final, the best first: a limit that holds it through the last beat, then one that only ends on it."""
     step, beat, limits = np.arange(brief.frame.steps)[:, None], last_beat(brief), []
     # After a rest, the last note would sound like a pickup.
     may_rest = step < brief.frame.steps - brief.frame.meter.bar_steps
-    for final in [brief.blank.key.tonic] if only_tonic else finals(brief):
-        is_final = IS_PITCH & (_pitch_classes(brief) == final)
+    for final in finals(brief):
+        is_final = IS_PITCH & (pitch_classes(brief) == final)
         may_sound = np.where(EVENTS == REST, may_rest, is_final | (step < beat))
         limits += [Limit(may_sound=may_sound, may_change=step[:, 0] <= beat), Limit(may_end=is_final)]
     return limits
@@ -57,7 +59,7 @@ def has_cadence(brief: Brief, events: ByStep) -> bool:
     start = notes[-1].start_step
     is_timely = len(events) - brief.frame.meter.bar_steps <= start <= last_beat(brief)
     is_on_beat = brief.context.strength(len(events))[start] >= BEAT
-    return bool(is_timely and is_on_beat and _APPROACHES[(before - tonic) % 12] > _CADENTIAL)
+    return bool(is_timely and is_on_beat and APPROACHES[(before - tonic) % 12] > _CADENTIAL)
 
 
 class Cadence:
@@ -66,9 +68,8 @@ class Cadence:
     def __init__(self, brief: Brief) -> None:
         self._beat, self._strength = last_beat(brief), brief.context.strength(brief.frame.steps)
         self._first = brief.frame.steps - brief.frame.meter.bar_steps
-        final = brief.blank.key.tonic if brief.request.end_on_tonic else finals(brief)[0]
-        above = (_pitch_classes(brief) - final) % 12
-        self._is_final, self._approach = IS_PITCH & (above == 0), _APPROACHES[above]
+        above = (pitch_classes(brief) - finals(brief)[0]) % 12
+        self._is_final, self._approach = IS_PITCH & (above == 0), APPROACHES[above]
 
     def __call__(self, drafts: Drafts) -> ByEventMelody:
         if drafts.step < self._first:

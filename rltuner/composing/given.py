@@ -76,6 +76,10 @@ def _kept_steps(primer: Tune, request: Request, steps: int) -> ByStep:
         last = int(bar_of_step[: primer.length_steps][-1])
         bars = parse_numbers(request.keep_bars, "bar", last, least=int(bar_of_step[0]))
         is_kept |= np.isin(bar_of_step, bars) | ((bar_of_step == 0) & (1 in bars))
+        with_ties = is_kept.copy()
+        for note in primer.notes:
+            with_ties[note.start_step : note.end_step] = is_kept[note.start_step : note.end_step].any()
+        is_kept = is_kept if with_ties.all() else with_ties
     if request.keep_notes is not None:
         notes = [note for note in primer.notes if note.start_step < steps]
         for number in parse_numbers(request.keep_notes, "note", len(notes)):

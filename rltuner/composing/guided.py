@@ -40,6 +40,8 @@ class Guide:
     drafts: int
     leanings: Sequence[Leaning] = ()
     wishes: Sequence[Wish] = ()  # the first that names an event holds
+    # Where the whole rhythm is imposed, the drafts that found it likeliest are those that only repeat themselves.
+    weighs_timing: bool = True
 
 
 def drafts_for(searched_steps: int) -> int:
@@ -72,7 +74,7 @@ def sample_guided(
         decoder.hear(palette.heard_as[events])
         drafts.play(events)
         if step >= guide.parting:
-            log_weight += np.log(np.where(is_broken, _BROKEN_WISH, timing_fit)).reshape(count, -1)
+            log_weight += np.log(np.where(is_broken, _BROKEN_WISH, timing_fit**guide.weighs_timing)).reshape(count, -1)
             log_weight += _against_rivals(pitch_fit.reshape(count, -1), events.reshape(count, -1) >= FIRST_PITCH)
             if (rows := _survivors(log_weight, uniform[step, :, -1:], always=step == steps - 1)) is not None:
                 decoder.select(rows)

@@ -18,8 +18,9 @@ _ON_CLASH, _ON_FOREIGN, _ON_SUSPENDED_THIRD = 0.8, 2.5, 12.0
 _UNRESOLVED, _LEAPT_TO = 1.3, 0.4
 _FOR_COLOUR = 0.3  # a sixth, a seventh or a suspended note is what tells its chord from the plain triad
 _IS_STEP = (SEMITONES_APART >= 1) & (SEMITONES_APART <= 2)
-# From a sixteenth to a downbeat: the log-odds of holding on, against the model's own.
-_HOLDING = {"sparse": np.array([3.0, 2.4, 1.2, 0.4, 0.0]), "busy": np.array([-1.6, -2.0, -2.2, -2.0, -2.0])}
+# The share of the usual number of notes; and from a sixteenth to a downbeat, the log-odds of holding on.
+_DENSITIES = {"sparse": (0.6, np.array([3.0, 2.0, 1.0, 0, -1])), "busy": (1.4, np.array([-1.5, -2.0, -2, -2, -2]))}
+_YIELDING = np.array([1.0, 1.0, 0.8, 0.5, 0.2])  # strong beats keep their notes
 
 
 class ChordFit:
@@ -67,26 +68,49 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
 
 
 class Density:
-    def __init__(self, brief: Brief, density: str) -> None:
-        self._holding = _HOLDING[density][brief.context.strength(brief.frame.steps)]
+    """Holds notes longer or shorter, by as much as it takes to reach a share of the model's `usual_rate` a step."""
+
+    def __init__(self, brief: Brief, density: str, usual_rate: float) -> None:
+        share, self._holding = _DENSITIES[density]
+        self._strength, given = brief.context.strength(brief.frame.steps), brief.given
+        due = np.where(given.is_free, share * usual_rate, given.events >= FIRST_PITCH)
+        self._due = np.cumsum(due) - due
 
     def __call__(self, drafts: Drafts) -> ByEventMelody:
-        leaning = np.zeros((EVENT_COUNT, 1))
-        leaning[HOLD] = self._holding[drafts.step]
-        leaning[REST] = min(self._holding[drafts.step], 0)
+        strength, surplus = self._strength[drafts.step], drafts.times_struck.sum(axis=0) - self._due[drafts.step]
+        leaning = np.zeros((EVENT_COUNT, len(drafts)))
+        leaning[HOLD] = self._holding[strength] + _YIELDING[strength] * np.clip(0.6 * surplus, -3.5, 3.5)
+        leaning[REST] = np.minimum(leaning[HOLD], 0)
         return leaning
 
 
-def keep_moving(drafts: Drafts) -> ByEventMelody:
-    """Narrow limits leave a model hammering on one note, or rocking between two."""
-    recent = drafts.recent
-    repeats = np.cumprod(recent[1:] == recent[0], axis=0).sum(axis=0)
-    rocks = np.cumprod(recent[2:] == recent[:-2], axis=0).sum(axis=0)
-    leaning, draft = np.zeros((EVENT_COUNT, len(drafts))), np.arange(len(drafts))
-    leaning[recent[0], draft] -= 1.5 * repeats
-    leaning[recent[1], draft] -= 1.2 * rocks
-    leaning[:FIRST_PITCH] = 0
-    return leaning
+class KeepMoving:
+    """Narrow limits leave a model hammering on a note, rocking between two, leaping about or replaying a bar."""
+
+    _LEAPS = -(0.3 * np.maximum(SEMITONES_APART - 4, 0) + 2 * np.isin(SEMITONES_APART, (6, 10, 11))) * IS_PITCH
+    # For a copy of so many bars ago, how many bars of it are welcome.
+    _WELCOME_BARS = ((1, 0.5), (2, 1.0), (4, 2.25))
+
+    def __init__(self, brief: Brief, against_copies: bool) -> None:
+        bar = brief.frame.meter.bar_steps
+        self._copies = [(lag * bar, max(int(bars * bar), 1)) for lag, bars in self._WELCOME_BARS if against_copies]
+
+    def __call__(self, drafts: Drafts) -> ByEventMelody:
+        recent, events, step, draft = drafts.recent, drafts.events, drafts.step, np.arange(len(drafts))
+        leaning = self._LEAPS[:, drafts.last]
+        leaning[recent[0], draft] -= 1.5 * np.cumprod(recent[1:] == recent[0], axis=0).sum(axis=0)
+        leaning[recent[1], draft] -= 1.2 * np.cumprod(recent[2:] == recent[:-2], axis=0).sum(axis=0)
+        for lag, welcome in self._copies:
+            if (start := step - welcome) >= lag:
+                is_copying = (events[start:step] == events[start - lag : step - lag]).all(axis=0)
+                leaning[events[step - lag], draft] -= 4.0 * is_copying
+        leaning[:FIRST_PITCH] = 0
+        return leaning
+
+
+def use_every_note(drafts: Drafts) -> ByEventMelody:
+    """A narrow range is a hand's position or a pupil's notes, and all of them are wanted."""
+    return np.asarray(-1.2 * np.log1p(drafts.times_struck))
 
 
 class Singable:

@@ -46,7 +46,7 @@ def _plain_length(name: str) -> float:
     return _LENGTHS[name.removesuffix("s")]
 
 
-def check_primer_options(request: Request, has_primer: bool) -> None:
+def check_options(request: Request, has_primer: bool) -> None:
     needing = ("keep_bars", "keep_notes", "keep_rhythm", "vary", "continuation_only", "part")
     asked = [
         name for name in needing if getattr(request, name) not in (None, "") and getattr(request, name) is not False
@@ -55,5 +55,9 @@ def check_primer_options(request: Request, has_primer: bool) -> None:
         raise InputError(f"--{asked[0].replace('_', '-')} is about a primer; give one with --primer")
     if request.continuation_only and request.reworks:
         warn("--continuation-only is ignored, since the primer is reworked and not continued")
+    if request.continuation_only and request.loop and not request.reworks:
+        warn("with --continuation-only, --loop still leads back to the primer's start, which is left out")
     if request.density not in (None, "normal") and request.keep_rhythm:
         warn("--density is ignored, since --keep-rhythm decides where the notes fall")
+    elif request.density not in (None, "normal") and request.lengths and len(parse_lengths(request.lengths)) == 1:
+        warn("--density is ignored, since --lengths allows only one length")

@@ -11,6 +11,7 @@ from rltuner.composing import endings, leanings
 from rltuner.composing.brief import Brief
 from rltuner.composing.demands import reach_of
 from rltuner.composing.drafts import Drafts
+from rltuner.composing.exercise_rhythm import ExerciseRhythm
 from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, sample_guided
 from rltuner.composing.limits import Reach
 from rltuner.composing.palette import Palette, palette, scale_under
@@ -23,11 +24,12 @@ from rltuner.model.sampling import at_temperature, in_chunks, sample
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import NO_EVENT, encode
+from rltuner.music.events import FIRST_PITCH, NO_EVENT, encode
 from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
 _MENDING_DRAFTS = 12
+_PILOTS, _PILOT_STEPS = 24, 96
 _NARROW_SEMITONES = 14
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
 
@@ -48,9 +50,9 @@ class Writer:
         request, key = brief.request, brief.blank.key
         self._hears_form = "part_ending" in model.network.layout.features
         self._is_planned = self._hears_form or bool(brief.context.style) or request.form is not None
-        is_narrow = bool(request.range and brief.span and brief.span[1] - brief.span[0] <= _NARROW_SEMITONES)
+        self._is_narrow = bool(request.range and brief.span and brief.span[1] - brief.span[0] <= _NARROW_SEMITONES)
         self.is_exercise = brief.lengths is not None or request.max_leap is not None
-        self._is_confined = self.is_exercise or is_narrow
+        self._is_confined = self.is_exercise or self._is_narrow
         is_steered = bool(
             brief.primer
             or brief.context.harmony
@@ -62,12 +64,13 @@ class Writer:
         )
         self.is_guided = is_steered or bool(request.end_on_tonic or request.pickup or brief.blank.loop)
         should_close = self.is_guided or self._is_planned or finishes
-        self._closes = request.end_on_tonic or (request.end_on_tonic is None and should_close and not brief.blank.loop)
+        has_own_ending = brief.blank.loop or brief.keeps_ending
+        self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
 
     def takes(self, count: int, seed: int | list[int]) -> list[Take]:
         steps = self.brief.frame.steps
         if self.is_guided:
-            _ = self._reach  # a request that cannot be met fails here, and not in every thread
+            _ = self._reach, self._leanings  # once, and not in every thread
             chunks = in_chunks(self._guided_takes, count, steps + (steps - self._parting) * self._drafts // 2, seed)
         else:
             chunks = in_chunks(self._plain_takes, count, steps, seed)
@@ -141,7 +144,10 @@ class Writer:
             variation = Variation(brief, self.original, rngs)
             leaning.append(variation.lean)
             wishes.append(variation.wish)
-        guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes)
+        elif brief.lengths and not brief.context.style:
+            leaning.append(ExerciseRhythm(brief, rngs, self._closes))
+        is_timing_free = not (brief.lengths or brief.request.keep_rhythm)
+        guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
         events = sample_guided(self.model, self._as_told(contexts), rngs, guide, brief.request.temperature)
         return [self._take(events[row], contexts[row]) for row in range(count)]
 
@@ -154,7 +160,7 @@ class Writer:
             count,
             rng.spawn(1)[0],
             request.form,
-            closes=self._closes and (request.end_on_tonic or endings.finals(brief)[0] == brief.blank.key.tonic),
+            closes=self._closes and endings.finals(brief)[0] == brief.blank.key.tonic,
             with_character=not (brief.primer or self._is_confined),
             density=request.density,
         )
@@ -181,7 +187,8 @@ class Writer:
     @cached_property
     def _parting(self) -> int:
         brief = self.brief
-        is_searched = self.is_exercise or brief.request.reworks or (brief.context.harmony and not self._hears_form)
+        has_seams = brief.request.max_leap is not None and (brief.context.style or brief.request.form)
+        is_searched = has_seams or brief.request.reworks or (brief.context.harmony and not self._hears_form)
         closing = brief.frame.steps - _CLOSING_BARS * brief.frame.meter.bar_steps
         return max(int(brief.given.is_free.argmax()), 0 if is_searched else closing)
 
@@ -195,16 +202,26 @@ class Writer:
         if brief.context.harmony:
             chosen.append(leanings.ChordFit(brief, _CHORD_HELP if self._hears_form else 1.0))
         if brief.context.harmony or self._is_confined or brief.request.keep_rhythm:
-            chosen.append(leanings.keep_moving)
+            chosen.append(leanings.KeepMoving(brief, against_copies=self._is_confined or brief.request.keep_rhythm))
+        if self._is_narrow:
+            chosen.append(leanings.use_every_note)
         if self.is_exercise:
             chosen.append(leanings.Singable(brief))
         if brief.request.density in ("sparse", "busy"):
-            chosen.append(leanings.Density(brief, brief.request.density))
+            chosen.append(leanings.Density(brief, brief.request.density, self._usual_rate()))
         if self._closes:
             chosen.append(endings.Cadence(brief))
         elif brief.blank.loop:
             chosen.append(endings.LeadingRound(brief))
         return chosen
+
+    def _usual_rate(self) -> float:
+        """The notes a step that the model writes when left alone."""
+        context, rng = self.brief.context, np.random.default_rng(0)
+        opening = dataclasses.replace(context.frame, steps=min(context.frame.steps, _PILOT_STEPS))
+        context = dataclasses.replace(context, frame=opening)
+        contexts = plan_pieces(context, _PILOTS, rng) if self._hears_form else Contexts.alike(context, _PILOTS)
+        return float((sample(self.model, contexts, rng).events >= FIRST_PITCH).mean())
 
     @cached_property
     def _palettes(self) -> list[Palette]:

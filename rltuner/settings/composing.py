@@ -42,7 +42,7 @@ class Request:
         None, f"it brings its usual key, metre, tempo, length, form and instrument: {', '.join(STYLES)}"
     )
     form: str | None = setting(None, "a letter for each part, such as AABB, AABA or ABAC; the style's if not given")
-    pickup: bool = setting(False, "start with an upbeat; the last bar is short by as much")
+    pickup: bool | None = setting(None, "start with an upbeat; the last bar is short by as much")
     swing: bool | None = setting(None, "play pairs of eighths long-short; as the primer or the style if not given")
     loop: bool | None = setting(None, "lead from the end back into the start; a WAV then repeats exactly")
     title: str | None = setting(None, "for the score and the files")
