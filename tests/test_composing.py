@@ -225,3 +225,29 @@ def test_best_of_passes_over_long_silences_and_open_endings():
     best, plain = (compose("song-tuned", seed=0, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120}))
     assert min(len(melody.notes) for melody in best) >= 0.8 * np.median([len(melody.notes) for melody in plain])
     assert {melody.notes[-1].pitch % 12 for melody in best} <= {0, 4, 7}
+
+
+def test_best_of_hears_a_scales_own_notes():
+    def share(**asked):
+        return (pitches(compose(seed=0, key="A harmonic minor", bars=4, **asked)) % 12 == 8).mean()
+
+    assert share(count=4, best_of=8) > 0.7 * share(count=32)
+
+
+def test_best_of_keeps_no_loop_and_no_drone():
+    def different_bars(melodies):
+        return [len({tuple(each.events[start : start + 16]) for start in range(0, 512, 16)}) for each in melodies]
+
+    assert min(different_bars(compose("folk-tuned", seed=0, bars=32, count=2, best_of=12))) >= np.median(
+        different_bars(compose("folk-tuned", seed=0, bars=32, count=24))
+    )
+    (melody,) = compose(seed=0, chords="Am F C G", bars=4, best_of=8)
+    assert np.bincount(pitches([melody]), [note.length_steps for note in melody.notes]).max() <= 0.4 * 64
+
+
+def test_with_no_model_named_a_tune_ends_and_only_an_open_ending_is_rewritten():
+    tunes, samples = compose(count=40, seed=0), compose("folk-tuned", count=40, seed=0)
+    assert {(each.notes[-1].pitch % 12, each.notes[-1].start_step % 4) for each in tunes} == {(0, 0)}
+    assert all(tune.events[:104] == sample.events[:104] for tune, sample in zip(tunes, samples))
+    assert 5 < sum(tune == sample for tune, sample in zip(tunes, samples)) < 40
+    assert compose(count=40, seed=0, end_on_tonic=False) != tunes

@@ -48,7 +48,7 @@ def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
 
 def _demands(brief: Brief) -> list[Limit]:
     request, key, pitches = brief.request, brief.blank.key, EVENTS + MIDI_OFFSET + brief.shift
-    demands = []
+    demands = [_some_new_note(brief)] if brief.primer else []
     if brief.span:
         name = f"--range {request.range}" if request.range else "the instrument's range"
         demands.append(Limit(name, may_sound=~IS_PITCH | ((brief.span[0] <= pitches) & (pitches <= brief.span[1]))))
@@ -67,6 +67,16 @@ def _demands(brief: Brief) -> list[Limit]:
     if request.keep_rhythm and brief.primer:
         demands.append(_rhythm_of(brief.primer, brief.frame.steps))
     return demands
+
+
+def _some_new_note(brief: Brief) -> Limit:
+    """Silence around a primer would meet any limit. So one late step must sound, where a note is natural."""
+    steps, is_free, primer = brief.frame.steps, brief.given.is_free, brief.primer
+    if primer and brief.request.reworks:
+        places = [note.start_step for note in primer.notes if note.start_step < steps and is_free[note.start_step]]
+    else:
+        places = np.flatnonzero(is_free & (_strength(brief) == DOWNBEAT)).tolist() or [int(is_free.argmax())]
+    return Limit(may_sound=_no_rest(np.isin(np.arange(steps), places[-1:])))
 
 
 def _wishes(brief: Brief) -> list[list[Limit]]:
@@ -107,10 +117,10 @@ def _rhythm_of(primer: Tune, steps: int) -> Limit:
 
 
 def _conflict(brief: Brief, limits: list[Limit]) -> InputError:
-    names, blank = [limit.name for limit in limits], brief.blank
+    names, blank = [limit.name for limit in limits if limit.name], brief.blank
     if brief.given.notes and Reach(all_of(limits), Given.nothing(brief.frame.steps).events).is_possible:
         names.append("the primer's notes")
-    if len(names) == 1 and limits[0].lengths:
+    if len(names) == 1 and all_of(limits).lengths:
         bars = f"{brief.frame.bars} bar{'s' * (brief.frame.bars > 1)}"
         names.append(f"{bars} of {blank.meter}")
     elif len(names) == 1:

@@ -16,7 +16,7 @@ _STRUCK_OUTSIDE = np.array([0.2, 0.45, 0.9, 1.0, 1.6])
 _HELD_OUTSIDE = np.array([0.0, 0.3, 1.0, 1.5, 2.5])
 _ON_CLASH, _ON_FOREIGN, _ON_SUSPENDED_THIRD = 0.8, 2.5, 12.0
 _UNRESOLVED, _LEAPT_TO = 1.3, 0.4
-_FOR_COLOUR = 0.3  # a sixth, a seventh or a suspended note is what tells its chord from the plain triad
+_FOR_COLOUR = 0.8  # a sixth, a seventh or a suspended note is what tells its chord from the plain triad
 _IS_STEP = (SEMITONES_APART >= 1) & (SEMITONES_APART <= 2)
 # The share of the usual number of notes; and from a sixteenth to a downbeat, the log-odds of holding on.
 _DENSITIES = {"sparse": (0.6, np.array([3.0, 2.0, 1.0, 0, -1])), "busy": (1.4, np.array([-1.5, -2.0, -2, -2, -2]))}
@@ -63,7 +63,7 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     is_foreign = ~np.isin(every, list(scale)) & (key.custom_scale is None)
     is_suspended_third = is_outside & np.isin(above_root, (3, 4)) & (chord.quality == "suspended")
     is_colour = ~is_outside & np.isin(above_root, (2, 5, 9, 10, 11))
-    cost = need * (_ON_CLASH * clashes + _ON_FOREIGN * is_foreign) - _FOR_COLOUR * is_colour
+    cost = need * (_ON_CLASH * clashes + _ON_FOREIGN * is_foreign) - _FOR_COLOUR * (is_colour + (is_colour & (above_root == 5)))
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 
 

@@ -62,8 +62,10 @@ def _written_bars(arrangement: Arrangement, notes: list[Note]) -> Bars:
     silence = first_step - (first_step - opening) % opening_meter.bar_steps
     end_step = notes[-1].end_step - silence
     sections = [(0, opening_meter), *((step - silence, meter) for step, meter in sections if step > silence)]
-    sections = [section for section in sections if section[0] < end_step]
-    first_line, meter = main_section(sections, end_step)
+    # A short first bar is a pickup, however little follows it.
+    has_only_pickup = len(sections) == 2 and sections[1][0] == opening_meter.bar_steps < sections[1][1].bar_steps
+    sections = [section for section in sections if section[0] < end_step or has_only_pickup]
+    first_line, meter = sections[1] if has_only_pickup else main_section(sections, end_step)
     changes_meter = len({meter for step, meter in sections[sections[0][1].bar_steps < meter.bar_steps :]}) > 1
     changes = [f"the metre changes; {meter} lasts longest"] * changes_meter
     return Bars(silence, sections, meter, first_line % meter.bar_steps, changes)
