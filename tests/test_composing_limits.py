@@ -131,7 +131,7 @@ def test_lengths_by_number_or_name(text, steps):
 
 @pytest.mark.parametrize("text", ["", "0", "-4", "1.5", "quater", "dotted-sixteenth", "1/32", "9" * 5000, "²"])
 def test_what_is_no_length_is_refused(text):
-    with pytest.raises(RLTunerError, match="length|last"):
+    with pytest.raises(RLTunerError, match=r"length|last"):
         parse_lengths(text)
 
 

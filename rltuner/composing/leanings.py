@@ -63,7 +63,9 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     is_foreign = ~np.isin(every, list(scale)) & (key.custom_scale is None)
     is_suspended_third = is_outside & np.isin(above_root, (3, 4)) & (chord.quality == "suspended")
     is_colour = ~is_outside & np.isin(above_root, (2, 5, 9, 10, 11))
-    cost = need * (_ON_CLASH * clashes + _ON_FOREIGN * is_foreign) - _FOR_COLOUR * (is_colour + (is_colour & (above_root == 5)))
+    cost = need * (_ON_CLASH * clashes + _ON_FOREIGN * is_foreign) - _FOR_COLOUR * (
+        is_colour + (is_colour & (above_root == 5))
+    )
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 
 
