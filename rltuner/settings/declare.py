@@ -27,6 +27,7 @@ class Setting:
     above: float | None = None
     most: float | None = None
     free: bool = False  # it may change when a run resumes
+    needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
 
     def value_of(self, written: Any) -> Any:

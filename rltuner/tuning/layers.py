@@ -77,5 +77,9 @@ def warn_of_ignored(given: dict[str, Any], flat: dict[str, Any], rules: RuleSet)
     for name in (name for name in given if name not in used_settings(algorithm)):
         takers = ", ".join(each for each, kind in shipped_algorithms().items() if name in settings_of(kind))
         warn(f"{name} (--{name.replace('_', '-')}) is ignored by {algorithm}; it is an option of {takers or 'none'}")
+    for name, declared in used_settings(algorithm).items():
+        if name in given and declared.needs and flat[declared.needs[0]] != declared.needs[1]:
+            other, value = declared.needs
+            warn(f"{name} (--{name.replace('_', '-')}) is ignored unless {other} is {value}")
     if given.get("stop_at_targets") and not rules.targets:
         warn(f"stop_at_targets (--stop-at-targets) is ignored, since the preset {rules.name} has no targets")

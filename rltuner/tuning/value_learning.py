@@ -34,15 +34,25 @@ class ValueLearning(Algorithm):
     warmup_steps: int = option(4_000, "steps in the replay before learning starts", least=0)
     huber_delta: float = option(2.0, "errors beyond this count linearly", above=0)
     target_update: str = option("soft", "how the target network follows", choices=("soft", "hard"))
-    target_rate: float = option(0.1, "soft: the share that it moves each update", above=0, most=1)
-    target_every: int = option(100, "hard: updates between copies", least=1)
+    target_rate: float = option(
+        0.1, "soft: the share that it moves each update", above=0, most=1, needs=("target_update", "soft")
+    )
+    target_every: int = option(100, "hard: updates between copies", least=1, needs=("target_update", "hard"))
     exploration: str = option(
         "boltzmann", "sample, or be greedy but for a random share", choices=("boltzmann", "epsilon")
     )
-    temperature_start: float = option(1.0, "boltzmann: the temperature at first", above=0)
-    temperature_end: float = option(1.0, "boltzmann: the temperature after decay_steps", above=0)
-    epsilon_start: float = option(0.1, "epsilon: the share of random events at first", least=0, most=1)
-    epsilon_end: float = option(0.01, "epsilon: the share after decay_steps", least=0, most=1)
+    temperature_start: float = option(
+        1.0, "boltzmann: the temperature at first", above=0, needs=("exploration", "boltzmann")
+    )
+    temperature_end: float = option(
+        1.0, "boltzmann: the temperature after decay_steps", above=0, needs=("exploration", "boltzmann")
+    )
+    epsilon_start: float = option(
+        0.1, "epsilon: the share of random events at first", least=0, most=1, needs=("exploration", "epsilon")
+    )
+    epsilon_end: float = option(
+        0.01, "epsilon: the share after decay_steps", least=0, most=1, needs=("exploration", "epsilon")
+    )
 
     def exploration_rate(self, step: int) -> float:
         """The temperature, or epsilon."""

@@ -1,0 +1,37 @@
+"""Every declared setting either reaches the run, or draws a warning that names it."""
+
+import warnings
+
+import pytest
+from helpers import planned
+
+from rltuner.settings.tables import PATH_SETTINGS
+from rltuner.tuning.choices import known_settings, shipped_algorithms, term_options
+from rltuner.tuning.plan import FRAME_SETTINGS
+
+
+def another_value(declared):
+    if declared.choices:
+        return next(choice for choice in declared.choices if choice != declared.default)
+    if declared.kind is bool:
+        return not declared.default
+    return {int: 4321, float: 0.4321}[declared.kind]
+
+
+@pytest.mark.parametrize("algorithm", shipped_algorithms())
+def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
+    known = known_settings(algorithm)
+    for name, declared in known.items():
+        if name in (*PATH_SETTINGS, *FRAME_SETTINGS) or (declared.kind is str and not declared.choices):
+            continue
+        value = 9 if name.startswith(("round_", "update_")) else another_value(declared)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            plan, _ = planned(prior=prior, preset="musical", bars=1, algorithm=algorithm, **{name: value})
+        is_warned_of = any(f"{name} (--" in str(warning.message) for warning in caught)
+        holders = (plan.task.settings, plan.algorithm())
+        reaches = any(getattr(holder, name, None) == value for holder in holders) or name in term_options()
+        is_idle = name == "stop_at_targets" or (
+            declared.needs and plan.flat_settings[declared.needs[0]] != declared.needs[1]
+        )
+        assert is_warned_of == bool(not reaches or is_idle), name
