@@ -130,7 +130,7 @@ def tuned(seed, listeners):
         with tempfile.TemporaryDirectory() as folder:
             tuner, began = rltuner.RLTuner(folder, more_like=more, less_like=less, seed=seed), time.process_time()
             tuner.train(progress=False)
-            seconds, melodies, figures = time.process_time() - began, tuner.compose(400, seed=1), tuner.evaluate(300)
+            seconds, melodies, figures = time.process_time() - began, tuner.compose(300, seed=1), tuner.evaluate(150)
         if listener != "random":
             found[listener] = preferred(utility(listener, melodies), utility(listener, untuned))
         health = ", ".join(

@@ -7,7 +7,7 @@ not, except `rltuner.gym`. Each name is imported on first use, which keeps `impo
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 if TYPE_CHECKING:
     from rltuner.analysis.curves import History as History
