@@ -12,6 +12,7 @@ __version__ = "1.1.0"
 if TYPE_CHECKING:
     from rltuner.analysis.curves import History as History
     from rltuner.analysis.evaluation import Evaluation as Evaluation
+    from rltuner.api.arranging import arrange as arrange
     from rltuner.api.composing import compose as compose
     from rltuner.api.evaluating import evaluate as evaluate
     from rltuner.api.evaluating import write_report as write_report
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "analysis.curves": ("History",),
     "analysis.evaluation": ("Evaluation",),
+    "api.arranging": ("arrange",),
     "api.composing": ("compose",),
     "api.evaluating": ("evaluate", "write_report"),
     "api.melody": ("Melodies", "Melody", "read"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,8 +11,9 @@ from rltuner.errors import DamagedError, InputError, MissingError, unknown, warn
 from rltuner.files import PathLike, as_path, named_path
 from rltuner.magenta.networks import read_magenta
 from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
-from rltuner.model.file import MODEL_SUFFIX, read_model, shipped_models
+from rltuner.model.file import MODEL_SUFFIX, SHIPPED_DIRECTORY, read_model, shipped_models
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.accompanied import VOICES
 from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
 from rltuner.runs.series import Series, best_step, empty_series, read_series
 
@@ -37,6 +39,8 @@ def load(name_or_path: PathLike) -> NoteRNN:
         and (name_or_path.islower() or not path.exists())
     ):
         return read_model(shipped[name_or_path.lower()])
+    if isinstance(name_or_path, str) and (voice := name_or_path.removesuffix("-tuned")) in VOICES and not path.exists():
+        return shipped_voice(voice) if voice != name_or_path else shipped_voice(voice).prior
     if path.is_dir():
         return restore(path, with_history=False).model
     if prefix := prefix_of(path):
@@ -52,6 +56,12 @@ def load(name_or_path: PathLike) -> NoteRNN:
     if len(path.parts) == 1 and not path.suffix:
         raise MissingError(f"{unknown('model', path.name, shipped)} (nor is there a file or run of that name)")
     raise MissingError(f"{path}: no such model or run; check the path, or choose from {', '.join(shipped)}")
+
+
+@cache
+def shipped_voice(voice: str) -> NoteRNN:
+    """The tuned agent. Its file holds its prior too."""
+    return read_model(SHIPPED_DIRECTORY / "arranging" / f"{voice}-tuned{MODEL_SUFFIX}")
 
 
 def restore(

@@ -96,12 +96,17 @@ def evaluation_of(
     model: NoteRNN, yardstick: Yardstick, against: PathLike | None = None, progress: bool = False, **request: Any
 ) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
-    frame = brief_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
+    if model.frame.voice:
+        frame = model.frame.changed(asked.key, asked.meter, asked.bars)
+    else:
+        frame = brief_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
     if asked.count * frame.steps > _MOST_EVENTS:
         raise InputError(
             f"{asked.count:,} melodies of {frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
         )
     yardstick = Yardstick(yardstick.rules.for_frame(frame), asked.c or yardstick.c, yardstick.prior_weight)
+    if frame.voice and against is not None:
+        raise InputError(f"--against compares melodies, and {model.name} writes the {frame.voice}; leave it out")
     real = None if against is None else RealTunes.of(read_corpus([against]).entries, frame)
     subjects = {"model": (model, asked.temperature)}
     if model.is_tuned or asked.temperature != 1:

@@ -1,5 +1,6 @@
 """Where each rule paid or charged in one melody."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from rltuner.analysis.narration import Narrator, rule_words
 from rltuner.analysis.tables import Table
+from rltuner.arranging.contexts import lift_of, sung
+from rltuner.arranging.sung_harmony import sung_harmony
 from rltuner.display import web
 from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.model.decoding import log_likelihood
@@ -95,7 +98,14 @@ class Explanation:
 
 
 def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] | None = None) -> Explanation:
-    (context, row), narrator = heard_tune(tune, as_composed), Narrator(tune)
+    """Of the melody; or, where `prior` is a further voice's, of that voice."""
+    line = tune
+    if voice := prior.frame.voice:
+        line = dataclasses.replace(tune, notes=tune.voices[voice], voices={})
+        context, row = sung(_with_chords(tune), voice, lift_of(tune))
+    else:
+        context, row = heard_tune(tune, as_composed)
+    narrator = Narrator(line)
     events, rules, contexts = row[None], rules.for_frame(context.frame), Contexts.alike(context, 1)
     batch, rewards, marks = rules.batch(events, contexts), {}, []
     for name, rule in rules.rules.items():
@@ -112,10 +122,15 @@ def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] |
                 )
             )
     heard = log_likelihood(prior, contexts, events[:, :_MOST_HEARD_STEPS])[0]
-    count = encode_tune(tune).folded
+    count = 0 if voice else encode_tune(tune).folded
     folded = [f"{count} notes folded by octaves into the models' range, for scoring only"] if count else []
     unpaid = tuple(name for name, rule in rules.rules.items() if not rule.paid)
-    return Explanation(tune, rewards, sorted(marks), _surprises(tune, narrator, heard), tune.changes + folded, unpaid)
+    return Explanation(tune, rewards, sorted(marks), _surprises(line, narrator, heard), tune.changes + folded, unpaid)
+
+
+def _with_chords(tune: Tune) -> Tune:
+    """A part-song that names no chords has those that its voices spell."""
+    return tune if tune.harmony else dataclasses.replace(tune, harmony=sung_harmony(tune))
 
 
 def _surprises(melody: Tune, narrator: Narrator, heard: Array) -> list[Mark]:

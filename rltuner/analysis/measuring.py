@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rltuner.arranging.practice import plain_contexts
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import at_temperature, in_chunks, sample
@@ -21,8 +22,10 @@ from rltuner.rewards.statistics import (
     DIFFERENCE,
     DISTINCT,
     DISTINCT_OF,
+    MELODY_STATISTICS,
     PRIOR_LOG_PROB,
     STATISTICS,
+    VOICE_STATISTICS,
     magenta_statistics,
     totals,
 )
@@ -61,6 +64,7 @@ _NEED_EVERY_RULE = ("net_reward", "theory", "objective")
 class Measured:
     figures: dict[str, Figure]
     events: Array  # the first samples, [at most DISTINCT_OF, steps]
+    contexts: Contexts  # of the first chunk of them
 
     def __getitem__(self, name: str) -> float:
         return self.figures[name].value
@@ -89,18 +93,20 @@ def measure(
     count: int,
     seed: int | list[int],
     on_melodies: Callable[[int], None] = lambda done: None,
-    rates: Iterable[str] = (PRIOR_LOG_PROB, *STATISTICS),
+    rates: Iterable[str] | None = None,
     temperature: float = 1.0,
 ) -> Measured:
     """The net reward and its parts, variety, the targets' rates, and `rates`."""
     rules = yardstick.rules
+    if rates is None:
+        rates = (PRIOR_LOG_PROB, *([*VOICE_STATISTICS, "rests_and_holds"] if frame.voice else MELODY_STATISTICS))
     wanted = [name for name in dict.fromkeys([*rates, *rules.targets]) if name not in (DIFFERENCE, DISTINCT)]
 
     # Chunks run on several threads, which a user's judge need not expect.
     scoring = threading.Lock() if rules.own_rules else contextlib.nullcontext()
 
-    def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
-        drawn = sample(model, Contexts.alike(frame, size), rng, at_temperature(temperature), with_prior=True)
+    def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array, Contexts]:
+        drawn = sample(model, plain_contexts(frame, size, rng), rng, at_temperature(temperature), with_prior=True)
         samples = drawn.tempered(temperature)
         events, batch = samples.events, rules.batch(samples.events, samples.contexts)
         with scoring:
@@ -122,11 +128,12 @@ def measure(
             log_prior = log_likelihood(model.prior, Contexts.alike(frame, size, events[:, 0]), events[:, 1:])
         parts = {name: np.stack([values, np.ones(size)]) for name, values in means.items()}
         parts |= {name: totals(rules.rate_parts(name, batch, log_prior), events.shape) for name in wanted}
-        return parts, events.astype(np.int8)
+        return parts, events.astype(np.int8), samples.contexts
 
-    chunks, kept, done = [], [], 0
-    for parts, events in in_chunks(work, count, frame.steps, seed, least=2):
+    chunks, kept, drawn_in, done = [], [], [], 0
+    for parts, events, contexts in in_chunks(work, count, frame.steps, seed, least=2):
         chunks.append(parts)
+        drawn_in.append(contexts)
         kept.append(events[: max(0, DISTINCT_OF - done)].copy())
         on_melodies(done := done + len(events))
     figures = {}
@@ -136,7 +143,7 @@ def measure(
     if rules.left_out:
         figures |= dict.fromkeys(_NEED_EVERY_RULE, NOT_AVAILABLE)
     first = np.concatenate(kept)
-    return Measured(figures | _variety(first), first)
+    return Measured(figures | _variety(first), first, drawn_in[0])
 
 
 def _variety(events: Array) -> dict[str, Figure]:

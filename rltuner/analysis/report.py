@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rltuner.analysis.curves import History, axis_of, overview_panels, plain_label
 from rltuner.analysis.evaluation import Evaluation, tables_of
 from rltuner.analysis.measuring import LABELS, NOT_AVAILABLE
 from rltuner.analysis.tables import figure_label, shown
+from rltuner.arranging.practice import plain_contexts
 from rltuner.composing.compose import compose
 from rltuner.display import web
 from rltuner.display.piano_roll import figure_bytes, new_figure
@@ -17,6 +20,7 @@ from rltuner.display.web import Html, page, tag
 from rltuner.errors import RLTunerWarning
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.sampling import sample
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
 
@@ -65,6 +69,7 @@ def _comparison(subjects: Sequence[Subject]) -> list[Html]:
     rows = (
         [figure_label(name), *(shown(name, subject.evaluation.model.get(name, NOT_AVAILABLE)) for subject in subjects)]
         for name in LABELS
+        if any(name in subject.evaluation.model for subject in subjects)
     )
     plots = (
         curves("eval_net_reward", "Net reward at each run's own c, a melody"),
@@ -83,11 +88,11 @@ def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RLTunerWarning)  # a silent sample is shown as one
         asked = Request(pairs, evaluation.seed, evaluation.key, meter=evaluation.meter, bars=evaluation.bars)
-        melodies = {side: compose(each, asked).pieces for side, each in sides.items()}
+        melodies = {side: _samples(each, asked) for side, each in sides.items()}
     parts = [tag("p", f"Warning: {text}", class_="warning") for text in subject.evaluation.warnings]
     parts.append(tag(heading, "Listen"))
     parts += [
-        tag("div", *(_card(f"{side} {index + 1}", each[index].tune) for side, each in melodies.items()), class_="pair")
+        tag("div", *(_card(f"{side} {index + 1}", each[index]) for side, each in melodies.items()), class_="pair")
         for index in range(pairs)
     ]
     if history and len(history["eval_rewards"]):
@@ -100,6 +105,14 @@ def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
         weights = {f"weight of {name}": rule["weight"] for name, rule in tuning.rules["rules"].items()}
         settings = tuning.settings | weights
     return [*parts, tag("details", tag("summary", "Settings"), web.table(["Setting", "Value"], settings.items()))]
+
+
+def _samples(model: NoteRNN, asked: Request) -> list[Tune]:
+    if not model.frame.voice:
+        return [piece.tune for piece in compose(model, asked).pieces]
+    frame, rng = model.frame.changed(asked.key, asked.meter, asked.bars), np.random.default_rng(asked.seed)
+    drawn = sample(model, plain_contexts(frame, asked.count, rng), rng)
+    return [drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events)]
 
 
 def _card(title: str, melody: Tune) -> Html:

@@ -1,8 +1,10 @@
 """`compose`."""
 
+import dataclasses
 from typing import Any
 
 from rltuner import loading
+from rltuner.api.arranging import Arranger
 from rltuner.api.melody import Melodies, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.composing import compose as composing
@@ -10,9 +12,12 @@ from rltuner.composing.brief import meter_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.frame import Frame
+from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import nearest_style, parse_style
 from rltuner.reading.primer import Primer, open_primer
+from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked
 
@@ -28,10 +33,28 @@ def compose(
     """Melodies from a model. The options are those of `rltuner compose`, with underscores; nothing is written."""
     asked = Request(**checked(Request, _with_bar_lines(request)))
     named = _named_model(model, dir, checkpoint)
+    agent = named if named and named.frame.voice else None
+    if agent:
+        named, asked = None, _for_voice(asked, agent.frame)
+    arranging = ArrangingRequest(AUTO if is_auto(asked.chords) else None, asked.voices, asked.style)
+    is_arranged = bool(arranging.chords or parse_voices(asked.voices) or agent)
+    asked = dataclasses.replace(asked, chords=None) if arranging.chords else asked
     rnn = named or loading.load(_suited_model(asked))
     opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
     pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None)
-    return Melodies((melody_of(piece.tune, events=piece.events) for piece in pieces), seed)
+    melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
+    if is_arranged:
+        arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
+        melodies = [arranger.arranged(melody) if melody.notes else melody for melody in melodies]
+    return Melodies(melodies, seed)
+
+
+def _for_voice(asked: Request, frame: Frame) -> Request:
+    """A further voice's model needs a melody to sing under: unless told otherwise, a hymn in the voice's frame."""
+    if asked.style:
+        return asked
+    key = asked.key or (None if frame.key == Key() else str(frame.key))
+    return dataclasses.replace(asked, style="hymn", key=key, meter=asked.meter or str(frame.meter))
 
 
 def _with_bar_lines(request: dict[str, Any]) -> dict[str, Any]:

@@ -66,7 +66,7 @@ class Run:
         """As trained or restored; before either, the one that training would start from."""
         if self.restored:
             return self.restored.model
-        usual = DEFAULT_MODEL if is_rated(self.given) else Settings.prior
+        usual = self.given.get("voice") or (DEFAULT_MODEL if is_rated(self.given) else Settings.prior)
         return load(self.given.get("start_from") or self.given.get("prior", usual))
 
     def settings(self) -> dict[str, Any]:

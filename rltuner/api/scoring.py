@@ -11,7 +11,12 @@ from rltuner.api.model import Model, rnn_of
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
-from rltuner.settings.tuning import SCORING_PRESET
+from rltuner.loading import shipped_voice
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.arranging import VOICE_PRESET
+from rltuner.settings.declare import checked
+from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,19 +35,43 @@ class Scored(Explanation):
 
 def score(
     melody: Melody | PathLike,
-    preset: Rules | PathLike = SCORING_PRESET,
+    preset: Rules | PathLike | None = None,
     *,
-    prior: Model | PathLike = "folk",
+    prior: Model | PathLike | None = None,
     key: str | None = None,
     chords: str | None = None,
+    voice: str | None = None,
 ) -> Scored:
-    """Score a melody or a file. `key` overrides the one that was found, and `chords` are a chart to judge it by."""
+    """Score a melody or a file. `key` overrides the one that was found, and `chords` are a chart to judge it by.
+
+    With `voice`, it is that voice that is scored, under the melody. The preset and the prior are `musical` and `folk`
+    unless named; for a voice, `counterpoint` and the voice's own.
+    """
+    rules, rnn = _rules_and_prior(preset, prior, voice)
     given = melody if isinstance(melody, Melody) else read(melody)
     if not given.notes:
         raise InputError("the melody is silent, so there is nothing to score; compose another")
+    if rnn.frame.voice and not given.voices.get(rnn.frame.voice):
+        raise InputError(
+            f"{given.file or 'the melody'} has no {rnn.frame.voice} to score; "
+            f"write one with arrange --voices {rnn.frame.voice}, or name that part {rnn.frame.voice.capitalize()}"
+        )
     scored = melody_of(given, file=given.file, key=key or given.key, chords=chords or given.chords)
     as_composed = composed_events(given) if key is None else None
-    return Scored(**vars(explain(scored, rule_set_of(preset), rnn_of(prior).prior, as_composed)))
+    return Scored(**vars(explain(scored, rules, rnn, as_composed)))
+
+
+def _rules_and_prior(
+    preset: Rules | PathLike | None, prior: Model | PathLike | None, voice: str | None
+) -> tuple[RuleSet, NoteRNN]:
+    """Any of the three may say that a further voice is meant."""
+    rules, rnn = None if preset is None else rule_set_of(preset), None if prior is None else rnn_of(prior).prior
+    voice = checked(Settings, {"voice": voice}).get("voice") or (rnn.frame.voice if rnn else None)
+    voice = voice or (rules.common_settings.get("voice") if rules else None)
+    rnn = rnn or (shipped_voice(voice).prior if voice else rnn_of(Settings.prior))
+    if voice and rnn.frame.voice != voice:
+        raise InputError(f"{rnn.name} is no prior of the {voice}; leave it out")
+    return rules or rule_set_of(VOICE_PRESET if voice else SCORING_PRESET), rnn
 
 
 def plot_probabilities(

@@ -13,13 +13,14 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from rltuner import __version__
-from rltuner.cli import compose, evaluate, pretrain, restore, score, sweep, train
+from rltuner.cli import arrange, compose, evaluate, pretrain, restore, score, sweep, train
 from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
 from rltuner.progress import notice, say
 
 COMMANDS = {
     "compose": compose,
+    "arrange": arrange,
     "train": train,
     "restore": restore,
     "score": score,

@@ -8,20 +8,21 @@ import argparse
 
 from rltuner.cli.common import Result, lines
 from rltuner.errors import RLTunerError
+from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="MIDI, ABC or MusicXML")
     parser.add_argument(
-        "--preset", metavar="NAME|FILE", default=SCORING_PRESET, help=f"the rules (default: {SCORING_PRESET})"
+        "--preset", metavar="NAME|FILE", help=f"the rules (default: {SCORING_PRESET}; for a voice, {VOICE_PRESET})"
     )
     parser.add_argument(
         "--prior",
         metavar="NAME|PATH",
-        default=Settings.prior,
-        help=f"whose surprise is reported (default: {Settings.prior})",
+        help=f"whose surprise is reported (default: {Settings.prior}, or the voice's own)",
     )
+    parser.add_argument("--voice", metavar="NAME", help="score the file's bass or alto under its melody")
     parser.add_argument("--part", help="the part, by number or name (default: the melody)")
     parser.add_argument(
         "--tune", metavar="N", type=int, help="the tune, in a file of several, from 1 (default: every tune)"
@@ -44,7 +45,8 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.reading.reader import tune_readers
 
     meter = None if arguments.meter is None else Meter.parse(arguments.meter)
-    rules, prior, melodies, refusals = Rules.preset(arguments.preset), load(arguments.prior), [], []
+    rules = None if arguments.preset is None else Rules.preset(arguments.preset)
+    prior, melodies, refusals = None if arguments.prior is None else load(arguments.prior), [], []
     for file in arguments.files:
         try:
             readers = tune_readers(file, arguments.part, arguments.tune, meter)
@@ -58,7 +60,8 @@ def run(arguments: argparse.Namespace) -> Result:
                 refusals.append(str(error))
     if not melodies and len(refusals) == 1:
         raise RLTunerError(refusals[0])
-    scored = [score(melody, rules, prior=prior, key=arguments.key, chords=arguments.chords) for melody in melodies]
+    options = {name: getattr(arguments, name) for name in ("key", "chords", "voice")}
+    scored = [score(melody, rules, prior=prior, **options) for melody in melodies]
     blocks = []
     for each in scored:
         marks = [f"{mark.reward:+8.2f}  {mark.text}" for mark in each.marks] if arguments.why else []

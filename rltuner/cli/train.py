@@ -74,6 +74,8 @@ def run(arguments: argparse.Namespace) -> Result:
     melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
     melodies.save(arguments.out)
     more = f"For more: rltuner compose --dir {quoted(training.directory)} --count 8"
+    if training.model().frame.voice:
+        more = f"For a tune of your own: rltuner arrange FILE --dir {quoted(training.directory)}"
     tuning = training.model().provenance.tuning
     taste = ((tuning and tuning.references) or {}).get("taste", {}).get("words", [])
     return Result(

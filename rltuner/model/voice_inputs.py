@@ -146,7 +146,7 @@ def _relative_tables(context: Context) -> dict[str, Array]:
     assert context.accompanied
     lowest = LOWEST_MIDI + context.accompanied.shift
     own = np.arange(EVENT_COUNT + 1, dtype=np.int16) - 1 - FIRST_PITCH  # negative before the first note
-    has_begun, tables = own >= 0, {}
+    has_begun, tables = own >= 0, dict[str, Array]()
 
     def pointer(height: Array, where: Array) -> Array:
         return (where & (height >= 0) & (height < _PITCHES)) * (1 + FIRST_PITCH + height)

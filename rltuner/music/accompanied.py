@@ -1,15 +1,17 @@
 """What a further voice, a bass or an alto, plays under."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.music.arrays import Array
-from rltuner.music.events import LOWEST_MIDI, Note
+from rltuner.music.arrays import Array, ByStep
+from rltuner.music.events import LOWEST_MIDI, Note, decode
+from rltuner.music.tune import Tune, lead_steps
 
-MELODY, BASS, ALTO = "melody", "bass", "alto"
+BASS, ALTO = "bass", "alto"
 VOICES = (BASS, ALTO)  # in the order in which they are written: the alto hears the bass
 SILENT = -1
 # The lowest and highest MIDI pitch that each voice is asked to sing.
@@ -29,9 +31,18 @@ class HeardLine(NamedTuple):
 class Accompanied:
     """The lines that are there already, counted from a bar line. They are known to their end."""
 
-    shift: int  # semitones from the new voice's events up to its notes
+    tune: Tune
+    lift: int  # semitones from the tune up to the pitches here
+    shift: int  # semitones from the new voice's events up to those pitches
     melody: HeardLine
     bass: HeardLine  # silent unless an alto is written over a bass
+
+    def with_voice(self, voice: str, events: ByStep) -> Tune:
+        """The tune, with these events as that voice."""
+        lead, end = lead_steps(self.tune), self.tune.length_steps
+        placed = ((pitch, start - lead, length) for pitch, start, length in decode(events, self.shift - self.lift))
+        notes = [Note(pitch, start, min(length, end - start)) for pitch, start, length in placed if 0 <= start < end]
+        return dataclasses.replace(self.tune, voices=self.tune.voices | {voice: notes})
 
 
 def heard_line(notes: Iterable[Note], steps: int) -> HeardLine:

@@ -39,7 +39,9 @@ class Context:
     def tune(self, events: ByStep) -> Tune:
         """What `events` sound like here, in the key's usual register."""
         frame = self.frame
-        notes = decode(events, self.accompanied.shift if self.accompanied else frame.key.shift)
+        if self.accompanied:
+            return self.accompanied.with_voice(frame.voice, events)
+        notes = decode(events, frame.key.shift)
         return Tune(
             notes,
             frame.key,

@@ -9,6 +9,7 @@ from rltuner.music.arrays import Array
 from rltuner.music.events import FIRST_PITCH, MIDDLE_C, delayed
 from rltuner.music.frame import Frame
 from rltuner.music.meter import STRONG_BEAT
+from rltuner.rewards import voice_statistics
 from rltuner.rewards.rules import paper
 from rltuner.rewards.rules.batch import Batch, count_since, increments
 
@@ -80,7 +81,7 @@ PAPER_STATISTICS = {
     "in_motif": Statistic("In a motif", _of_steps(lambda batch: paper.motif_pitches(batch) > 0)),
     "in_repeated_motif": Statistic("In a repeated motif", _of_steps(paper.in_repeated_motif), hint=_partly_repeated),
 }
-STATISTICS = {
+MELODY_STATISTICS = {
     **PAPER_STATISTICS,
     "on_chord": Statistic("Chord tones on strong beats", _on_chord),
     "ends_on_tonic": Statistic(
@@ -88,6 +89,15 @@ STATISTICS = {
     ),
     "rests_and_holds": Statistic("Rests and holds", _of_steps(lambda batch: ~batch.is_note)),
 }
+VOICE_STATISTICS = {
+    "consonant_beats": Statistic("Consonant beats", voice_statistics.consonant_beats),
+    "parallels": Statistic("Parallel fifths and octaves, of joint moves", voice_statistics.parallels),
+    "contrary_moves": Statistic("Contrary motion, of joint moves", voice_statistics.contrary_moves),
+    "crossings": Statistic("Crossing", voice_statistics.crossings),
+    "notes_a_bar": Statistic("Notes a bar", voice_statistics.notes_a_bar, is_share=False),
+    "compass": Statistic("Range, in semitones", voice_statistics.compass, is_share=False),
+}
+STATISTICS = MELODY_STATISTICS | VOICE_STATISTICS
 # Rates that need more than a melody's own events; whoever samples supplies them.
 PRIOR_LOG_PROB, DIFFERENCE, DISTINCT = "prior_log_prob", "difference", "distinct"
 DISTINCT_OF = 4000  # the share of distinct melodies falls with their number, so it is taken of at most this many

@@ -9,6 +9,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.frame import Frame
 from rltuner.rewards.presets import shipped_preset
 from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 
@@ -46,4 +47,5 @@ def yardstick_of(model: NoteRNN, rules: RuleSet | None = None) -> Yardstick:
     """By these rules, else the model's own, and with its run's c."""
     if tuning := model.provenance.tuning:
         return Yardstick.of(rules or RuleSet.from_json(tuning.rules), tuning.settings)
-    return Yardstick.of(rules or shipped_preset("magenta" if model.provenance.from_magenta else SCORING_PRESET), {})
+    usual = VOICE_PRESET if model.frame.voice else "magenta" if model.provenance.from_magenta else SCORING_PRESET
+    return Yardstick.of(rules or shipped_preset(usual), {})

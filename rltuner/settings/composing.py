@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rltuner.music.styles import STYLES
+from rltuner.settings.arranging import VOICES_HELP
 from rltuner.settings.declare import setting
 
 DEFAULT_MODEL = "folk-tuned"
@@ -27,7 +28,9 @@ class Request:
         None, "a General MIDI name or program (0-127); the primer's, or piano, if not given"
     )
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
-    chords: str | None = setting(None, 'chords to fit and to add as a track: "Am F C G", "C G | Am F" or "I V vi IV"')
+    chords: str | None = setting(
+        None, 'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after'
+    )
     end_on_tonic: bool | None = setting(
         None, "end on the tonic; if not given, all do but loops and the plain samples of a model that you name"
     )
@@ -53,6 +56,7 @@ class Request:
         None, "write variations of the primer, from 0.1, a light ornament, to 1, a distant cousin", least=0, most=1
     )
     keep_rhythm: bool = setting(False, "write new pitches to the primer's rhythm")
+    voices: str | None = setting(None, VOICES_HELP)
 
     @property
     def reworks(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rltuner.music.accompanied import VOICES
 from rltuner.music.chords import key_of_chords, parse_chords
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
@@ -20,6 +21,7 @@ class Settings:
         None, "tunes (a file, folder or archive) to match; they also choose the prior, if not named"
     )
     algorithm: str = setting("soft_q", "the learning algorithm: a shipped name, or your own as FILE.py:NAME")
+    voice: str | None = setting(None, "tune a further voice, for arrange, in place of a melody", choices=VOICES)
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 

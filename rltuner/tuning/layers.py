@@ -7,6 +7,7 @@ from typing import Any
 from rltuner.errors import InputError, warn
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS
@@ -40,7 +41,8 @@ def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[Rule
     if origin and origin.from_magenta:
         return request.rules or shipped_preset("magenta"), {"algorithm": origin.algorithm} if origin.algorithm else {}
     if request.rules or "like" in given or is_rated(given) or not origin or not origin.tuning:
-        return request.rules or shipped_preset(_TASTE_PRESET if is_rated(given) else defaults.preset), {}
+        usual = VOICE_PRESET if "voice" in given else _TASTE_PRESET if is_rated(given) else defaults.preset
+        return request.rules or shipped_preset(usual), {}
 
     rules, old = RuleSet.from_json(origin.tuning.rules), origin.tuning.settings
     if rules.left_out:

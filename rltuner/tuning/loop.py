@@ -9,7 +9,6 @@ from types import MappingProxyType
 from rltuner.analysis.measuring import Measured, collapse_warnings
 from rltuner.errors import InputError, OwnCodeError, RLTunerError, TrainingError, warn
 from rltuner.formats.midi.writer import midi_bytes
-from rltuner.music.context import Context
 from rltuner.parallel import single_threaded_blas
 from rltuner.runs.directory import SAMPLES_AN_EVALUATION, RunDirectory, checkpoint_name
 from rltuner.runs.series import best_step, is_finished
@@ -118,8 +117,10 @@ class Loop:
 
     def _write_samples(self, found: Measured) -> None:
         trainer, keep = self._trainer, self._settings.keep_samples
-        for number, events in enumerate(found.events[: SAMPLES_AN_EVALUATION if keep else 0], 1):
-            if (tune := Context(trainer.plan.task.frame).tune(events)).notes:
+        for number, events in enumerate(
+            found.events[: min(SAMPLES_AN_EVALUATION, len(found.contexts)) if keep else 0], 1
+        ):
+            if (tune := found.contexts[number - 1].tune(events)).notes:
                 self._run.write_sample(trainer.step, number, midi_bytes(tune))
         steps = trainer.history.series["eval_steps"]
         self._run.remove_samples(map(int, steps[: max(0, len(steps) - keep)]))

@@ -25,6 +25,7 @@ from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, split_settings
 from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
+from rltuner.tuning.voices import with_voice
 
 _MOST_ROUND_STEPS = 2_000_000
 _LIKE_BARS = 8
@@ -33,7 +34,8 @@ _LIKE_BARS = 8
 def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = None) -> tuple[Plan, NoteRNN]:
     given, defaults = request.settings, defaults or Defaults()
     source = load(given["start_from"]) if "start_from" in given else request.source
-    rules, inherited = rules_and_inheritance(dataclasses.replace(request, source=source), defaults)
+    given = with_voice(given, request.rules, source)
+    rules, inherited = rules_and_inheritance(dataclasses.replace(request, settings=given, source=source), defaults)
     flat = layered(given, rules, inherited, defaults)
     warn_of_ignored(given, flat, rules)
     settings, options = split_settings(flat)

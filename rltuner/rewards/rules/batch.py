@@ -7,13 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from rltuner.music.accompanied import BASS, SILENT, Accompanied, HeardLine, heard_line, voice_shift
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import FIRST_PITCH, HOLD, NO_EVENT, REST, delayed, latest
+from rltuner.music.events import FIRST_PITCH, HOLD, MIDI_OFFSET, NO_EVENT, REST, Note, delayed, latest
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.tune import Tune
 
 Result = TypeVar("Result")
 
@@ -116,6 +118,34 @@ class Batch:
         rows = np.arange(len(self.events))[:, None]
         return _read_only(tones[rows, self.step, self.degree] & (self.degree >= 0))
 
+    @property
+    def voice(self) -> str:
+        """The further voice that the events are, "bass" or "alto"; empty for a melody."""
+        return self._frame.voice
+
+    @cached_property
+    def pitch(self) -> ByMelodyStep:
+        """The MIDI pitch that sounds; -1 in a rest."""
+        usual = self.key.shift
+        shifts = self._contexts.per_row(lambda kind: np.array([kind.accompanied.shift if kind.accompanied else usual]))
+        return _read_only(np.where(self.is_sounding, self.last_pitch + MIDI_OFFSET + shifts, SILENT))
+
+    @cached_property
+    def melody(self) -> HeardLine:
+        """Over a further voice: the melody's `pitch` and `is_note`."""
+        return self._heard("melody")
+
+    @cached_property
+    def bass(self) -> HeardLine:
+        """Under an alto: the bass's `pitch` and `is_note`. Silent where there is none."""
+        return self._heard("bass")
+
+    def _heard(self, name: str) -> HeardLine:
+        silence, kinds = heard_line([], max(self.length, len(self.step))), self._contexts.kinds
+        lines = [getattr(kind.accompanied, name) if kind.accompanied else silence for kind in kinds]
+        rows = (np.stack(arrays)[self._contexts.kind_of_row, : len(self.step)] for arrays in zip(*lines))
+        return HeardLine(*map(_read_only, rows))
+
     def _chord_tones(self, context: Context) -> Array:
         """[steps, 12], by degree."""
         chords, which = context.chords_by_step(len(self.step))
@@ -132,7 +162,17 @@ class MagentaBatch(Batch):
 
 
 def plain_batch(events: ByMelodyStep, frame: Frame) -> Batch:
-    return Batch(events, Contexts.alike(frame, len(events)))
+    """A further voice is heard under scales, up and down. Runs store what rules make of them, so they never change."""
+    context = Context(frame)
+    if frame.voice:
+        ladder = [60 + frame.key.shift + degree for degree in frame.key.scale]
+        ladder += [ladder[0] + 12, *ladder[:0:-1]]
+        melody = [Note(ladder[start // 4 % len(ladder)], start, 4) for start in range(0, frame.steps, 4)]
+        bass = [Note(ladder[start // 8 * 3 % len(ladder)] - 19, start, 8) for start in range(0, frame.steps, 8)]
+        lines = heard_line(melody, frame.steps), heard_line([] if frame.voice == BASS else bass, frame.steps)
+        tune, shift = Tune(melody, frame.key, frame.meter), voice_shift(frame.voice, frame.key.tonic)
+        context = Context(frame, accompanied=Accompanied(tune, 0, shift, *lines))
+    return Batch(events, Contexts.alike(context, len(events)))
 
 
 def contexts_of(batch: Batch) -> Contexts:

@@ -1,0 +1,115 @@
+"""`arrange`."""
+
+import dataclasses
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
+from rltuner.api.model import Model, rnn_of
+from rltuner.arranging.agents import Agent
+from rltuner.arranging.arrange import arranged
+from rltuner.errors import InputError, RLTunerError, warn
+from rltuner.files import PathLike, named_path
+from rltuner.loading import shipped_voice
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.accompanied import BASS, VOICES
+from rltuner.music.arrays import ByMelody, ByMelodyStep
+from rltuner.music.context import Contexts
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+from rltuner.music.tune import Tune
+from rltuner.parallel import single_threaded_blas
+from rltuner.reading.reader import tune_readers
+from rltuner.rewards.yardstick import yardstick_of
+from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
+from rltuner.settings.declare import checked
+
+Source = Tune | PathLike
+Run = Model | PathLike
+
+
+def arrange(melodies: Source | Iterable[Source], *, dir: Run | Iterable[Run] | None = None, **request: Any) -> Melodies:
+    """Melodies or files, with chords and further voices. The options are those of `rltuner arrange`.
+
+    `dir` is a run of `train --voice`, or one for each voice. Nothing is written.
+    """
+    arranger = Arranger(ArrangingRequest(**checked(ArrangingRequest, request)), _listed(dir))
+    return Melodies((job() for source in _listed(melodies) for job in arranger.jobs(source)), arranger.seed)
+
+
+def _listed(given: Any) -> list[Any]:
+    return (
+        [] if given is None else list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    )
+
+
+class Arranger:
+    """One request, checked before any melody is read. A melody's arrangement does not depend on the others."""
+
+    def __init__(self, asked: ArrangingRequest, runs: Iterable[Run] = ()) -> None:
+        self._asked, self.seed = asked, secrets.randbelow(10**6) if asked.seed is None else asked.seed
+        self._key = None if asked.key is None else Key.parse(asked.key)
+        self._meter = None if asked.meter is None else Meter.parse(asked.meter)
+        own, voices = _own_models(runs), parse_voices(asked.voices)
+        if asked.voices is None:
+            voices = tuple(own)
+        for voice in own.keys() - set(voices):
+            warn(f"the run {own[voice].name} is ignored, since it writes the {voice}, which voices leaves out")
+        self._agents = {voice: _agent(own.get(voice) or shipped_voice(voice)) for voice in VOICES if voice in voices}
+        self._is_bass_own = BASS in own
+
+    def jobs(self, source: Source) -> Iterator[Callable[[], Melody]]:
+        """One for each tune of a file, so that one bad tune need not lose the rest."""
+        if isinstance(source, Tune):
+            yield partial(self.arranged, source)
+        elif isinstance(source, str | os.PathLike):
+            path = named_path(source, "the melody")
+            readers = tune_readers(path, self._asked.part, self._asked.tune, self._meter)
+            for number, read in enumerate(readers, 1):
+                yield partial(self._of_file, read, path, f", tune {number}" * (len(readers) > 1))
+        else:
+            raise InputError(f"cannot arrange a {type(source).__name__}; give a Melody or a file's path")
+
+    def _of_file(self, read: Callable[[], Tune], path: Path, which: str) -> Melody:
+        tune = read()
+        try:
+            return self.arranged(tune)
+        except RLTunerError as error:
+            raise InputError(f"{path}{which}: {error}") from None
+
+    def arranged(self, melody: Tune) -> Melody:
+        tune, asked = tune_of(melody), self._asked
+        tune = dataclasses.replace(tune, key=self._key or tune.key, meter=self._meter or tune.meter)
+        chords, rng = (
+            AUTO if is_auto(asked.chords) else asked.chords,
+            np.random.default_rng([self.seed, len(tune.notes)]),
+        )
+        with single_threaded_blas():
+            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own)
+        return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
+
+
+def _own_models(runs: Iterable[Run]) -> dict[str, NoteRNN]:
+    models: dict[str, NoteRNN] = {}
+    for model in map(rnn_of, runs):
+        if not model.frame.voice:
+            raise InputError(f"{model.name} writes melodies, not a further voice; name a run of train --voice bass")
+        if models.setdefault(model.frame.voice, model) is not model:
+            raise InputError(f"two runs write the {model.frame.voice}; name one for each voice")
+    return models
+
+
+def _agent(model: NoteRNN) -> Agent:
+    """Takes are chosen by the model's own rules. If some are a user's, whose code is not run unasked, none is."""
+    rules = yardstick_of(model).rules
+
+    def judge(events: ByMelodyStep, contexts: Contexts) -> ByMelody:
+        return rules.score(rules.batch(events, contexts))[1].sum(axis=1)
+
+    return Agent(model, None if rules.left_out else judge)

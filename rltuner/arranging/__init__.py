@@ -1,0 +1,1 @@
+"""Chords and further voices for a melody, in NumPy."""

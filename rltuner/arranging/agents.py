@@ -1,0 +1,88 @@
+"""A voice from its agent: several takes at once, of which the best go on, phrase by phrase."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rltuner.arranging.contexts import lift_of, voice_context
+from rltuner.arranging.repeats import repeated_steps, section_starts
+from rltuner.model.decoding import Decoder
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.sampling import draw
+from rltuner.music.accompanied import BASS, SILENT, Accompanied
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
+from rltuner.music.context import Contexts
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST
+from rltuner.music.tune import Tune, lead_steps
+
+LOWEST_PITCH = 28  # a double bass's E
+_TAKES, _KEPT = 24, 4
+_BARS_A_CHOICE, _MOST_CHOICES = 2, 24
+
+
+@dataclass(frozen=True)
+class Agent:
+    model: NoteRNN
+    # How well each unfinished take keeps the agent's rules. Without it there is one take.
+    judge: Callable[[ByMelodyStep, Contexts], ByMelody] | None = None
+
+
+def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
+    """The voice stays between its neighbours, and repeats where the melody and chords do."""
+    voice = agent.model.frame.voice
+    context = voice_context(tune, voice, lift_of(tune))
+    assert context.accompanied
+    steps, count, lead = context.frame.steps, _TAKES if agent.judge else 1, lead_steps(tune)
+    contexts, sources = Contexts.alike(context, count), _sources(tune, steps)
+    may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
+    decoder = Decoder(agent.model, contexts, steps)
+    events, sounding = np.zeros((count, steps), dtype=np.int64), np.full((count, steps + 1), REST)
+    stride = tune.meter.bar_steps * max(_BARS_A_CHOICE, context.frame.bars // _MOST_CHOICES)
+    for step in range(steps):
+        log_policy, held, source = decoder.outputs().log_policy, sounding[:, step - 1], sources[step]
+        if source < step:
+            is_new = (events[:, source] != HOLD) | (sounding[:, source] != held)
+            chosen = np.where(is_new, sounding[:, source], HOLD)
+        else:
+            may_hold = may_sound[step, held] & ((held == REST) | ~must_change[step])
+            allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold)
+            allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
+            chosen = draw(allowed * (np.exp(log_policy) + np.float32(1e-20)), rng.random(count, dtype=np.float32))
+        events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
+        decoder.hear(chosen)
+        # Just after a downbeat, so that a take has shown where its bar was leading.
+        is_due = step % stride == 0 and lead < step < steps - stride // 2 and source == step
+        if agent.judge and (is_due or step == steps - 1):
+            rows = np.resize(np.argsort(-agent.judge(events[:, : step + 1], contexts), kind="stable")[:_KEPT], count)
+            events, sounding = events[rows], sounding[rows]
+            decoder.select(rows)
+    return context.tune(events[0])
+
+
+def _sources(tune: Tune, steps: int) -> ByStep:
+    """From a bar line. The close is written anew, since its first playing had to lead on."""
+    lead, sources = lead_steps(tune), np.arange(steps)
+    sources[lead : lead + tune.length_steps] = repeated_steps(tune) + lead
+    if not tune.loop:
+        closing = (tune.notes[-1].start_step + lead - 1) // tune.meter.bar_steps * tune.meter.bar_steps
+        sources[max(closing, 0) :] = np.arange(max(closing, 0), steps)
+    return sources
+
+
+def _limits(tune: Tune, voice: str, accompanied: Accompanied) -> tuple[Array, ByStep, ByStep]:
+    """[steps, events]: what may sound. Then the steps where a note may start, and where none may be held over."""
+    melody, bass, lead = accompanied.melody, accompanied.bass, lead_steps(tune)
+    pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift
+    highest = np.where(melody.pitch == SILENT, 127, melody.pitch - (voice == BASS))
+    lowest = np.maximum(bass.pitch, LOWEST_PITCH + accompanied.lift)
+    may_sound = (lowest[:, None] <= pitches) & (pitches <= highest[:, None])
+    for span in tune.harmony if voice == BASS else ():
+        if span.chord.bass != span.chord.root:
+            may_sound[span.start_step + lead] &= (pitches - accompanied.lift) % 12 == span.chord.bass
+    step = np.arange(len(may_sound)) - lead
+    may_sound[step < tune.notes[0].start_step] = False
+    may_sound[:, :FIRST_PITCH] = True
+    off_triplet_beats = np.add.outer(tune.triplets, (1, 2, 3))
+    may_change = melody.is_note | ~np.isin(step, off_triplet_beats)
+    return may_sound, may_change, np.isin(step, section_starts(tune) if tune.form else ()) & melody.is_note

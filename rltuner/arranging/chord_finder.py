@@ -1,0 +1,150 @@
+"""From what the chord network hears to one good progression: first the roots, then the kind of each chord."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from rltuner.arranging.best_path import best_path
+from rltuner.arranging.chord_network import KINDS, REPERTOIRES, Implied, shipped_chord_model
+from rltuner.arranging.manner import Manner
+from rltuner.arranging.repeats import repeated_steps, section_starts
+from rltuner.arranging.slots import Slots, degree_shares, slots_of
+from rltuner.music.arrays import Array
+from rltuner.music.harmony import ChordSpan
+from rltuner.music.key import MODES, Key
+from rltuner.music.numerals import chord_in_key
+from rltuner.music.tune import Tune
+
+
+class Weights(NamedTuple):
+    """Beside the log-probability of each root. Chosen on the development tunes."""
+
+    change: float = 0.2  # on the network's odds that the root changes
+    move: float = 0.15  # on how usual the move from one root to the next is
+    eagerness: float = 0.1  # for any change: the likeliest roots alone change less often than people's
+    chance: float = 0.15  # how far a seed may sway the choice
+
+
+WEIGHTS = Weights()
+_FOREIGN_ROOT = {"plain": 1.5, "rich": 0.0, "hymn": 1.5, "dance": 3.0}
+# By the degrees of the signature's major key. A dance's accompanist keeps to few chords; a pop song's has more.
+_DANCE_LEANING = {4: -1.0, 11: -2.0}
+_MODERN_LEANING = {2: 0.9, 4: 1.5, 5: 0.9, 7: 0.25, 9: 1.3}
+_CADENCE = 2.0
+_NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
+_TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
+_FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5")}
+
+
+def find_chords(
+    tune: Tune, manner: Manner, rng: np.random.Generator, weights: Weights = WEIGHTS, members: int | None = None
+) -> list[ChordSpan]:
+    """At most two a bar, from step 0 to the end: the pickup has one too, for the voices to sing. `tune` has none."""
+    implied = shipped_chord_model().implied(tune, manner.repertoire, members)
+    return progression(tune, manner, implied, rng, weights)
+
+
+def progression(
+    tune: Tune, manner: Manner, implied: Implied, rng: np.random.Generator, weights: Weights
+) -> list[ChordSpan]:
+    slots = slots_of(tune)
+    places = np.clip(slots.start_steps, 0, tune.length_steps - 1)
+    sources = np.searchsorted(slots.start_steps, repeated_steps(tune)[places], "right") - 1
+    sources = np.where(places == slots.start_steps, sources, np.arange(len(slots)))
+    roots = _roots(tune, manner, slots, sources, implied, rng, weights)
+    suffixes, shares = np.empty(len(slots), dtype=object), degree_shares(tune)
+    starts_anew = np.isin(slots.start_steps, section_starts(tune))
+    # Only jazzier chords change their kind over one root, and then at a bar line.
+    is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (manner.repertoire == "rich"))
+    for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
+        chances = implied.chords[first:last, roots[first]].sum(axis=0)
+        suffixes[first:last] = _suffix(tune.key, manner, roots[first], chances, shares[first:last].mean(axis=0))
+    symbols = [_root_name(tune.key, root) + suffix for root, suffix in zip(roots, suffixes[sources])]
+    changes = [
+        slot for slot in range(len(slots)) if not slot or starts_anew[slot] or symbols[slot] != symbols[slot - 1]
+    ]
+    edges = np.clip([*slots.start_steps[changes], tune.length_steps], 0, tune.length_steps).tolist()
+    return [ChordSpan(symbols[slot], at, end - at) for slot, at, end in zip(changes, edges, edges[1:]) if end > at]
+
+
+def _roots(
+    tune: Tune,
+    manner: Manner,
+    slots: Slots,
+    sources: Array,
+    implied: Implied,
+    rng: np.random.Generator,
+    weights: Weights,
+) -> Array:
+    """[slots], as degrees. All playings of a passage are decided together."""
+
+    def pooled(values: Array) -> Array:
+        totals = np.zeros(values.shape)
+        np.add.at(totals, sources, values)
+        return (totals[sources].T / np.bincount(sources)[sources]).T
+
+    fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, manner)
+    # Mostly by the bar, so that chance brings other chords rather than more of them.
+    sway = rng.gumbel(size=fits.shape)
+    fits += (
+        weights.chance * (sway[np.arange(len(slots)) - slots.is_second] + 0.3 * rng.gumbel(size=fits.shape))[sources]
+    )
+    odds = np.clip(pooled(implied.changes), 1e-4, 1 - 1e-4)
+    change = weights.change * np.log(odds / (1 - odds)) + weights.eagerness
+    closing = int(np.searchsorted(slots.start_steps, tune.notes[-1].start_step, "right")) - 1
+    if (tune.notes[-1].pitch - tune.key.tonic) % 12 in tune.key.triad and not tune.loop:
+        # A last note in mid-slot may have its cadence before it, if there is room for the tonic after.
+        is_late = slots.start_steps[closing] < tune.notes[-1].start_step and closing + 1 < len(slots)
+        closing += bool(is_late and slots.start_steps[closing + 1] < tune.notes[-1].end_step)
+        is_home = (tune.notes[-1].pitch - tune.key.tonic) % 12 == 0
+        fits[np.isin(sources, sources[closing:]), 0] += _CADENCE * (10 if is_home else 1)
+        change[np.isin(sources, sources[max(closing - 1, 0) : closing + 1])] += _CADENCE / 4
+    change[closing + 1 :] = -100
+    usual = shipped_chord_model().root_moves[REPERTOIRES.index(manner.repertoire), int(3 in tune.key.triad)]
+    moves = (change[1:, None, None] + weights.move * (usual + 1)) * (1 - np.eye(12))
+    first = best_path(fits, moves)
+    # The last playing decides, since it may hold the cadence. Then the joins are found again.
+    decided = np.zeros(len(slots), dtype=np.int64)
+    decided[sources] = first
+    is_repeated = np.bincount(sources)[sources] > 1
+    return best_path(fits + 1000 * is_repeated[:, None] * np.eye(12)[decided[sources]], moves)
+
+
+def _leaning(key: Key, manner: Manner) -> Array:
+    """[12]: what is added to each root."""
+    leaning = -_FOREIGN_ROOT[manner.repertoire] * ~np.isin(np.arange(12), (*MODES[key.mode], 10))
+    by_signature = _MODERN_LEANING if manner.is_modern else _DANCE_LEANING if manner.repertoire == "dance" else {}
+    for degree, bonus in by_signature.items():
+        root = (Key(key.fifths).tonic + degree - key.tonic) % 12
+        leaning[root] += 0 if root == 0 or (root == 7 and bonus < 0) else bonus
+    return leaning
+
+
+def _suffix(key: Key, manner: Manner, root: int, chances: Array, sung: Array) -> str:
+    """`chances` are of each kind, and `sung` is each degree's share of the melody over the chord."""
+    above, scale = np.roll(sung, -root), np.roll(np.isin(np.arange(12), MODES[key.mode]), -root)
+    # A chord's tone must not be the chromatic twin of a note in the melody.
+    twins = np.where(
+        scale, (np.roll(above * ~scale, 1) + np.roll(above * ~scale, -1)) / 2, np.roll(above, 1) + np.roll(above, -1)
+    )
+    is_foreign = ~scale & (above == 0) & ((np.arange(12) != 4) | (root != 7))
+    twins[[3, 4]] = above[[4, 3]] * ((above[[3, 4]] < above[[4, 3]]) & ~(scale[[3, 4]] & (above[[3, 4]] > 0)))
+    twins[[0, 7, 9]] = 0
+    strictness = {"rich": 0.0, "dance": 1.5}.get(manner.repertoire, 2.0 if manner.is_modern else 0.5)
+    costs = dict(zip(KINDS, _TONES @ (12 * twins * (above == 0) + strictness * is_foreign)))
+    odds = dict(zip(KINDS, chances / chances.sum() + 1e-6))
+    families = [family for family in _FAMILIES if family != "dim" or manner.repertoire != "dance"]
+    family = max(families, key=lambda name: np.log(sum(odds[kind] for kind in _FAMILIES[name])) - costs[name])
+    if manner.repertoire == "rich":
+        return max(_FAMILIES[family], key=lambda kind: np.log(odds[kind]) - costs[kind])
+    is_dominant = family == "" and root not in (0, 5, 10) and manner.repertoire != "dance" and not manner.is_modern
+    return "7" if is_dominant and odds["7"] > odds[""] and costs["7"] <= costs[""] else family
+
+
+def _root_name(key: Key, root: int) -> str:
+    """As the numeral is spelled: B flat in C, never A sharp."""
+    if root in MODES[key.mode]:
+        return key.note_name(key.tonic + root)
+    name = chord_in_key(_NUMERALS[root], Key.parse(key.tonic_name)).root_name
+    return name if name not in ("Cb", "Fb", "E#", "B#") else Key().note_name(key.tonic + root)

@@ -1,0 +1,68 @@
+"""What a voice is tuned and evaluated under: melodies that a shipped model wrote, with the chords found for them."""
+
+import dataclasses
+import threading
+from functools import lru_cache
+
+import numpy as np
+
+from rltuner.arranging.chord_finder import find_chords
+from rltuner.arranging.contexts import lift_of, voice_context
+from rltuner.arranging.manner import Manner
+from rltuner.loading import load, shipped_voice
+from rltuner.model.sampling import sample
+from rltuner.music.accompanied import ALTO, BASS
+from rltuner.music.context import Context, Contexts
+from rltuner.music.events import Note
+from rltuner.music.frame import Frame
+from rltuner.music.key import Key
+from rltuner.music.tune import Tune
+
+PRACTISING, EVALUATING = 0, 1  # the two have no melody in common
+_MELODIES = {PRACTISING: 256, EVALUATING: 96}
+_KINDS_A_BATCH = 24  # each costs time to set up
+_MELODY_MODEL = "song-tuned"
+_MANNERS = (Manner("hymn", "block"), Manner("plain", "block"))
+_MAKING = threading.Lock()  # evaluation asks from several threads at once
+_DUETS = 4  # one alto in this many has no bass
+
+
+def practice_contexts(frame: Frame, purpose: int, count: int, rng: np.random.Generator) -> Contexts:
+    with _MAKING:
+        pool = _pool(frame, purpose)
+    kinds = min(count, len(pool), _KINDS_A_BATCH if purpose == PRACTISING else len(pool))
+    return Contexts(tuple(pool[index] for index in rng.permutation(len(pool))[:kinds]), np.arange(count) % kinds)
+
+
+def plain_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
+    """What plain samples are drawn in."""
+    return practice_contexts(frame, EVALUATING, count, rng) if frame.voice else Contexts.alike(frame, count)
+
+
+@lru_cache(maxsize=16)
+def _pool(frame: Frame, purpose: int) -> list[Context]:
+    rng = np.random.default_rng(purpose)
+    count = max(8, min(_MELODIES[purpose], _MELODIES[purpose] * 128 // frame.steps))
+    tunes = []
+    for number, tune in enumerate(_melodies(dataclasses.replace(frame, voice=""), count, rng)):
+        if not frame.chords:
+            # A voice knows its key only as a register, so it practises in all.
+            tune = _moved(tune, int(rng.integers(-3, 9)))
+            tune = dataclasses.replace(tune, harmony=find_chords(tune, _MANNERS[number % 2], rng, members=1))
+        tunes.append(tune)
+    if frame.voice == ALTO:
+        under = Contexts.of([voice_context(tune, BASS, lift_of(tune)) for tune in tunes])
+        basses = sample(shipped_voice(BASS), under, rng).events
+        tunes = [under[row].tune(basses[row]) if row % _DUETS else tune for row, tune in enumerate(tunes)]
+    return [voice_context(tune, frame.voice, lift_of(tune)) for tune in tunes]
+
+
+def _melodies(frame: Frame, count: int, rng: np.random.Generator) -> list[Tune]:
+    drawn = sample(load(_MELODY_MODEL), Contexts.alike(frame, count), rng)
+    tunes = (drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events))
+    return [tune for tune in tunes if tune.notes]
+
+
+def _moved(tune: Tune, semitones: int) -> Tune:
+    key = Key(Key.of(tune.key.tonic + semitones, tune.key.mode).fifths, tune.key.mode, tune.key.custom_scale)
+    return dataclasses.replace(tune, notes=[Note(pitch + semitones, *time) for pitch, *time in tune.notes], key=key)

@@ -1,0 +1,39 @@
+"""What may be asked of an arrangement."""
+
+import re
+from dataclasses import dataclass
+
+from rltuner.errors import unknown
+from rltuner.music.accompanied import VOICES
+from rltuner.music.styles import STYLES
+from rltuner.settings.declare import setting
+
+AUTO = "auto"  # for chords: find them
+VOICE_PRESET = "counterpoint"
+VOICES_HELP = "further voices to write: bass, alto, or bass,alto"
+
+
+@dataclass(frozen=True)
+class ArrangingRequest:
+    chords: str | None = setting(
+        None, 'a chart as long as the melody, "C | Am F | G7 | C", or auto; if not given, the file\'s own or else auto'
+    )
+    voices: str | None = setting(None, VOICES_HELP)
+    style: str | None = setting(None, "whose chords and bass to use; guessed if not given", choices=tuple(STYLES))
+    seed: int | None = setting(None, "the same seed gives the same arrangement; a fresh one if not given", least=0)
+    key: str | None = setting(None, "the melody's key, if not the one that is found; no note is moved")
+    meter: str | None = setting(None, "the melody's metre, if not the one that is found")
+    part: str | None = setting(None, "the melody's part, by number or name; found if not given")
+    tune: int | None = setting(None, "the tune, in a file of several; every tune if not given", least=1)
+
+
+def parse_voices(text: str | None) -> tuple[str, ...]:
+    names = [name for name in re.findall(r"[^\s,;+&]+", (text or "").lower()) if name not in ("and", "none")]
+    for name in names:
+        if name not in VOICES:
+            raise unknown("voice", name, VOICES)
+    return tuple(voice for voice in VOICES if voice in names)
+
+
+def is_auto(chords: str | None) -> bool:
+    return chords is not None and chords.lower() == AUTO
