@@ -49,6 +49,10 @@ def test_a_chart_is_laid_over_the_bars_and_a_long_one_sets_the_length(chart, bar
         ({"chords": "I V vi IV", "key": "D"}, "D major", "D A Bm G"),
         ({"chords": "i iv V i"}, "C minor", "Cm Fm G Cm"),
         ({"chords": "Em C G D"}, "E minor", "Em C G D"),
+        ({"chords": "C C7 Fm C"}, "C major", "C C7 Fm C"),
+        ({"chords": "A7 D7 A7 E7"}, "A major", "A7 D7 A7 E7"),
+        ({"chords": "Dm7 G7 Cmaj7 A7"}, "C major", "Dm7 G7 Cmaj7 A7"),
+        ({"chords": "Am7b5 D7 Gm Gm"}, "G minor", "Am7b5 D7 Gm Gm"),
     ],
 )
 def test_the_key_of_a_chart(asked, key, chords):
@@ -81,6 +85,12 @@ def test_sus4_seventh_and_sixth_are_heard_apart():
     assert sus4[4] == 0 and sus4[5] > plain[5] + 0.08
     assert sixth[9] > plain[9] + 0.05
     assert seventh[10] > 0.04 > max(plain[10], seventh[11])
+
+
+def test_chords_alone_bring_no_style():
+    (melody,) = compose(seed=0, chords="I IV V")
+    assert (str(melody.key), melody.length_steps, melody.tempo_qpm, melody.instrument) == ("C major", 128, 120, 0)
+    assert not melody.swing and not melody.form
 
 
 def test_a_scale_holds_under_chords_that_leave_it():

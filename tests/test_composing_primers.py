@@ -63,6 +63,11 @@ def test_a_primers_chords_are_followed_and_come_home():
     )
 
 
+def test_a_slow_opening_goes_on_at_its_own_pace():
+    melodies = compose(count=4, seed=0, primer=Melody(TUNE.notes[:15]), bars=12)
+    assert 0.75 < np.mean([len(each.notes) - 15 for each in melodies]) / 30 < 1.25
+
+
 def test_bars_that_have_only_chords_are_filled_in():
     primer = Melody([(60, 0, 8), (64, 8, 8)], chords="C F G C", length_steps=64)
     (melody,) = compose(WILD, seed=0, primer=primer)

@@ -39,7 +39,7 @@ def compose(
     arranging = ArrangingRequest(AUTO if is_auto(asked.chords) else None, asked.voices, asked.style)
     is_arranged = bool(arranging.chords or parse_voices(asked.voices) or agent)
     asked = dataclasses.replace(asked, chords=None) if arranging.chords else asked
-    rnn = named or loading.load(_suited_model(asked))
+    rnn = named or _suited_model(asked)
     opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
     pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None)
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
@@ -75,9 +75,11 @@ def _named_model(model: Model | PathLike | None, run: PathLike | None, checkpoin
     return loading.restore(run, checkpoint, with_history=False).model
 
 
-def _suited_model(asked: Request) -> str:
+def _suited_model(asked: Request) -> NoteRNN:
     if asked.style is not None:
-        return parse_style(asked.style).model
+        return loading.load(parse_style(asked.style).model)
     if asked.form or asked.chords or asked.pickup or asked.loop:
-        return nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords)).model
-    return DEFAULT_MODEL
+        # It stands in for the default model, and brings no key, length or instrument of its own.
+        nearest = nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords))
+        return dataclasses.replace(loading.load(nearest.model), frame=Frame())
+    return loading.load(DEFAULT_MODEL)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rltuner.composing import register
 from rltuner.composing.given import Given, given_by, opening_steps
-from rltuner.composing.harmony import harmony_after, harmony_of_chart
+from rltuner.composing.harmony import harmony_after, harmony_of_chart, key_of_chart
 from rltuner.composing.moving import moved
 from rltuner.composing.options import check_options, parse_lengths, parse_range
 from rltuner.errors import InputError, warn
@@ -13,7 +13,6 @@ from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import usual_bars, usual_pickup
 from rltuner.music.chart import Chart, parse_chart
-from rltuner.music.chords import key_of_chords
 from rltuner.music.context import Context
 from rltuner.music.frame import Frame
 from rltuner.music.instruments import parse_instrument
@@ -56,8 +55,11 @@ class Brief:
 
 
 def style_of(model: NoteRNN, request: Request) -> Style | None:
-    name = request.style if request.style is not None else model.style
-    return None if name is None else parse_style(name)
+    """A model that was tuned in a style keeps the key and metre that it was tuned in."""
+    if request.style is not None:
+        return parse_style(request.style)
+    own = model.frame
+    return None if own.style is None else dataclasses.replace(parse_style(own.style), key=own.key, meter=own.meter)
 
 
 def _name(style: Style | None) -> str | None:
@@ -87,7 +89,7 @@ def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
     # A model that was tuned over chords goes on hearing them as it did then.
     has_own_chords = chart is None and not (primer and primer.harmony)
     harmony = () if has_own_chords else tuple((span.chord, *span[1:]) for span in blank.harmony)
-    frame = _servable(model, dataclasses.replace(wanted, chords=blank.chords), request)
+    frame = _servable(model, dataclasses.replace(wanted, chords=blank.chords, style=_name(style)), request)
     context = Context(frame, harmony=harmony, style=_name(style), pickup_steps=pickup, loop=blank.loop)
 
     notes, asked_span = primer.notes if primer else [], parse_range(request.range) if request.range else None
@@ -123,7 +125,7 @@ def _key_and_chart(
             key = Key.of(key.tonic, chart.numerals_mode, key.fifths)
             chart = parse_chart(request.chords, key, meter)
         elif not chart.has_numerals and chart.chords != own.chords:
-            key = key_of_chords(chart.chords)
+            key = key_of_chart(chart.chords)
     return (key if request.scale is None else key.with_scale(request.scale)), chart
 
 
@@ -147,10 +149,15 @@ def _pickup_steps(
     return steps
 
 
+def _usual_bars(model: NoteRNN, request: Request, style: Style | None) -> int:
+    is_own = request.style is None and request.form is None
+    return model.frame.bars if is_own else usual_bars(_name(style), request.form) or model.frame.bars
+
+
 def _bars(model: NoteRNN, request: Request, primer: Tune | None, style: Style | None, chart: Chart | None) -> int:
     if request.bars is not None:
         return request.bars
-    usual, charted = usual_bars(_name(style), request.form) or model.frame.bars, len(chart.bars) if chart else 0
+    usual, charted = _usual_bars(model, request, style), len(chart.bars) if chart else 0
     if primer is None:
         return max(usual, charted)
     bar, pickup = primer.meter.bar_steps, primer.pickup_steps

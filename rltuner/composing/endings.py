@@ -6,13 +6,12 @@ from rltuner.composing.brief import Brief
 from rltuner.composing.drafts import Drafts
 from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART, Limit
 from rltuner.music.arrays import ByEventMelody, ByStep
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, STEPS_PER_QUARTER, decode
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, STEPS_PER_QUARTER
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
 
 # By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
 APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
-_CADENTIAL = -1.5
 _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
 
@@ -48,18 +47,6 @@ def ending_limits(brief: Brief) -> list[Limit]:
         may_sound = np.where(EVENTS == REST, may_rest, is_final | (step < beat))
         limits += [Limit(may_sound=may_sound, may_change=step[:, 0] <= beat), Limit(may_end=is_final)]
     return limits
-
-
-def has_cadence(brief: Brief, events: ByStep) -> bool:
-    """Whether the last note is the tonic, on a beat of the last bar, and is led into."""
-    notes, tonic = decode(events, brief.shift), brief.blank.key.tonic
-    before = next((note.pitch for note in reversed(notes) if note.pitch % 12 != tonic), None)
-    if before is None or notes[-1].pitch % 12 != tonic:
-        return False
-    start = notes[-1].start_step
-    is_timely = len(events) - brief.frame.meter.bar_steps <= start <= last_beat(brief)
-    is_on_beat = brief.context.strength(len(events))[start] >= BEAT
-    return bool(is_timely and is_on_beat and APPROACHES[(before - tonic) % 12] > _CADENTIAL)
 
 
 class Cadence:

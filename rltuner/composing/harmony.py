@@ -1,12 +1,40 @@
 """The chords that a melody is written over: a chart's, or the primer's own."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from rltuner.errors import warn
 from rltuner.music.chart import Chart
-from rltuner.music.chords import parse_chord
+from rltuner.music.chords import Chord, parse_chord
 from rltuner.music.harmony import ChordSpan, chord_at, harmony_from_changes
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
+
+
+def key_of_chart(chords: Sequence[Chord]) -> Key:
+    """The major or minor key with few foreign notes, whose own chord opens, closes or follows its dominant."""
+    chords = [chord for chord in chords if chord.intervals]
+    keys = (Key.of(tonic, mode) for mode in ("major", "minor") for tonic in range(12))
+    return min(keys, key=lambda key: (round(_misfit(chords, key), 6), abs(key.fifths))) if chords else Key()
+
+
+def _misfit(chords: Sequence[Chord], key: Key) -> float:
+    foreign = 0.0
+    for chord, times in Counter(chords).items():
+        root = (chord.root - key.tonic) % 12
+        scale = {*key.scale, 11} if root in (7, 11) else key.scale  # a minor key's dominant has the leading note
+        # Sevenths and ninths leave the key more readily than triads do, as in a blues.
+        weights = (1 if each in (0, 3, 4, 6, 7) else 0.4 for each in chord.intervals if (root + each) % 12 not in scale)
+        foreign += times * sum(weights)
+    other_third = 7 - key.triad[1]
+    is_home = [
+        chord.root == key.tonic and (key.triad[1] in chord.intervals or other_third not in chord.intervals)
+        for chord in chords
+    ]
+    is_dominant = [(chord.root - key.tonic) % 12 == 7 and 4 in chord.intervals for chord in chords]
+    resolves = any(home and is_dominant[index - 1] for index, home in enumerate(is_home))
+    return 6 * foreign / len(chords) - is_home[0] - 0.9 * is_home[-1] - 0.3 * any(is_home) - 0.5 * resolves
 
 
 def harmony_of_chart(chart: Chart, meter: Meter, pickup_steps: int, steps: int) -> list[ChordSpan]:

@@ -19,7 +19,11 @@ _UNRESOLVED, _LEAPT_TO = 1.3, 0.4
 _FOR_COLOUR = 0.8  # a sixth, a seventh or a suspended note is what tells its chord from the plain triad
 _IS_STEP = (SEMITONES_APART >= 1) & (SEMITONES_APART <= 2)
 # The share of the usual number of notes; and from a sixteenth to a downbeat, the log-odds of holding on.
-_DENSITIES = {"sparse": (0.6, np.array([3.0, 2.0, 1.0, 0, -1])), "busy": (1.4, np.array([-1.5, -2.0, -2, -2, -2]))}
+_DENSITIES = {
+    "normal": (1.0, np.zeros(5)),
+    "sparse": (0.6, np.array([3.0, 2.0, 1.0, 0, -1])),
+    "busy": (1.4, np.array([-1.5, -2.0, -2, -2, -2])),
+}
 _YIELDING = np.array([1.0, 1.0, 0.8, 0.5, 0.2])  # strong beats keep their notes
 
 
@@ -63,14 +67,16 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     is_foreign = ~np.isin(every, list(scale)) & (key.custom_scale is None)
     is_suspended_third = is_outside & np.isin(above_root, (3, 4)) & (chord.quality == "suspended")
     is_colour = ~is_outside & np.isin(above_root, (2, 5, 9, 10, 11))
-    cost = need * (_ON_CLASH * clashes + _ON_FOREIGN * is_foreign) - _FOR_COLOUR * (
-        is_colour + (is_colour & (above_root == 5))
+    cost = (
+        need * _ON_CLASH * clashes
+        + _ON_FOREIGN * is_foreign
+        - _FOR_COLOUR * (is_colour + (is_colour & (above_root == 5)))
     )
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 
 
 class Density:
-    """Holds notes longer or shorter, by as much as it takes to reach a share of the model's `usual_rate` a step."""
+    """Holds notes longer or shorter, by as much as it takes to reach a share of `usual_rate`, in notes a step."""
 
     def __init__(self, brief: Brief, density: str, usual_rate: float) -> None:
         share, self._holding = _DENSITIES[density]

@@ -21,6 +21,7 @@ from rltuner.composing.variation import Variation
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import plan_pieces
 from rltuner.model.sampling import at_temperature, in_chunks, sample
+from rltuner.music import cadences
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
@@ -30,6 +31,7 @@ from rltuner.music.key import MODES
 _CLOSING_BARS = 2  # drafts part this long before an ending
 _MENDING_DRAFTS = 12
 _PILOTS, _PILOT_STEPS = 24, 96
+_PACE_NOTES = 8
 _NARROW_SEMITONES = 14
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
 
@@ -48,7 +50,7 @@ class Writer:
     def __init__(self, model: NoteRNN, brief: Brief, finishes: bool) -> None:
         self.model, self.brief = model, brief
         request, key = brief.request, brief.blank.key
-        self._hears_form = "part_ending" in model.network.layout.features
+        self._hears_form = "part_ending" in model.network.lstm.layout.features
         self._is_planned = self._hears_form or bool(brief.context.style) or request.form is not None
         self._is_narrow = bool(request.range and brief.span and brief.span[1] - brief.span[0] <= _NARROW_SEMITONES)
         self.is_exercise = brief.lengths is not None or request.max_leap is not None
@@ -94,8 +96,9 @@ class Writer:
         brief, contexts = self.brief, self._contexts(count, rng)
         events = sample(self.model, contexts, rng, at_temperature(brief.request.temperature)).events
         octaves, span = (brief.frame.key.shift, brief.shift), brief.span or (0, 127)
+        meter, pickup = brief.frame.meter, brief.context.pickup_steps
         is_unfit = np.array([fitting_shift(row, octaves, span) is None for row in events])
-        is_open = np.array([self._closes and not self._is_closed(row) for row in events])
+        is_open = np.array([self._closes and not cadences.closes(row, meter, pickup) for row in events])
         if len(rows := np.flatnonzero(is_unfit | is_open)):
             rngs = rng.spawn(count)
             events[rows] = self._mended(
@@ -112,9 +115,6 @@ class Writer:
             return Take(events, context, comfortable_shift(events, brief.shift, span))
         shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
         return Take(events, context, brief.shift if shift is None else shift)
-
-    def _is_closed(self, events: ByStep) -> bool:
-        return endings.has_cadence(self.brief, events)
 
     def _mended(
         self, events: ByMelodyStep, is_unfit: ByMelody, contexts: Contexts, rngs: Sequence[np.random.Generator]
@@ -162,7 +162,7 @@ class Writer:
             request.form,
             closes=self._closes and endings.finals(brief)[0] == brief.blank.key.tonic,
             with_character=not (brief.primer or self._is_confined),
-            density=request.density,
+            density=request.density or (None if brief.context.style or brief.primer else "normal"),
         )
         if self.original is None or request.form is not None:
             return planned
@@ -207,13 +207,26 @@ class Writer:
             chosen.append(leanings.use_every_note)
         if self.is_exercise:
             chosen.append(leanings.Singable(brief))
-        if brief.request.density in ("sparse", "busy"):
-            chosen.append(leanings.Density(brief, brief.request.density, self._usual_rate()))
+        if (rate := self._primer_rate()) or brief.request.density in ("sparse", "busy"):
+            chosen.append(leanings.Density(brief, brief.request.density or "normal", rate or self._usual_rate()))
         if self._closes:
             chosen.append(endings.Cadence(brief))
         elif brief.blank.loop:
             chosen.append(endings.LeadingRound(brief))
         return chosen
+
+    def _primer_rate(self) -> float | None:
+        """The notes a step of an opening long enough to have a pace. Left alone, a model drifts back to its own."""
+        notes, request = self.brief.given.notes, self.brief.request
+        if (
+            len(notes) < _PACE_NOTES
+            or request.style
+            or request.lengths
+            or request.keep_rhythm
+            or request.vary is not None
+        ):
+            return None
+        return len(notes) / int((~self.brief.given.is_free[notes[0].start_step :]).sum())
 
     def _usual_rate(self) -> float:
         """The notes a step that the model writes when left alone."""
