@@ -11,7 +11,9 @@ import numpy as np
 from common import SHARED, print_table
 
 import rltuner
+from rltuner.composing.harmony import key_of_chart
 from rltuner.corpus.collection import read_corpus
+from rltuner.music.chords import parse_chord
 from rltuner.music.events import decode
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import STRONG_BEAT
@@ -57,7 +59,12 @@ def opening(entry):
 
 
 def charts(seed, entries=None):
-    sheets = [found for entry in entries or read_corpus(LEAD_SHEETS).entries if (found := opening(entry))]
+    entries = entries or read_corpus(LEAD_SHEETS).entries
+    keyed = [entry for entry in entries if len(entry.harmony) >= 8]
+    found = [key_of_chart([parse_chord(symbol) for symbol, _, _ in entry.harmony]) for entry in keyed]
+    agree = sum(key.tonic == entry.key.tonic for key, entry in zip(found, keyed))
+    print(f"The chart alone gives the tonic that the sheet is read in, in {agree} of {len(keyed)}\n")
+    sheets = [sheet for entry in entries if (sheet := opening(entry))]
     sheets = [sheets[index] for index in np.random.default_rng(seed).permutation(len(sheets))[:CHARTS]]
     rows = {"The lead sheets' own melodies": [melody for melody, _ in sheets]}
     for name, asked in {

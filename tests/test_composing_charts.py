@@ -49,7 +49,7 @@ def test_a_chart_is_laid_over_the_bars_and_a_long_one_sets_the_length(chart, bar
         ({"chords": "I V vi IV", "key": "D"}, "D major", "D A Bm G"),
         ({"chords": "i iv V i"}, "C minor", "Cm Fm G Cm"),
         ({"chords": "Em C G D"}, "E minor", "Em C G D"),
-        ({"chords": "C C7 Fm C"}, "C major", "C C7 Fm C"),
+        ({"chords": "C Fm G7 C"}, "C major", "C Fm G7 C"),
         ({"chords": "A7 D7 A7 E7"}, "A major", "A7 D7 A7 E7"),
         ({"chords": "Dm7 G7 Cmaj7 A7"}, "C major", "Dm7 G7 Cmaj7 A7"),
         ({"chords": "Am7b5 D7 Gm Gm"}, "G minor", "Am7b5 D7 Gm Gm"),

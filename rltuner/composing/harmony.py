@@ -1,5 +1,6 @@
 """The chords that a melody is written over: a chart's, or the primer's own."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 
@@ -14,7 +15,7 @@ from rltuner.music.tune import Tune
 
 def key_of_chart(chords: Sequence[Chord]) -> Key:
     """The major or minor key with few foreign notes, whose own chord opens, closes or follows its dominant."""
-    chords = [chord for chord in chords if chord.intervals]
+    chords = [chord for chord, _ in itertools.groupby(chords) if chord.intervals]
     keys = (Key.of(tonic, mode) for mode in ("major", "minor") for tonic in range(12))
     return min(keys, key=lambda key: (round(_misfit(chords, key), 6), abs(key.fifths))) if chords else Key()
 
@@ -33,8 +34,11 @@ def _misfit(chords: Sequence[Chord], key: Key) -> float:
         for chord in chords
     ]
     is_dominant = [(chord.root - key.tonic) % 12 == 7 and 4 in chord.intervals for chord in chords]
-    resolves = any(home and is_dominant[index - 1] for index, home in enumerate(is_home))
-    return 6 * foreign / len(chords) - is_home[0] - 0.9 * is_home[-1] - 0.3 * any(is_home) - 0.5 * resolves
+    leads_to_dominant = [(chord.root - key.tonic) % 12 in (2, 5) for chord in chords]
+    arrivals = [index for index, home in enumerate(is_home) if home and is_dominant[index - 1]]
+    has_full_cadence = any(leads_to_dominant[(index - 2) % len(chords)] for index in arrivals)
+    signs = is_home[0] + 0.9 * is_home[-1] + 0.3 * any(is_home) + 0.5 * bool(arrivals) + 0.6 * has_full_cadence
+    return 6 * foreign / len(chords) - signs
 
 
 def harmony_of_chart(chart: Chart, meter: Meter, pickup_steps: int, steps: int) -> list[ChordSpan]:

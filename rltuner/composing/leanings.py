@@ -66,11 +66,12 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     clashes = is_outside & np.isin((every - 1) % 12, list(tones))
     is_foreign = ~np.isin(every, list(scale)) & (key.custom_scale is None)
     is_suspended_third = is_outside & np.isin(above_root, (3, 4)) & (chord.quality == "suspended")
+    sours_minor = is_outside & (above_root == 4) & (3 in chord.intervals)
     is_colour = ~is_outside & np.isin(above_root, (2, 5, 9, 10, 11))
     cost = (
         need * _ON_CLASH * clashes
-        + _ON_FOREIGN * is_foreign
-        - _FOR_COLOUR * (is_colour + (is_colour & (above_root == 5)))
+        + _ON_FOREIGN * (1.0 * is_foreign + sours_minor)
+        - _FOR_COLOUR * is_colour * (1 + (above_root == 5))
     )
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 
