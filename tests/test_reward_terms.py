@@ -1,16 +1,19 @@
 """The terms that find their own weights, and the default reward."""
 
+from shutil import copy
+
 import numpy as np
 import pytest
 from helpers import planned
 
-from rltuner import Rules
+from rltuner import RLTunerWarning, Rules
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.term import Played, Task
 from rltuner.rewards.terms.likeness import Likeness
 from rltuner.rewards.terms.targets import Targets
+from rltuner.rewards.trait_groups import stacked_traits
 from rltuner.rewards.traits import finer_traits, running_traits
 from rltuner.settings.tuning import Settings
 
@@ -102,6 +105,9 @@ def test_the_default_reward_reports_the_twelve_rules_and_pays_for_nothing_but_th
         ({"scale": "C D E G A"}, None),
         ({"stay_real": False}, None),
         ({"preset": "musical"}, None),
+        ({"preset": Rules.preset("natural").with_rule("cadence", 5)}, ("C major", "4/4", 128)),
+        ({"preset": Rules.preset("natural").with_rule(lambda batch: batch.interval > 0)}, None),
+        ({"preset": Rules.preset("natural").with_target("in_motif", at_least=0.5)}, None),
     ],
 )
 def test_a_run_stays_real_only_where_there_are_real_strains_of_its_kind(settings, frame):
@@ -111,7 +117,12 @@ def test_a_run_stays_real_only_where_there_are_real_strains_of_its_kind(settings
     )
 
 
-def test_a_users_prior_is_not_held_to_the_tunes_of_a_shipped_one_with_its_name(prior):
-    from shutil import copy
+def test_another_prior_is_not_held_to_the_tunes_of_a_shipped_one_with_its_name(prior):
+    with pytest.warns(RLTunerWarning, match="stay_real .* is ignored, since folk has no statistics"):
+        assert not planned(prior=copy(prior, "folk.safetensors"), stay_real=True)[0].task.references
 
-    assert not planned(prior=copy(prior, "folk.safetensors"))[0].task.references
+
+def test_the_last_bar_is_matched_apart_from_the_others():
+    batch = played([14, 0, 16, 0] * 4 + [14] + [0] * 15).batch
+    found = stacked_traits(batch, ["notes", "last_bar_notes", "prior_log_prob"], np.full((1, 32), -0.5))
+    assert found[:, 0, -1].tolist() == [8, 1, -8]

@@ -9,6 +9,7 @@ from rltuner.api.model import rnn_of
 from rltuner.model.decoding import Decoder, outputs_along
 from rltuner.model.inputs import whole_inputs
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import plan_pieces
 from rltuner.model.recall import Recall
 from rltuner.model.sampling import sample
 from rltuner.model.steering import Steered
@@ -107,3 +108,23 @@ def test_an_algorithm_with_two_networks_trains_a_steered_model():
     tuner.train(384, progress=False)
     moved = rnn_of(tuner.model).network.weights["notice"] - rnn_of(source).network.weights["notice"]
     assert 0 < np.abs(moved).max() < 0.01
+
+
+@pytest.mark.parametrize("algorithm", ["soft_q", "g", "ppo"])
+def test_learning_sees_the_probabilities_that_were_played_where_a_form_forces_repeats(prior, algorithm):
+    from rltuner.backend.minibatch import Minibatch
+    from rltuner.tuning.trainer import Trainer
+
+    trainer = Trainer(*planned(prior=prior, algorithm=algorithm))
+    rng, network = np.random.default_rng(0), trainer.policy.network
+    contexts = plan_pieces(Context(Frame(steps=256), style="reel"), 4, rng)
+    drawn = sample(trainer.policy, contexts, rng, with_prior=True, keep_seen=True)
+    assert (drawn.log_policy == 0).mean() > 0.1
+    stored = {name: each.swapaxes(0, 1) for name, each in trainer._experience(drawn, np.zeros((4, 256))).items()}
+    online = Minibatch(stored, network.layout, [network.flat()], [], None, {}).online()
+    np.testing.assert_allclose(online.log_probability, drawn.log_policy.T, atol=1e-3)
+
+
+def test_long_pieces_come_in_smaller_rounds_unless_a_size_is_named():
+    sizes = [planned(**given)[0].task.settings.round_melodies for given in ({}, {"bars": 16}, {"bars": 64})]
+    assert sizes == [128, 64, 32] and planned(bars=64, round_melodies=100)[0].task.settings.round_melodies == 100

@@ -172,7 +172,7 @@ def collapse_warnings(before: dict[str, float], after: dict[str, float]) -> list
             else f"{before[name]:.2f} before, {after[name]:.2f} after"
         )
 
-    mend = "raise c, or use the musical preset or targets"
+    mend = "raise c, or use the natural preset or targets"
     found = []
     if (
         after["distinct"] < min(0.9, before["distinct"] - 0.05)

@@ -20,6 +20,7 @@ class UpdateRule(Protocol):
 
     networks: int
     has_target: bool
+    target_composes: bool
 
     def loss(self, batch: Minibatch) -> Tensor: ...
 
@@ -46,7 +47,7 @@ class Learner:
         else:
             self._optimizer = Adam(flat, settings.adam_beta1, settings.adam_beta2)
         self._target = tf.Variable(flat) if rule.has_target else None
-        self._traced: Any = None
+        self._traced: dict[frozenset[str], Any] = {}  # by what is stored
         self._figure_names: list[str] = []
 
     @property
@@ -55,12 +56,13 @@ class Learner:
 
     def update(self, batches: NamedArrays, learning_rate: float) -> Learned:
         """One update for each of `batches`, whose arrays are [updates, steps, melodies, ...]."""
-        if self._traced is None:
+        if (names := frozenset(batches)) not in self._traced:
             shapes = {name: tf.TensorSpec([len(x), None, *x.shape[2:]], x.dtype) for name, x in batches.items()}
-            self._traced = tf.function(self._updates, autograph=False).get_concrete_function(shapes, tf.TensorSpec([]))
+            function = tf.function(self._updates, autograph=False)
+            self._traced[names] = function.get_concrete_function(shapes, tf.TensorSpec([]))
         tensors = {name: tf.constant(array) for name, array in batches.items()}
         earlier_updates = self._optimizer.updates.numpy()
-        figures, weights = self._traced(tensors, tf.constant(learning_rate, tf.float32))
+        figures, weights = self._traced[names](tensors, tf.constant(learning_rate, tf.float32))
         if isinstance(self._optimizer, Soap):
             self._optimizer.turn_if_due(earlier_updates)
         named = dict(zip(self._figure_names, figures.numpy().tolist()))
@@ -83,7 +85,8 @@ class Learner:
 
         start = (0, tf.zeros(_MOST_FIGURES))
         _, total = tf.while_loop(lambda index, _: index < count, step, start, parallel_iterations=1)
-        return total / count, self._optimizer.weights[: self._size]
+        composer = self._target if self._target is not None and self._rule.target_composes else self._optimizer.weights
+        return total / count, composer[: self._size]
 
     def _update(self, stored: dict[str, Tensor], learning_rate: Tensor) -> Tensor:
         weights, updates = self._optimizer.weights, self._optimizer.updates

@@ -62,5 +62,9 @@ class Minibatch(Mapping[str, Tensor]):
             logits, value = steer(self._layout, weights, self._stored)
         else:
             logits, value = forward(self._layout, weights, self["categories"])
-        log_policy = tf.nn.log_softmax(logits + self["prior_table"] if "prior_table" in self._stored else logits)
+        if "prior_table" in self._stored:
+            logits += self["prior_table"]
+        elif "insisted" in self._stored:  # by a form; the prior's table already has it
+            logits += tf.cast(self["insisted"], tf.float32)
+        log_policy = tf.nn.log_softmax(logits)
         return Prediction(log_policy, taken(log_policy, self["events"]), value)

@@ -45,6 +45,8 @@ class Decoder:
             self._struck = np.stack([kind.struck_steps(steps) for kind in contexts.kinds], axis=1)
             features += (REPEATED,)
         self._inputs = RunningInputs(features, contexts, steps)
+        # What it takes to give the latest outputs again while learning, beside the features. Each is [..., batch].
+        self.seen: NamedArrays = {}
 
     def outputs(self) -> Outputs:
         with np.errstate(over="ignore"):  # a gate shut tight is 1 / inf
@@ -63,19 +65,17 @@ class Decoder:
             found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.lstm))
         (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
         log_policy = log_softmax(logits + log_prior) if self._adds_prior else log_probabilities(self._policy)
-        if self._struck is not None and (bonus := self._insisted(self._struck[self._inputs.step])) is not None:
-            log_policy, log_prior = log_softmax(log_policy + bonus), log_softmax(log_prior + bonus)
+        self.seen = dict(self._steerings[self._policy].seen) if isinstance(self._policy, Steered) else {}
+        if self._struck is not None:
+            if (bonus := self._insisted(self._struck[self._inputs.step])) is not None:
+                log_policy, log_prior = log_softmax(log_policy + bonus), log_softmax(log_prior + bonus)
+            self.seen["insisted"] = np.zeros(logits.shape, np.int8) if bonus is None else bonus.astype(np.int8)
         return Outputs(log_policy, log_prior, logits, value)
 
     def hear(self, events: ByMelody) -> None:
         self._inputs.hear(events)
         for steering in self._steerings.values():
             steering.hear(events)
-
-    @property
-    def seen(self) -> NamedArrays:
-        """What a steered policy was given for the latest outputs, beside its features. Each is [..., batch]."""
-        return self._steerings[self._policy].seen if isinstance(self._policy, Steered) else {}
 
     def _insisted(self, is_struck: Array) -> Array | None:
         """[events, batch]: what keeps any model to the form, whether it has learned to or not."""

@@ -1,45 +1,46 @@
-"""The statistics of the tunes that each shipped prior learned from. No melody can be recovered from them."""
+"""The statistics of the tunes that a shipped prior learned from. No melody can be recovered from them."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from rltuner.corpus.strains import Strain
-from rltuner.model.file import SHIPPED_DIRECTORY, read_model, shipped_models
+from rltuner.corpus.strains import Strain, by_frame, strains_of
+from rltuner.model.file import SHIPPED_DIRECTORY
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
-from rltuner.rewards.trait_groups import measure_lengths
+from rltuner.rewards.trait_groups import measure_group, trait_names
+from rltuner.rewards.traits import LAST_BAR_TRAITS, TYPICALITY
 
 STATISTICS_SUFFIX = ".traits.json"
 _FORMAT = 1
 _BARS = (2, 4, 8, 16, 32)
+_LEAST_STRAINS = 100
 _DECIMALS = 3
 
 
-def statistics_text(passages: Sequence[Strain]) -> str:
-    """What is shipped beside a prior: a group for each common metre, mode and length."""
-    groups = measure_lengths(passages, _BARS)
-    traits = groups[0]["traits"]
+def statistics_text(prior: NoteRNN, passages: Sequence[Strain]) -> str:
+    """What is shipped beside `prior`: a group for each common metre, mode and length."""
+    traits = [*trait_names(finely=True), TYPICALITY, *LAST_BAR_TRAITS]
+    found = (item for bars in _BARS for item in by_frame(strains_of(passages, bars)).items())
+    groups = [measure_group(frame, each, 1.0, traits, prior) for frame, each in found if len(each) >= _LEAST_STRAINS]
     for group in groups:
         del group["traits"]
-    text = json.dumps({"format_version": _FORMAT, "traits": traits, "groups": groups})
+    text = json.dumps({"format_version": _FORMAT, "prior": prior.digest, "traits": traits, "groups": groups})
     return json.dumps(json.loads(text, parse_float=lambda number: round(float(number), _DECIMALS))) + "\n"
 
 
-def _is_shipped(prior: NoteRNN) -> bool:
-    """A user's own model may have a shipped one's name."""
-    return prior.name in shipped_models() and read_model(shipped_models()[prior.name]).digest == prior.digest
-
-
 def real_group(prior: NoteRNN, frame: Frame) -> dict[str, Any] | None:
-    """Of the real strains in just this metre, mode and length. Other notes or chords would make other music."""
-    path = SHIPPED_DIRECTORY / (prior.name.removesuffix("-tuned") + STATISTICS_SUFFIX)
-    if frame.chords or frame.key != Key.of(frame.key.tonic, frame.key.mode) or not path.is_file():
+    """Of the real strains in just this metre, mode and length. Other notes or chords would make other music.
+
+    A prior is known by its weights, since a user's own may have a shipped one's name, and a copy another.
+    """
+    if frame.key.custom_scale or frame.chords:
         return None
-    if not _is_shipped(prior):
-        return None
-    stored = json.loads(path.read_text(encoding="utf-8"))
     wanted = Frame(Key.of(0, frame.key.mode), frame.meter, frame.steps)
-    found = (group | {"traits": stored["traits"]} for group in stored["groups"])
-    return next((group for group in found if Frame.from_json(group["frame"]) == wanted), None)
+    for path in SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}"):
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        for group in stored["groups"] if stored["prior"] == prior.digest else ():
+            if Frame.from_json(group["frame"]) == wanted:
+                return {**group, "traits": stored["traits"]}
+    return None

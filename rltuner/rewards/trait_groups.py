@@ -8,14 +8,16 @@ import numpy as np
 
 from rltuner.corpus.strains import Strain, by_frame, in_mode, strains_of
 from rltuner.errors import InputError
-from rltuner.music.arrays import Array
+from rltuner.model.decoding import log_likelihood
+from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.arrays import Array, ByMelodyStep
+from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 from rltuner.rewards.rules.batch import Batch, plain_batch, remembered
-from rltuner.rewards.traits import FORMAT_1_TRAITS, finer_traits, running_traits
+from rltuner.rewards.traits import FORMAT_1_TRAITS, TYPICALITY, finer_traits, running_traits, with_last_bar_apart
 
 _LEAST_STRAINS, ENOUGH_STRAINS, _LARGE_STRAINS, _MOST_STRAINS = 4, 30, 300, 2000
-_TRUSTED_STRAINS = 100
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
 _Z_LIMIT = 3.0
 # Rounds spent on these, for each on the length asked for.
@@ -35,12 +37,17 @@ def moments_of(z: Array) -> Array:
     return np.stack([inner, 0.5 * inner**2, np.log1p(np.abs(z - inner))])
 
 
-def stacked_traits(batch: Batch, names: Sequence[str]) -> Array:
-    """[traits, batch, steps]."""
+def stacked_traits(batch: Batch, names: Sequence[str], log_prior: ByMelodyStep | None = None) -> Array:
+    """[traits, batch, steps]. Without `log_prior`, TYPICALITY is 0."""
 
     def work() -> Array:
         running = running_traits(batch)
-        running |= finer_traits(batch, running) if set(names) - running.keys() else {}
+        if set(names) - running.keys():
+            running |= finer_traits(batch, running)
+        if TYPICALITY in names:
+            running[TYPICALITY] = np.cumsum(np.zeros(batch.events.shape) if log_prior is None else log_prior, axis=1)
+        if set(names) - running.keys():
+            running = with_last_bar_apart(batch, running)
         return np.array([running[name] for name in names], dtype=np.float32)
 
     return remembered(batch, ("traits", *names), work)
@@ -55,22 +62,12 @@ class Group:
     mean: Array  # [traits]
     spread: Array
     real: Array  # [3, traits]: the real strains' moments
-    free_steps: int = 0  # at the end, which the traits leave out
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Group":
         traits = tuple(stored.get("traits", FORMAT_1_TRAITS))
-        mean, spread, real = (np.array(stored[name], np.float32) for name in ("mean", "spread", "real"))
-        return cls(
-            Frame.from_json(stored["frame"]),
-            stored["strains"],
-            stored["share"],
-            traits,
-            mean,
-            spread,
-            real,
-            stored.get("free_steps", 0),
-        )
+        numbers = (np.array(stored[name], np.float32) for name in ("mean", "spread", "real"))
+        return cls(Frame.from_json(stored["frame"]), stored["strains"], stored["share"], traits, *numbers)
 
     @property
     def tolerance(self) -> float:
@@ -85,35 +82,31 @@ class Group:
         return self.real - moments.mean(axis=2)
 
 
-def _group(frame: Frame, events: Array, share: float, finely: bool, free_steps: int = 0) -> dict[str, Any]:
+def trait_names(finely: bool) -> list[str]:
+    batch = plain_batch(np.zeros((1, 1), dtype=np.int64), Frame())
+    running = running_traits(batch)
+    return [*running, *(finer_traits(batch, running) if finely else ())]
+
+
+def measure_group(
+    frame: Frame, events: Array, share: float, traits: list[str], prior: NoteRNN | None = None
+) -> dict[str, Any]:
+    """As JSON. TYPICALITY needs the `prior`."""
+
+    def whole_traits(part: Array) -> Array:
+        log_prior = log_likelihood(prior, Contexts.alike(frame, len(part)), part) if prior else None
+        return stacked_traits(plain_batch(part, frame), traits, log_prior)[..., -1]
+
     parts = np.array_split(events[:_MOST_STRAINS], 1 + events[:_MOST_STRAINS].size // 16_384)
-    first = plain_batch(events[:1], frame)
-    running = running_traits(first)
-    traits, last = [*running, *(finer_traits(first, running) if finely else ())], -1 - free_steps
-    values = np.concatenate([stacked_traits(plain_batch(part, frame), traits)[..., last] for part in parts], axis=1)
+    values = np.concatenate([whole_traits(part) for part in parts], axis=1)
     mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
     real = moments_of((values - mean[:, None]) / spread[:, None]).mean(axis=2)
     numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "real": real.tolist()}
-    numbers |= {"free_steps": free_steps} if free_steps else {}
     return {"frame": frame.to_json(), "strains": len(events), "share": share, "traits": traits, **numbers}
 
 
 def _by_size(strains: Iterable[Strain]) -> list[tuple[Frame, Array]]:
     return sorted(by_frame(strains).items(), key=lambda item: -len(item[1]))
-
-
-def measure_lengths(passages: Sequence[Strain], lengths: Sequence[int]) -> list[dict[str, Any]]:
-    """As JSON: every group of these lengths, in bars, that has enough strains to be trusted.
-
-    The last bar is left out. Most real strains lead on into the next, and a melody that is made to close would make
-    up for its long last note by crowding the other bars.
-    """
-    found = (item for bars in lengths for item in _by_size(strains_of(passages, bars)))
-    return [
-        _group(frame, events, 1.0, True, frame.meter.bar_steps)
-        for frame, events in found
-        if len(events) >= _TRUSTED_STRAINS
-    ]
 
 
 def measure_groups(passages: list[Strain], bars: int, broadly: bool, finely: bool = False) -> list[dict[str, Any]]:
@@ -140,7 +133,7 @@ def measure_groups(passages: list[Strain], bars: int, broadly: bool, finely: boo
         typical = [strain for strain in strains if strain.frame == largest][:_LARGE_STRAINS]
         families += [(_LACKING_MODE_SHARE, _by_size(in_mode(strain, mode) for strain in typical)) for mode in lacking]
     return [
-        _group(frame, events, share * len(events) / sum(len(each) for _, each in family), finely)
+        measure_group(frame, events, share * len(events) / sum(len(each) for _, each in family), trait_names(finely))
         for share, family in families
         for frame, events in family
     ]

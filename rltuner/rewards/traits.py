@@ -20,6 +20,12 @@ FORMAT_1_TRAITS = (  # noqa: SIM905
     "rule_stable_beats rule_on_the_beat rule_motif_echo rule_rhythm_echo rule_answer rule_keep_moving range highest "
     "lowest pitches_used "
 ).split()
+TYPICALITY = "prior_log_prob"  # the one trait that is not in the notes alone
+_OF_LAST_BAR = (  # noqa: SIM905
+    "notes silent_steps notes_on_sixteenths notes_held_past_4_steps unisons seconds thirds semitones_moved height "
+    "notes_as_2_bars_ago notes_as_4_bars_ago new_moves new_figures"
+).split()
+LAST_BAR_TRAITS = {f"last_bar_{name}": name for name in _OF_LAST_BAR}
 _RARE = ("notes_on_sixteenths", "unisons", "fourths", "fifths", "wide_leaps", "rule_key", "rule_motif_echo")
 _HELD_STEPS = (2, 3, 4)
 _FIGURE_NOTES = 4
@@ -108,3 +114,14 @@ def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
     # Most tunes have none of these and a few have many, which a mean and a spread alone do not say.
     rare = {f"root_of_{name}": 2 * np.sqrt(np.abs(running[name])) for name in _RARE}
     return rare | {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+
+
+def with_last_bar_apart(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
+    """The traits of all but the last bar, and LAST_BAR_TRAITS.
+
+    Most real strains lead on into the next. Matched as a whole, a melody that is made to close would make up for its
+    long last note by crowding its other bars.
+    """
+    until = np.minimum(batch.step, batch.length - batch.meter.bar_steps - 1)
+    body = {name: values[:, until] for name, values in running.items()}
+    return body | {name: running[whole] - body[whole] for name, whole in LAST_BAR_TRAITS.items()}

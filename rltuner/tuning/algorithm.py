@@ -46,6 +46,7 @@ class Algorithm:
     warmup_steps: int = 0  # how many are stored before learning begins
     networks: int = 1  # copies of the network that are trained; the first composes
     has_target: bool = False
+    target_composes: bool = False  # the target network, an average of recent weights, is the one that composes
     adds_prior: bool = False  # the network starts silent, and its logits are added to the prior's
     steers: bool = False  # the LSTM stays as it is, and a small network that reads its state is trained instead
     values: str = NO_VALUES  # how `Model.q_values` follow from the outputs
@@ -54,6 +55,11 @@ class Algorithm:
     def __init__(self, settings: Settings, options: Mapping[str, Any]) -> None:
         self.settings = settings
         vars(self).update(options)
+
+    @classmethod
+    def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
+        """On top of `defaults`, for melodies of so many steps."""
+        return {}
 
     def exploration_rate(self, step: int) -> float:
         """A number for the logs, and for `explore`."""

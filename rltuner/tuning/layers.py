@@ -74,6 +74,14 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], de
     return flat | {"algorithm": algorithm, "preset": rules.name}
 
 
+def sized_for(steps: int, flat: dict[str, Any], named: dict[str, Any], rules: RuleSet) -> dict[str, Any]:
+    """`flat` with the algorithm's defaults for melodies of this length, where no preset, run or user `named` them."""
+    algorithm = flat["algorithm"]
+    sized = checked_settings(algorithm_class(algorithm).defaults_for_length(steps), algorithm=algorithm)
+    chosen = rules.common_settings | rules.settings.get(algorithm, {}) | named
+    return flat | {name: value for name, value in sized.items() if name not in chosen}
+
+
 def warn_of_ignored(given: dict[str, Any], flat: dict[str, Any], rules: RuleSet) -> None:
     algorithm = flat["algorithm"]
     for name in (name for name in given if name not in used_settings(algorithm)):

@@ -17,14 +17,14 @@ from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
 from rltuner.pretraining.pretrain import read_showing_progress
-from rltuner.rewards.real_tunes import real_group
 from rltuner.rewards.term import Task
 from rltuner.rewards.trait_groups import measure_groups
 from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, split_settings
-from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, warn_of_ignored
+from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, sized_for, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
+from rltuner.tuning.staying_real import real_likeness
 from rltuner.tuning.voices import with_voice
 
 _MOST_ROUND_STEPS = 2_000_000
@@ -53,11 +53,11 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
         frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
         if not source and not any("prior" in layer for layer in (given, *rules.settings.values())):
             prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
-    elif options.get("stay_real") and (group := real_group(prior, frame)):
-        references = {"likeness": [group]}
+    references |= real_likeness(flat, given, rules, prior, frame)
     if is_rated(options):
         known = request.references if is_rated(given) else _stored_references(source)
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
+    settings, options = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
     if keeps_prior:
         settings = dataclasses.replace(settings, prior=prior.name)
 

@@ -29,15 +29,14 @@ class Replay:
 
     def add(self, experience: Experience) -> None:
         count, length = experience["events"].shape
-        if length not in self._rings:
-            self._rings[length] = {
-                name: np.empty((self._capacity(length), *array.shape[1:]), array.dtype)
-                for name, array in experience.items()
-            }
-            self._added[length] = 0
-        rows = (self._added[length] + np.arange(count)) % self._capacity(length)
+        ring, capacity = self._rings.setdefault(length, {}), self._capacity(length)
+        rows = (self._added.setdefault(length, 0) + np.arange(count)) % capacity
+        # What only some rounds store, such as what a form insisted on, is 0 for the others.
         for name, array in experience.items():
-            self._rings[length][name][rows] = array
+            if name not in ring:
+                ring[name] = np.zeros((capacity, *array.shape[1:]), array.dtype)
+        for name, kept in ring.items():
+            kept[rows] = experience.get(name, 0)
         self._added[length] += count
         self._latest_length = length
 

@@ -13,6 +13,7 @@ from rltuner.music.context import Contexts
 from rltuner.rewards.rules.batch import Batch, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, moments_of, stacked_traits
+from rltuner.rewards.traits import TYPICALITY
 from rltuner.settings.declare import setting
 
 _OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
@@ -32,7 +33,7 @@ class Likeness(RewardTerm):
     place = 20
 
     stay_real: bool | None = setting(
-        None, "match the statistics of the real tunes that a shipped prior learned from, where `like` names none"
+        None, "match the statistics of the tunes that folk or song learned from; the natural preset sets it"
     )
 
     def __init__(self, task: Task) -> None:
@@ -54,7 +55,7 @@ class Likeness(RewardTerm):
         index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
         return Contexts.alike(self._groups[index].frame, count)
 
-    def _nearest_group(self, batch: Batch) -> tuple[int, Group, Array]:
+    def _nearest_group(self, batch: Batch, log_prior: ByMelodyStep | None = None) -> tuple[int, Group, Array]:
         """Its index, the group, and the batch's running traits [traits, batch, steps]."""
 
         def distance(index: int) -> tuple[bool, ...]:
@@ -63,25 +64,26 @@ class Likeness(RewardTerm):
 
         index = min(range(len(self._groups)), key=distance)
         group = self._groups[index]
-        return index, group, stacked_traits(batch, group.traits)[..., : batch.length - group.free_steps]
+        return index, group, stacked_traits(batch, group.traits, log_prior)
 
     def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
         """The root mean square error of the moments, in the real tunes' standard deviations."""
         _, group, running = self._nearest_group(batch)
-        return {SHORTFALL: _root_mean_square(group.errors(group.moments(running[..., -1])))}
+        errors = group.errors(group.moments(running[..., -1]))
+        return {SHORTFALL: _root_mean_square(errors[:, [name != TYPICALITY for name in group.traits]])}
 
     def reward(self, played: Played) -> ByMelodyStep:
-        index, group, running = self._nearest_group(played.batch)
+        index, group, running = self._nearest_group(played.batch, played.log_prior)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
         usual, steps = running.mean(axis=1, keepdims=True), running.shape[2]
         progress = (np.arange(1, steps + 1) / steps).astype(np.float32)
         drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
         moments = moments_of((running - usual + drift) / group.spread[:, None, None])
         multipliers = (self._multipliers[index] + self._multipliers[-1]).astype(np.float32)
-        return np.pad(increments(np.tensordot(multipliers, moments, 2)), ((0, 0), (0, group.free_steps)))
+        return increments(np.tensordot(multipliers, moments, 2))
 
     def update(self, played: Played, pace: float) -> None:
-        index, group, running = self._nearest_group(played.batch)
+        index, group, running = self._nearest_group(played.batch, played.log_prior)
         moments, own, shared = group.moments(running[..., -1]), self._multipliers[index], self._multipliers[-1]
         self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
         errors = group.errors(moments)

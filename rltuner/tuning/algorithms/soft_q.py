@@ -10,6 +10,8 @@ from rltuner.tuning.algorithm import option
 from rltuner.tuning.algorithms.g import G
 
 _LEVEL_WEIGHT = 0.02
+_ROUND_STEPS, _ROUND_UPDATES = 16_384, 4
+_LEAST_MELODIES, _MOST_MELODIES = 32, 128
 
 
 class SoftQ(G):
@@ -17,26 +19,33 @@ class SoftQ(G):
 
     adds_prior = False
     steers = True
+    target_composes = True
     defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 2_000_000,
         "decay_steps": 2_000_000,
         "discount": 1.0,
-        "learning_rate": 0.008,
-        "final_rate_share": 0.03,
+        "learning_rate": 0.014,
+        "final_rate_share": 0.06,
         "adam_beta2": 0.99,
-        "round_melodies": 128,
-        "round_updates": 4,
-        "update_melodies": 32,
+        "round_melodies": _MOST_MELODIES,
+        "round_updates": _ROUND_UPDATES,
+        "update_melodies": _MOST_MELODIES // _ROUND_UPDATES,
         "replay_steps": 40_000,
         "warmup_steps": 0,
         "huber_delta": 10.0,
-        "target_rate": 0.3,
-        "multiplier_rate": 0.015,
+        "target_rate": 0.2,
+        "multiplier_rate": 0.022,
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
 
-    return_lambda: float = option(0.85, "the weight of each later error in a step's aim", least=0, most=1)
+    return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
+
+    @classmethod
+    def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
+        """Long pieces come in smaller rounds, or a run would have too few updates."""
+        melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
+        return {"round_melodies": melodies, "update_melodies": melodies // _ROUND_UPDATES}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
