@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from rltuner import __version__
-from rltuner.cli import arrange, compose, evaluate, pretrain, restore, score, sweep, train
+from rltuner.cli import arrange, compose, evaluate, pretrain, restore, score, studio, sweep, train
 from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
 from rltuner.progress import notice, say
@@ -27,6 +27,7 @@ COMMANDS = {
     "evaluate": evaluate,
     "pretrain": pretrain,
     "sweep": sweep,
+    "studio": studio,
 }
 _PATHS = ("dir", "model", "like", "against", "more_like", "less_like", "prior", "start_from", "html", "files", "paths")
 _BAD_INPUT, _INTERRUPTED = 2, 130
@@ -123,6 +124,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             say(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, sys.stdout)
             for refusal in result.refusals:
                 notice(f"error: {refusal}")
+            if result.afterwards:
+                result.afterwards()
             return _BAD_INPUT if result.refusals else 0
         except RLTunerError as error:
             notice(f"error: {error}")

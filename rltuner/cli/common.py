@@ -4,7 +4,7 @@ import argparse
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,6 +19,7 @@ class Result(NamedTuple):
     text: str
     data: dict[str, Any]
     refusals: Sequence[str] = ()
+    afterwards: Callable[[], None] | None = None  # what goes on once the result is printed
 
 
 def flag_of(name: str) -> str:

@@ -1,0 +1,106 @@
+"""Pieces: melodies that the studio has shown, each with how it was made, and their stars."""
+
+import dataclasses
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rltuner.api.melody import Melody, composed_events, melody_of, tune_of
+from rltuner.api.outputs import output_formats
+from rltuner.errors import InputError, MissingError
+from rltuner.music.tune import Tune
+from rltuner.studio import folder
+from rltuner.studio.folder import HOME, Record
+
+MAX_BARS = 256
+MAX_NOTES = 8000
+_PIECES, _STARS, _SOURCES = HOME / "pieces", HOME / "stars", HOME / "sources"
+
+
+@dataclass(frozen=True)
+class Piece:
+    melody: Melody
+    name: str  # what it is called where it has no title
+    made: str = ""  # the step that gave it, in a few words
+    command: list[str] = field(default_factory=list)  # empty for a user's own file
+    place: tuple[int, int] = (1, 1)  # which of the command's melodies it is, and of how many
+    source: Record = field(default_factory=dict)  # the model and style that wrote it, and that rework it
+    parent: str | None = None
+    is_replayed: bool = False  # its tempo or instrument has changed since the command
+    id: str = field(default_factory=folder.new_id)
+
+    @property
+    def title(self) -> str:
+        return self.melody.title.strip() or self.name
+
+
+def melody_record(melody: Melody) -> Record:
+    tune = tune_of(melody)
+    names = [each.name for each in dataclasses.fields(Tune) if each.name != "chords" and each.name[0] != "_"]
+    plain: Record = json.loads(json.dumps({name: getattr(tune, name) for name in names}, default=str))
+    return plain | {"events": composed_events(melody)}
+
+
+def melody_from(record: Record) -> Melody:
+    fields = dict(record)
+    events = fields.pop("events")
+    return melody_of(Tune(**fields), events=events)
+
+
+def check_size(melody: Melody) -> None:
+    bars = -(-(melody.length_steps - melody.pickup_steps) // melody.meter.bar_steps)
+    for count, most, what in ((bars, MAX_BARS, "bars"), (len(melody.notes), MAX_NOTES, "notes")):
+        if count > most:
+            raise InputError(f"the studio shows at most {most:,} {what}, not {count:,}; cut it, or use the commands")
+
+
+def save_piece(piece: Piece) -> Piece:
+    check_size(piece.melody)
+    folder.write_record(folder.record_file(_PIECES, piece.id), _record(piece))
+    if is_starred(piece.id):
+        set_star(piece, True)
+    return piece
+
+
+def open_piece(piece_id: object) -> Piece:
+    for directory in (_PIECES, _STARS):
+        if (file := folder.record_file(directory, piece_id)).exists():
+            return folder.read_record(file, _piece)
+    raise MissingError(f"that piece is no longer in {_PIECES}; compose or open another")
+
+
+def is_starred(piece_id: str) -> bool:
+    return folder.record_file(_STARS, piece_id).exists()
+
+
+def set_star(piece: Piece, is_on: bool) -> None:
+    """A star holds the whole piece, so that the others can be cleared away."""
+    if is_on:
+        folder.write_record(folder.record_file(_STARS, piece.id), _record(piece))
+    else:
+        folder.write_record(folder.record_file(_PIECES, piece.id), _record(piece))
+        folder.remove(folder.record_file(_STARS, piece.id))
+
+
+def starred() -> list[Piece]:
+    """Newest first."""
+    return list(reversed(folder.read_records(_STARS, _piece).values()))
+
+
+def as_source(melody: Melody) -> Path:
+    """A file that a command can name. It is named by its content, so it never changes under that command."""
+    data = output_formats()["mid"].bytes_of(tune_of(melody))
+    folder.write_file(file := _SOURCES / f"{hashlib.sha256(data).hexdigest()[:12]}.mid", data)
+    return file
+
+
+def _record(piece: Piece) -> Record:
+    return vars(piece) | {"melody": melody_record(piece.melody)}
+
+
+def _piece(record: Record) -> Piece:
+    record["melody"], record["place"] = melody_from(record["melody"]), tuple(record["place"])
+    piece = Piece(**record)
+    check_size(piece.melody)
+    return piece

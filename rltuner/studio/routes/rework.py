@@ -1,0 +1,119 @@
+"""Rework: each change gives a new piece that knows its parent, which is all that undo needs."""
+
+import contextlib
+import itertools
+from pathlib import Path
+
+from flask import Blueprint, request
+
+from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
+from rltuner.api.scoring import score
+from rltuner.errors import InputError, MissingError
+from rltuner.music.timing import Clock
+from rltuner.studio.asking import FieldError, Json, asked, blaming, whole_number, with_warnings
+from rltuner.studio.commands import command_words
+from rltuner.studio.engraving import bar_of, piece_json, printed_bars
+from rltuner.studio.making import composed, source_of
+from rltuner.studio.pieces import Piece, as_source, check_size, open_piece, save_piece
+from rltuner.studio.uploads import upload_name, uploaded
+
+routes = Blueprint("rework", __name__)
+_LONGEST_HISTORY = 40
+
+
+@routes.post("/uploads")
+@with_warnings
+def upload() -> Json:
+    chosen = {name: value for name in ("part", "tune") if (value := request.args.get(name, "").strip())}
+    tune = whole_number(chosen, "tune", 1, 100_000) if "tune" in chosen else None
+    with blaming(chosen), uploaded() as file:
+        melody = melody_of(read(file, part=chosen.get("part"), tune=tune))
+    check_size(melody)
+    return piece_json(save_piece(Piece(melody, Path(upload_name()).stem, f"Opened {upload_name()}")))
+
+
+@routes.get("/pieces/<piece_id>/workings")
+@with_warnings
+def workings(piece_id: str) -> Json:
+    history = [piece := open_piece(piece_id)]
+    with contextlib.suppress(MissingError):
+        while history[-1].parent and len(history) < _LONGEST_HISTORY:
+            history.append(open_piece(history[-1].parent))
+    return {
+        "piece": piece_json(piece),
+        "bars": printed_bars(tune_of(piece.melody)),
+        "changed": _changed_bars(history[1].melody, piece.melody) if history[1:] else [],
+        "history": [{"id": each.id, "made": each.made} for each in reversed(history)],
+    }
+
+
+def _changed_bars(before: Melody, after: Melody) -> list[int]:
+    old, new = (
+        {(bar_of(melody, start), pitch, start - melody.pickup_steps, length) for pitch, start, length in melody.notes}
+        for melody in (before, after)
+    )
+    return sorted({note[0] for note in old ^ new})
+
+
+@routes.get("/pieces/<piece_id>/notes")
+@with_warnings
+def notes(piece_id: str) -> Json:
+    """Each note, with what the rules say from its start to the next one's."""
+    melody = open_piece(piece_id).melody
+    scored, clock = score(melody), Clock(melody)
+    edges = [note.start_step for note in melody.notes] + [melody.length_steps]
+    said = [mark._asdict() for mark in scored.marks]
+    surprises = {mark.step: mark.text for mark in scored.surprises}
+    return {
+        "notes": [
+            {
+                "name": melody.key.note_name(note.pitch),
+                "bar": bar_of(melody, start),
+                "seconds": round(clock.played(start) * clock.tick_seconds, 3),
+                "marks": [mark for mark in said if start <= mark["step"] < end],
+                "surprise": surprises.get(start),
+            }
+            for note, (start, end) in zip(melody.notes, itertools.pairwise(edges))
+        ]
+    }
+
+
+@routes.post("/pieces/<piece_id>/rewrite")
+@with_warnings
+def rewrite(piece_id: str) -> Json:
+    fields = asked(["model", "style", "seed", "keep_bars", "vary", "keep_rhythm"])
+    if "keep_bars" in fields:
+        made = f"Kept bars {fields['keep_bars']}"
+    elif "vary" in fields:
+        made = f"Varied by {fields['vary']}"
+    elif "keep_rhythm" in fields:
+        made = "New notes, same rhythm"
+    else:
+        raise FieldError("keep_bars", "no bar is kept; click the bars to keep, and the others are written anew")
+    piece = open_piece(piece_id)
+    melodies, command = composed(fields, as_source(piece.melody).as_posix())
+    return _child(piece, melodies[0], made, command, source_of(fields))
+
+
+@routes.post("/pieces/<piece_id>/arrange")
+@with_warnings
+def add_parts(piece_id: str) -> Json:
+    from rltuner.api.arranging import arrange
+
+    fields, piece = asked(["chords", "voices", "seed"]), open_piece(piece_id)
+    if not fields.keys() & {"chords", "voices"}:
+        raise InputError("there is nothing to add; choose chords, a bass or an alto")
+    fields |= {"style": piece.source["style"]} if "style" in piece.source else {}
+    file = as_source(piece.melody).as_posix()
+    with blaming(fields):
+        melodies = arrange(file, **fields)
+    added = ["chords"] * ("chords" in fields) + str(fields.get("voices", "")).replace(",", " ").split()
+    command = command_words(["arrange", file], fields | {"seed": melodies.seed})
+    return _child(piece, melodies[0], f"Added {', '.join(added)}", command, piece.source)
+
+
+def _child(parent: Piece, melody: Melody, made: str, command: list[str], source: Json) -> Json:
+    if not melody.notes:
+        raise InputError("the melody came out silent; try again")
+    melody = melody_of(melody, events=composed_events(melody), part="")  # of the file that it went through
+    return piece_json(save_piece(Piece(melody, parent.name, made, command, source=source, parent=parent.id)))
