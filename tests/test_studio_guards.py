@@ -109,7 +109,7 @@ def test_a_taken_or_impossible_port_gets_one_line(command):
 
 
 @pytest.mark.parametrize("name", ["preset", "algorithm", "config", "prior", "like", "primer", "dir", "out"])
-def test_the_page_can_name_no_code_and_no_path(api, run, name):
+def test_the_page_can_name_no_code_and_no_path(api, name):
     write("rules.py", "open('ran', 'w')\ndef rule(batch): return batch.interval > 0")
     write("rules.toml", '[rules.mine]\nfunction = "rules.py:rule"')
     piece, value = api.piece(), "rules.toml" if name != "algorithm" else "rules.py:rule"

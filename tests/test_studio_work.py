@@ -173,11 +173,11 @@ def test_kept_bars_stay_and_the_changed_ones_are_marked(api):
 
 def test_each_note_has_what_score_says_of_it(api):
     text = "X:1\nM:4/4\nL:1/4\nK:C\nC D ^F G|E D C2|\n"
-    notes = api("GET", f"pieces/{api.upload(text)['id']}/notes")["notes"]
+    notes = api("GET", f"pieces/{api.upload(text, key='C major')['id']}/notes")["notes"]
     assert [(note["name"], note["bar"], note["seconds"]) for note in notes[2:5:2]] == [("F#", 1, 1.0), ("E", 2, 2.0)]
     assert [index for index, note in enumerate(notes) for mark in note["marks"] if mark["rule"] == "key"] == [2]
     said = [mark["text"] for note in notes for mark in note["marks"]]
-    assert said == [mark.text for mark in rltuner.score(write("tune.abc", text)).marks]
+    assert said == [mark.text for mark in rltuner.score(write("tune.abc", text), key="C major").marks]
 
 
 def test_another_tune_of_a_tunebook_can_be_opened(api):

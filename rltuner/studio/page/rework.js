@@ -1,9 +1,11 @@
 // Rework: one piece, the tools that change it, and the way back. The address holds the piece, so a reload keeps it.
-import { attempt, form, get, post, remarks, upload } from "./api.js";
+import { attempt, form, get, post, remarks, upload, valuesOf } from "./api.js";
 import { BarPicker, asRanges } from "./bars.js";
 import { card } from "./card.js";
 import { button, el, empty, fill, icon, screen } from "./dom.js";
-import { chip, chips, dropZone, field, listModels, number, row, select, text, voiceChips } from "./fields.js";
+import {
+  chip, chips, dropZone, field, keyField, listModels, meterField, number, restore, row, select, text, voiceChips,
+} from "./fields.js";
 import { Inspector } from "./inspector.js";
 import { cue, isPlaying, play } from "./transport.js";
 
@@ -15,7 +17,6 @@ const picker = new BarPicker(() => {
 const inspector = new Inspector();
 const amount = el("input", { type: "range", name: "vary", min: 0.1, max: 0.9, step: 0.1, value: 0.3 });
 const chart = text("chords", "Found for you, or Am F | C G");
-const part = text("part", "The melody"), tune = number("tune", 1);
 let piece = null, history = [], undone = [], droppedFile = null;
 
 const rewrite = (fields) => change("rewrite", { ...fields, model: models.value, style: piece.source.style });
@@ -32,10 +33,11 @@ const tools = el("fieldset.tools", { disabled: true },
     field("Chord chart", chart), el("div.buttons", {}, el("button", {}, "Arrange it"))),
   el("div.tool", {}, field("Model that rewrites", models)));
 
-const opener = form("tool", () => droppedFile && openFile(),
-  dropZone("Open a file of your own", "MIDI, ABC or MusicXML; or drop it here", drop), remarks(),
-  el("details.more", {}, el("summary", {}, "Another part or tune of the file"),
-    row(field("Part", part), field("Tune", tune)), el("div.buttons", {}, el("button", {}, "Read it again"))));
+const otherWays = el("details.more", { hidden: true }, el("summary", {}, "Read it another way"),
+  row(field("Part", text("part", "The melody")), field("Tune", number("tune", 1))), keyField(), meterField(),
+  el("div.buttons", {}, el("button", {}, "Read it again")));
+const opener = form("tool", openFile,
+  dropZone("Open a file of your own", "MIDI, ABC or MusicXML; or drop it here", drop), remarks(), otherWays);
 
 const undoButton = button("quiet", undo, icon("undo"), "Undo"), redoButton = button("quiet", redo, icon("redo"), "Redo");
 const steps = el("ol.history", { "aria-label": "History" });
@@ -44,12 +46,13 @@ const paper = el("div.paper"), bench = el("div.bench", {}, remarks(), paper);
 
 function drop([file]) {
   if (!file) return;
-  [droppedFile, part.value, tune.value] = [file, "", ""];
+  [droppedFile, otherWays.hidden] = [file, false];
+  restore(opener, {});
   attempt(opener, openFile);
 }
 
 async function openFile() {
-  const opened = await upload("uploads", droppedFile, { part: part.value, tune: tune.value });
+  const opened = await upload("uploads", droppedFile, valuesOf(opener));
   location.hash = `rework/${opened.id}`;
   return opened;
 }

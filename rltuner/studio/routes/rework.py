@@ -14,21 +14,22 @@ from rltuner.studio.asking import FieldError, Json, asked, blaming, whole_number
 from rltuner.studio.commands import command_words
 from rltuner.studio.engraving import bar_of, piece_json, printed_bars
 from rltuner.studio.making import composed, source_of
-from rltuner.studio.pieces import Piece, as_source, check_size, open_piece, save_piece
+from rltuner.studio.pieces import Piece, as_source, open_piece, save_piece
 from rltuner.studio.uploads import upload_name, uploaded
 
 routes = Blueprint("rework", __name__)
 _LONGEST_HISTORY = 40
+_READING = ("part", "tune", "key", "meter")
 
 
 @routes.post("/uploads")
 @with_warnings
 def upload() -> Json:
-    chosen = {name: value for name in ("part", "tune") if (value := request.args.get(name, "").strip())}
+    chosen = {name: value for name in _READING if (value := request.args.get(name, "").strip())}
     tune = whole_number(chosen, "tune", 1, 100_000) if "tune" in chosen else None
     with blaming(chosen), uploaded() as file:
-        melody = melody_of(read(file, part=chosen.get("part"), tune=tune))
-    check_size(melody)
+        found = read(file, part=chosen.get("part"), tune=tune, meter=chosen.get("meter"))
+        melody = melody_of(found, key=chosen.get("key", found.key))
     return piece_json(save_piece(Piece(melody, Path(upload_name()).stem, f"Opened {upload_name()}")))
 
 
@@ -116,4 +117,4 @@ def _child(parent: Piece, melody: Melody, made: str, command: list[str], source:
     if not melody.notes:
         raise InputError("the melody came out silent; try again")
     melody = melody_of(melody, events=composed_events(melody), part="")  # of the file that it went through
-    return piece_json(save_piece(Piece(melody, parent.name, made, command, source=source, parent=parent.id)))
+    return piece_json(save_piece(Piece(melody, parent.title, made, command, source=source, parent=parent.id)))
