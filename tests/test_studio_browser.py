@@ -89,6 +89,10 @@ def button(page, name):
     return page.get_by_role("button", name=name)
 
 
+def shown(page, text):
+    return page.get_by_text(text).filter(visible=True)
+
+
 def control(page, label):
     return page.locator(".screen:visible").get_by_label(label, exact=True)
 
@@ -111,7 +115,7 @@ def downloaded(page, card):
 
 
 def test_compose(page, command):
-    expect(page.get_by_text("A blank sheet")).to_be_visible()
+    expect(shown(page, "A blank sheet")).to_be_visible()
     page.get_by_role("radio", name="Jig").check()
     control(page, "Key").select_option("E")
     control(page, "Scale").first.select_option("dorian")
@@ -160,7 +164,7 @@ def test_compose(page, command):
 
 def test_rework(page):
     page.get_by_role("link", name="Rework").first.click()
-    expect(page.get_by_text("Nothing on the bench")).to_be_visible()
+    expect(shown(page, "Nothing on the bench")).to_be_visible()
     page.evaluate(DROP, [f"{MARKUP}.mid", "no music"])
     expect(page.get_by_role("alert")).to_contain_text(f"{MARKUP}.mid: not a MIDI file")
     page.evaluate(DROP, ["jig.abc", JIG.replace("A jig", MARKUP).replace("|:gfe", f"[P:{MARKUP}]|:gfe")])
@@ -177,7 +181,7 @@ def test_rework(page):
 
     button(page, "Keep the pickup").press("Space")
     button(page, "Keep bar 4 and 8").click(modifiers=["Shift"], position={"x": 20, "y": 8})
-    expect(page.get_by_text("Keeping 0-8.")).to_be_visible()
+    expect(shown(page, "Keeping 0-8.")).to_be_visible()
     button(page, "Rewrite the rest").click()
     expect(history).to_contain_text("Kept bars 0-8")
     rewritten = downloaded(page, card)
@@ -208,7 +212,7 @@ def test_rework(page):
 def rate(page, key, then):
     expect(page.locator(".rating:not([aria-busy]) .lines")).to_be_visible()
     page.keyboard.press(key)
-    expect(page.get_by_text(then)).to_be_visible()
+    expect(shown(page, then)).to_be_visible()
 
 
 def test_teach_by_ear(page, command):
@@ -221,7 +225,7 @@ def test_teach_by_ear(page, command):
     ratings = sorted((HOME / "tastes/my-taste/ratings").iterdir())
     assert sorted(json.loads(file.read_text())["verdict"] for file in ratings) == ["less", "more"]
     page.reload()
-    expect(page.get_by_text("2 ratings: 1 more, 1 less")).to_be_visible()
+    expect(shown(page, "2 ratings: 1 more, 1 less")).to_be_visible()
 
     control(page, "Name of the model").fill("my airs")
     control(page, "Steps").fill("100000000")
@@ -229,7 +233,7 @@ def test_teach_by_ear(page, command):
     expect(page.locator("#teach-screen .going progress[value]")).to_be_visible()
     rate(page, "ArrowRight", "3 ratings: 2 more, 1 less")  # while it tunes
     button(page, "Stop").click()
-    expect(page.get_by_text("Stopped and saved at step")).to_be_visible()
+    expect(shown(page, "Stopped and saved at step")).to_be_visible()
     assert_labelled_and_fits(page)
 
     button(page, "Compare blind").click()
@@ -249,7 +253,7 @@ def test_teach_by_ear(page, command):
 def test_teach_by_example(page, tmp_path):
     files = sorted(write_tunes(tmp_path / "tunes", walking_tunes(5)).iterdir())
     page.get_by_role("link", name="Teach").click()
-    page.get_by_text("Start another").click()
+    shown(page, "Start another").click()
     control(page, "Its name").fill("walks")
     page.keyboard.press("Enter")
     expect(control(page, "Name of the model")).to_have_attribute("placeholder", "walks-1")
@@ -257,8 +261,8 @@ def test_teach_by_example(page, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("notes.abc: not an ABC file")
     control(page, "Steps").fill("1")
     button(page, "Tune like my tunes").click()
-    expect(page.get_by_text("walks-1 is tuned.")).to_be_visible()
-    expect(page.get_by_text("From 5 tunes.")).to_be_visible()
+    expect(shown(page, "walks-1 is tuned.")).to_be_visible()
+    expect(shown(page, "From 5 tunes.")).to_be_visible()
     assert RunDirectory(Path("checkpoints/walks-1")).manifest()["settings"]["like"].endswith("walks/like")
     page.get_by_role("link", name="Compose with it").click()
     expect(control(page, "Model")).to_have_value("./checkpoints/walks-1")
@@ -285,7 +289,7 @@ def test_runs(page, trained_once, prior):
     control(page, "More steps").fill("256")
     button(page, "Go on").click()
     expect(button(page, "Step 1,280")).to_be_visible()
-    expect(page.get_by_text("first is tuned.")).to_be_visible()
+    expect(shown(page, "first is tuned.")).to_be_visible()
     assert RunDirectory(Path("checkpoints/first")).steps()[-1] == 1280
 
     page.get_by_role("link", name="own-rules").click()
