@@ -25,14 +25,14 @@ def composed(fields: Json, primer: str | None = None) -> tuple[Melodies, list[st
     whole_number(options, "bars", 1, MAX_BARS)
     whole_number(options, "best_of", 1, _MOST_DRAWN)
     options = {name: value for name, value in options.items() if value != REQUEST[name].default}
-    models, flags = [], {}
+    model, flags = None, {}
     if "model" in fields:
         at = {"checkpoint": str(fields["checkpoint"])} if "checkpoint" in fields else {}
         with about("model"):
-            models.append(open_model(fields["model"], at.get("checkpoint")))
+            model = open_model(fields["model"], at.get("checkpoint"))
         flags = model_flags(fields["model"]) | at
     with blaming(options):
-        melodies = compose(*models, primer=primer, **options)
+        melodies = compose(model, primer=primer, **options)
     flags |= {"primer": primer} if primer else {}
     return melodies, command_words(["compose"], flags | options | {"seed": melodies.seed})
 

@@ -8,7 +8,7 @@ import {
 } from "./fields.js";
 import { cue } from "./transport.js";
 
-const FORMS = ["AB", "AABB", "AABA", "ABAC"];
+const FORMS = ["A", "AB", "ABA", "AABB", "AABA", "AABC", "ABAC"];
 const NEED_A_PRIMER = ["part", "keep_bars", "keep_notes", "continuation_only", "vary", "keep_rhythm"];
 
 const models = select("model"), more = el("div.fields");
@@ -20,7 +20,7 @@ const order = form("order", composeSheet,
     row(meterField(), field("Form", select("form", option("", "Auto"), FORMS.map((each) => option(each)))),
       field("Bars", number("bars", "Auto"))),
     field("Chords", text("chords", "Am F | C G, I V vi IV, or auto")),
-    chips("With", voiceChips(), chip("checkbox", "swing", "true", "Swing"), chip("checkbox", "loop", "true", "Looping")),
+    chips("With", voiceChips(), ["pickup", "swing", "loop"].map((name) => chip("checkbox", name, "true", capitalised(name)))),
     el("div.row.wide-first", {},
       field("Written for", select("instrument", option("", "Auto"), instrumentOptions((_, name) => name))),
       field("Tempo", number("tempo", "Auto"))),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from flask import Blueprint, request
 
+from rltuner.api.arranging import arrange
 from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
 from rltuner.api.scoring import score
 from rltuner.errors import InputError, MissingError
@@ -92,6 +93,7 @@ def rewrite(piece_id: str) -> Json:
     else:
         raise FieldError("keep_bars", "no bar is kept; click the bars to keep, and the others are written anew")
     piece = open_piece(piece_id)
+    fields |= {"voices": ",".join(piece.melody.voices)} if piece.melody.voices else {}  # they follow the new notes
     melodies, command = composed(fields, as_source(piece.melody).as_posix())
     return _child(piece, melodies[0], made, command, source_of(fields))
 
@@ -99,8 +101,6 @@ def rewrite(piece_id: str) -> Json:
 @routes.post("/pieces/<piece_id>/arrange")
 @with_warnings
 def add_parts(piece_id: str) -> Json:
-    from rltuner.api.arranging import arrange
-
     fields, piece = asked(["chords", "voices", "seed"]), open_piece(piece_id)
     if not fields.keys() & {"chords", "voices"}:
         raise InputError("there is nothing to add; choose chords, a bass or an alto")

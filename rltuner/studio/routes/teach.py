@@ -82,7 +82,7 @@ def _lesson_json(taste: Taste, lesson: Lesson) -> Json:
 def set_request(name: str) -> Json:
     fields = asked(_REQUEST_FIELDS)
     fields["bars"] = whole_number(fields, "bars", _USUAL_BARS, _MOST_BARS)
-    composed(fields)  # refuses what cannot be composed
+    composed(_phrase(fields))  # refuses what cannot be composed
     Taste(name).set_request(fields)
     return {}
 
@@ -91,12 +91,17 @@ def _short(request: Json) -> Json:
     return {"bars": _USUAL_BARS} | {name: request[name] for name in _REQUEST_FIELDS if name in request}
 
 
+def _phrase(request: Json) -> Json:
+    """One finished phrase, whichever model writes it: only the usual one would end on the tonic unasked."""
+    return _short(request) | {"end_on_tonic": True} | ({"form": "A"} if "style" in request else {})
+
+
 @routes.post("/tastes/<name>/offers")
 @with_warnings
 def offers(name: str) -> Json:
     """Drawn from the untuned model and the newest tuned one, so that a second round refines the first."""
     taste, playing = Taste(name), asked(["tempo", "instrument"])
-    request = _short(taste.request())
+    request = _phrase(taste.request())
     sources = [request, *(request | {"model": lesson.run} for lesson in taste.lessons()[-1:])]
     orders = [source | {"count": _CANDIDATES // len(sources)} for source in sources]
     candidates = [piece for order in orders for piece in as_pieces(*composed(order), order)]
@@ -183,7 +188,7 @@ def next_pair(name: str) -> Json:
 
 
 def _new_pair(lesson: Lesson) -> Pair:
-    request = _short(lesson.request)
+    request = _phrase(lesson.request)
     (after,) = new_pieces(request | {"model": lesson.run})
     # Nothing but the notes may tell them apart.
     alike = {"key": str(after.melody.key), "meter": str(after.melody.meter), "tempo": after.melody.tempo_qpm}
