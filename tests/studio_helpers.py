@@ -1,7 +1,6 @@
 """The studio as a page would ask it, and as a real process."""
 
 import contextlib
-import signal
 import subprocess
 import sys
 
@@ -66,7 +65,7 @@ def running_studio(folder):
         try:
             yield process, process.stdout.readline().strip()
         finally:
-            process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
+            process.terminate()
             try:
                 process.wait(120)
             finally:

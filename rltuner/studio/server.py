@@ -4,6 +4,7 @@ import contextlib
 import errno
 import logging
 import secrets
+import signal
 import socket
 import threading
 import webbrowser
@@ -37,7 +38,8 @@ class Studio:
         return self._door.address
 
     def serve(self, open_browser: bool) -> None:
-        """Until Ctrl-C. A model that is being tuned is saved first."""
+        """Until Ctrl-C or SIGTERM. A model that is being tuned is saved first."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         threading.Thread(target=warm_up, daemon=True).start()
         if open_browser:  # some browsers do not return until they are closed

@@ -33,7 +33,7 @@ const sheet = el("div.sheet"), starred = el("div.sheet"), starCount = el("span.c
 const tabs = { sheet: el("a", { href: "#compose" }, "Sheet"), starred: el("a", { href: "#compose/starred" }, "Starred", starCount) };
 const tunebook = button("quiet", () => attempt(heading, () => download("stars/tunebook", "starred.html")),
   icon("download"), "All as a tunebook");
-const heading = el("div.heading", {}, el("nav.tabs", { "aria-label": "Pieces" }, Object.values(tabs)), tunebook, remarks());
+const heading = el("div.heading", {}, el("nav.tabs", { "aria-label": "What to show" }, Object.values(tabs)), tunebook, remarks());
 let isRestored = false;
 
 async function composeSheet(values) {
