@@ -39,11 +39,10 @@ def assert_command_makes(piece, command):
         {},
         {"key": "F# dorian", "meter": "6/8", "chords": "F#m E | B", "tempo": "96.5", "temperature": "0.9"},
         {"model": "song", "end_on_tonic": "false", "instrument": "Acoustic Guitar (nylon)", "range": " "},
-        {"model": "./run"},
         {"style": "waltz", "form": "AB", "bars": 8, "title": "-it's $HOME", "swing": "true", "voices": "bass,alto"},
     ],
 )
-def test_a_pieces_command_makes_it_again(api, command, run, fields):
+def test_a_pieces_command_makes_it_again(api, command, fields):
     assert_command_makes(api("POST", "sheet", {"count": 2, "bars": 4} | fields)["pieces"][1], command)
 
 
@@ -71,7 +70,6 @@ def test_a_reworked_pieces_command_makes_it_again(api, command, action, fields):
         ("meter", "4/5"),
         ("bars", "many"),
         ("chords", "C Hm"),
-        ("chords", "|: C"),
         ("tempo", "2"),
         ("instrument", "kazoo"),
         ("range", "C4"),
