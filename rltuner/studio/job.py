@@ -85,9 +85,7 @@ class Job:
         with self._lock:
             self._worker = None
             if self._status["state"] in ("running", "stopping"):
-                error = (
-                    "tuning ended unexpectedly (the terminal may say why); go on from its last checkpoint in Runs"
-                )
+                error = "tuning ended unexpectedly (the terminal may say why); go on from its last checkpoint in Runs"
                 self._status |= {"state": "failed", "error": error}
 
 
