@@ -63,6 +63,11 @@ def test_a_primers_chords_are_followed_and_come_home():
     )
 
 
+def test_a_waltzs_last_chord_moves_up_to_lead_home():
+    primer = Melody([(67, 0, 12), (72, 12, 12), (69, 24, 12)], "G major", "3/4", chords="G C D")
+    assert compose(WILD, seed=0, primer=primer, bars=6)[0].harmony[-3:] == [("C", 48, 8), ("D", 56, 4), ("G", 60, 12)]
+
+
 def test_a_slow_opening_goes_on_at_its_own_pace():
     melodies = compose(count=4, seed=0, primer=Melody(TUNE.notes[:15]), bars=12)
     assert 0.75 < np.mean([len(each.notes) - 15 for each in melodies]) / 30 < 1.25

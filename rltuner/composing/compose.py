@@ -59,7 +59,7 @@ def _piece(model: NoteRNN, brief: Brief, take: Take) -> Piece:
     form = take.context.sections()
     if brief.primer and brief.request.reworks and brief.request.form is None:
         form = brief.primer.form
-    elif not brief.context.style and brief.request.form is None and len(form) < 2:
+    elif not brief.context.style and brief.request.form is None:
         form = []
     tune = dataclasses.replace(
         brief.blank,

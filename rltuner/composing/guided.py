@@ -63,9 +63,13 @@ def sample_guided(
             log_weight, copies = np.zeros((count, guide.drafts)), np.repeat(np.arange(count), guide.drafts)
             decoder.select(copies)
             drafts.select(copies)
-        policy = np.exp(decoder.outputs().log_policy.astype(np.float64)) + _TINY
+        log_policy, (allowed, is_broken) = decoder.outputs().log_policy, _allowed(drafts, guide.wishes)
+        if step < guide.parting and allowed.sum() == len(drafts):  # nothing to choose, and nothing to weigh
+            drafts.play(events := allowed.argmax(axis=0))
+            decoder.hear(palette.heard_as[events])
+            continue
+        policy = np.exp(log_policy.astype(np.float64)) + _TINY
         policy = palette.transfer @ policy + _BORROWED_FROM * policy
-        allowed, is_broken = _allowed(drafts, guide.wishes)
         leaning = sum((each(drafts) for each in guide.leanings), np.zeros((EVENT_COUNT, 1)))
         offered, timing_fit, pitch_fit = _offered(policy, np.exp(leaning), allowed)
         with np.errstate(divide="ignore"):

@@ -61,9 +61,16 @@ def harmony_after(primer: Tune, key: Key, steps: int, closes: bool) -> list[Chor
     harmony = harmony_from_changes(changes, steps)
     last_bar = steps - 1 - (steps - 1 - first) % bar
     if closes and last_bar >= first + period and chord_at(harmony, steps - 1).root != key.tonic:
-        home = parse_chord(key.tonic_name + ("m" if 3 in key.triad else ""))
-        beats = primer.meter.beat_starts
-        middle = beats[len(beats) // 2] if len(beats) % 2 == 0 else 0
-        arrival = last_bar + middle if last_bar + middle < steps else last_bar
-        harmony = harmony_from_changes([*(each for each in changes if each[0] < arrival), (arrival, home)], steps)
+        cadence = _cadence(chord_at(harmony, steps - 1), key, primer.meter, last_bar, steps)
+        cadence = [change for change in cadence if change[0] >= first + period]
+        harmony = harmony_from_changes([*(each for each in changes if each[0] < cadence[0][0]), *cadence], steps)
     return harmony
+
+
+def _cadence(last: Chord, key: Key, meter: Meter, last_bar: int, steps: int) -> list[tuple[int, Chord]]:
+    """The tonic's chord in the middle of the last bar; or, where it has none, at its start, with `last` just before."""
+    home, beats = parse_chord(key.tonic_name + ("m" if 3 in key.triad else "")), meter.beat_starts
+    middle = last_bar + beats[len(beats) // 2]
+    if len(beats) % 2 == 0 and middle < steps:
+        return [(middle, home)]
+    return [(last_bar - meter.beat_lengths[-1], last), (last_bar, home)]

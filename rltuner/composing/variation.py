@@ -13,6 +13,7 @@ from rltuner.music.meter import STRONG_BEAT
 
 _SHUNNED = 14.0  # in log-odds: all but ruled out
 _STALE = 1.0  # against any of the old notes in a bar that is written anew
+_STRAYING_SEMITONES = 2  # outside the tune's own range, at no cost
 _OUTLINE_KEPT_UNTIL = 0.3  # of `vary`: below it, long notes and those on strong beats are only decorated
 
 
@@ -25,6 +26,9 @@ class Variation:
         self._bar_of_step = (np.arange(len(original)) - brief.context.pickup_steps) // brief.frame.meter.bar_steps
         self._end = min(brief.primer.length_steps if brief.primer else 0, len(original))
         self._notes = [note for note in decode(original, 0) if brief.given.is_free[note.start_step]]
+        pitches = original[original >= FIRST_PITCH]
+        beyond = np.maximum(pitches.min(initial=EVENT_COUNT) - EVENTS, EVENTS - pitches.max(initial=0))
+        self._staying_near = -0.8 * np.clip(beyond - _STRAYING_SEMITONES, 0, 12) * IS_PITCH
         plan = self._anew if self._vary is None else self._varied
         # Each is [melodies, steps].
         self._is_kept, self._must_differ = np.array([plan(rng) for rng in rngs]).swapaxes(0, 1)
@@ -33,7 +37,7 @@ class Variation:
         return np.where(self._is_kept[drafts.melody, drafts.step], self._original[drafts.step], NO_EVENT)
 
     def lean(self, drafts: Drafts) -> ByEventMelody:
-        step, leaning = drafts.step, np.zeros(EVENT_COUNT)
+        step, leaning = drafts.step, self._staying_near.copy()
         if step >= self._end:
             return leaning[:, None]
         event, sounding = self._original[step], self._sounding[step]
