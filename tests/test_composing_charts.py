@@ -9,6 +9,7 @@ from helpers import tiny_model
 
 import rltuner
 from rltuner import RLTunerWarning, compose
+from rltuner.music.cadences import closes
 from rltuner.music.harmony import chord_at
 from rltuner.music.styles import STYLES
 
@@ -122,6 +123,12 @@ def test_parts_come_back_within_the_limits():
     for melody in compose(count=4, seed=0, form="AABB", bars=16, max_leap=2, range="C4-C5"):
         first, again, other, other_again = (melody.events[start : start + 32] for _, start, _ in melody.form)
         assert first == again != other == other_again
+
+
+@pytest.mark.parametrize("asked", [{}, {"pickup": True}, {"max_leap": 4, "range": "D4-D5"}])
+def test_a_piece_closes_with_a_cadence_whatever_else_is_asked(asked):
+    for melody in compose(count=8, seed=0, style="reel", bars=4, **asked):
+        assert closes(np.array(melody.events), melody.meter, melody.pickup_steps)
 
 
 def test_a_pickup_takes_no_chord():

@@ -31,12 +31,11 @@ def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
     """`closes` wishes for the best final note. A model that has learned cadences needs no `holds_last_note`."""
     demands, wishes = _demands(brief), _wishes(brief)
     if brief.request.end_on_tonic:
-        held, bare = ending_limits(brief)
+        *better, bare = ending_limits(brief, holds_last_note=True)
         demands.append(dataclasses.replace(bare, name="--end-on-tonic"))
-        wishes.insert(0, [held])
+        wishes.insert(0, better)
     elif closes:
-        endings = ending_limits(brief)
-        wishes.insert(min(len(wishes), 1), endings if holds_last_note else endings[1::2])
+        wishes.insert(min(len(wishes), 1), ending_limits(brief, holds_last_note))
     if brief.blank.loop and not brief.keeps_ending:
         wishes += loop_wishes(brief)
     reach = with_wishes(all_of(demands), wishes, brief.given.events)

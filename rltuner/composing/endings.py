@@ -6,12 +6,13 @@ from rltuner.composing.brief import Brief
 from rltuner.composing.drafts import Drafts
 from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART, Limit
 from rltuner.music.arrays import ByEventMelody, ByStep
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, STEPS_PER_QUARTER
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDI_OFFSET, REST, STEPS_PER_QUARTER
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
 
 # By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
 APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
+_EIGHTH_STEPS = STEPS_PER_QUARTER // 2
 _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
 
@@ -37,15 +38,16 @@ def finals(brief: Brief) -> list[int]:
     return [each for each in dict.fromkeys((key.tonic, *chord.pitch_classes)) if each in chord.pitch_classes]
 
 
-def ending_limits(brief: Brief) -> list[Limit]:
-    """For each final, the best first: a limit that holds it through the last beat, then one that only ends on it."""
-    step, beat, limits = np.arange(brief.frame.steps)[:, None], last_beat(brief), []
+def ending_limits(brief: Brief, holds_last_note: bool) -> list[Limit]:
+    """For each final, the best first: held through the last beat; else reached by then; else only ended on."""
+    step, beat, limits = np.arange(brief.frame.steps), last_beat(brief), []
     # After a rest, the last note would sound like a pickup.
-    may_rest = step < brief.frame.steps - brief.frame.meter.bar_steps
+    may_rest = step[:, None] < brief.frame.steps - brief.frame.meter.bar_steps
     for final in finals(brief):
         is_final = IS_PITCH & (pitch_classes(brief) == final)
-        may_sound = np.where(EVENTS == REST, may_rest, is_final | (step < beat))
-        limits += [Limit(may_sound=may_sound, may_change=step[:, 0] <= beat), Limit(may_end=is_final)]
+        reached = Limit(may_end=is_final, may_change=step <= beat)
+        held = reached & Limit(may_sound=np.where(EVENTS == REST, may_rest, is_final | (step[:, None] < beat)))
+        limits += [*[held] * holds_last_note, reached, Limit(may_end=is_final)]
     return limits
 
 
@@ -63,8 +65,10 @@ class Cadence:
             return np.zeros((EVENT_COUNT, 1))
         is_far = SEMITONES_APART[:, drafts.last] > _WIDEST_JOIN
         leaning = self._is_final[:, None] * (self._approach[drafts.last] - 4.0 * is_far)
+        if self._beat - _EIGHTH_STEPS <= drafts.step < self._beat:  # nothing can come between this note and the last
+            leaning += ((IS_PITCH & ~self._is_final) * self._approach)[:, None]
         if drafts.step == self._beat:
-            leaning[HOLD] = -8.0 * (self._strength[drafts.started] < BEAT)
+            leaning[:FIRST_PITCH] = -8.0 * (self._strength[drafts.started] < BEAT) * ~drafts.is_silent
         return leaning
 
 

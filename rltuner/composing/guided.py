@@ -53,22 +53,28 @@ def sample_guided(
     model: NoteRNN, contexts: Contexts, rngs: Sequence[np.random.Generator], guide: Guide, temperature: float
 ) -> ByMelodyStep:
     """Each melody has a generator of its own, so it does not depend on the others."""
-    count, steps, behaviour = len(contexts), len(guide.palettes), at_temperature(temperature)
-    decoder, drafts = Decoder(model, with_primers(model, contexts, rngs[0]), steps), Drafts(guide.reach, count)
+    decoder = Decoder(model, with_primers(model, contexts, rngs[0]), len(guide.palettes))
+    return go_on_guided(decoder, np.zeros((len(contexts), 0), dtype=np.int64), rngs, guide, temperature)
+
+
+def go_on_guided(
+    decoder: Decoder, heard: ByMelodyStep, rngs: Sequence[np.random.Generator], guide: Guide, temperature: float
+) -> ByMelodyStep:
+    """Whole melodies that open with the events that `decoder` has `heard`, which stop no later than drafts part."""
+    count, steps, behaviour = len(heard), len(guide.palettes), at_temperature(temperature)
+    drafts = Drafts(guide.reach, count)
+    for events in heard.T:
+        drafts.play(events)
     # For each step and melody: a number for each draft, and one to redraw them by.
     uniform = np.stack([rng.random((steps, guide.drafts + 1), dtype=np.float32) for rng in rngs], axis=1)
     log_weight = np.zeros((count, 1))
-    for step, palette in enumerate(guide.palettes):
+    for step, palette in enumerate(guide.palettes[drafts.step :], drafts.step):
         if step == guide.parting:
             log_weight, copies = np.zeros((count, guide.drafts)), np.repeat(np.arange(count), guide.drafts)
             decoder.select(copies)
             drafts.select(copies)
-        log_policy, (allowed, is_broken) = decoder.outputs().log_policy, _allowed(drafts, guide.wishes)
-        if step < guide.parting and allowed.sum() == len(drafts):  # nothing to choose, and nothing to weigh
-            drafts.play(events := allowed.argmax(axis=0))
-            decoder.hear(palette.heard_as[events])
-            continue
-        policy = np.exp(log_policy.astype(np.float64)) + _TINY
+        allowed, is_broken = _allowed(drafts, guide.wishes)
+        policy = np.exp(decoder.outputs().log_policy.astype(np.float64)) + _TINY
         policy = palette.transfer @ policy + _BORROWED_FROM * policy
         leaning = sum((each(drafts) for each in guide.leanings), np.zeros((EVENT_COUNT, 1)))
         offered, timing_fit, pitch_fit = _offered(policy, np.exp(leaning), allowed)

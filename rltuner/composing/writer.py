@@ -1,7 +1,7 @@
 """Drawing melodies for a brief: plain samples where it asks for nothing more, and guided ones where it does."""
 
+import copy
 import dataclasses
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -10,22 +10,22 @@ import numpy as np
 from rltuner.composing import endings, leanings
 from rltuner.composing.brief import Brief
 from rltuner.composing.demands import reach_of
-from rltuner.composing.drafts import Drafts
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
-from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, sample_guided
+from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, go_on_guided, sample_guided
 from rltuner.composing.limits import Reach
 from rltuner.composing.palette import Palette, palette, scale_under
 from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
 from rltuner.composing.variation import Variation
+from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import plan_pieces
 from rltuner.model.sampling import at_temperature, in_chunks, sample
 from rltuner.music import cadences
-from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
+from rltuner.music.arrays import ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import FIRST_PITCH, NO_EVENT, encode
+from rltuner.music.events import FIRST_PITCH, encode
 from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
@@ -92,18 +92,28 @@ class Writer:
         return encode(brief.primer.notes, brief.frame.steps, brief.shift)[0] if brief.primer and is_reworked else None
 
     def _plain_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
-        """A sample is changed only if the instrument cannot play it in any octave, or it lacks a wanted cadence."""
-        brief, contexts = self.brief, self._contexts(count, rng)
-        events = sample(self.model, contexts, rng, at_temperature(brief.request.temperature)).events
-        octaves, span = (brief.frame.key.shift, brief.shift), brief.span or (0, 127)
-        meter, pickup = brief.frame.meter, brief.context.pickup_steps
-        is_unfit = np.array([fitting_shift(row, octaves, span) is None for row in events])
-        is_open = np.array([self._closes and not cadences.closes(row, meter, pickup) for row in events])
-        if len(rows := np.flatnonzero(is_unfit | is_open)):
-            rngs = rng.spawn(count)
-            events[rows] = self._mended(
-                events[rows], is_unfit[rows], contexts.select(rows), [rngs[row] for row in rows]
-            )
+        """A sample that lacks a wanted cadence gets a new last bar or so. One out of range is written afresh."""
+        brief, frame, contexts = self.brief, self.brief.frame, self._contexts(count, rng)
+        temperature, span = brief.request.temperature, brief.span or (0, 127)
+        parting, paused = max(frame.steps - frame.meter.bar_steps * 3 // 2, 0), list[Decoder]()
+
+        def pause(step: int, decoder: Decoder) -> None:
+            if step == parting and self._closes:
+                paused.append(copy.deepcopy(decoder))
+
+        events = sample(self.model, contexts, rng, at_temperature(temperature), before_step=pause).events
+        is_open = np.array([self._closes and not cadences.closes(row, frame.meter) for row in events])
+        shifts = [fitting_shift(row, [brief.shift], span) for row in events]
+        # A new ending keeps to the span in one octave only, so the rest must fit there too.
+        is_unfit = np.array([each is None or (opens and each != brief.shift) for each, opens in zip(shifts, is_open)])
+        if (is_open | is_unfit).any():
+            guide = Guide(self._reach, self._palettes, parting, _MENDING_DRAFTS, self._leanings)
+            rngs = np.array(rng.spawn(count))
+            if len(rows := np.flatnonzero(is_open & ~is_unfit)):
+                paused[0].select(rows)
+                events[rows] = go_on_guided(paused[0], events[rows, :parting], list(rngs[rows]), guide, temperature)
+            if len(rows := np.flatnonzero(is_unfit)):
+                events[rows] = sample_guided(self.model, contexts.select(rows), list(rngs[rows]), guide, temperature)
         return [self._take(events[row], contexts[row]) for row in range(count)]
 
     def _take(self, events: ByStep, context: Context) -> Take:
@@ -115,20 +125,6 @@ class Writer:
             return Take(events, context, comfortable_shift(events, brief.shift, span))
         shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
         return Take(events, context, brief.shift if shift is None else shift)
-
-    def _mended(
-        self, events: ByMelodyStep, is_unfit: ByMelody, contexts: Contexts, rngs: Sequence[np.random.Generator]
-    ) -> ByMelodyStep:
-        """With a new last bar or so; those that are out of range are written afresh."""
-        parting = max(self.brief.frame.steps - self.brief.frame.meter.bar_steps * 3 // 2, 0)
-
-        def as_before(drafts: Drafts) -> ByMelody:
-            return np.where(
-                is_unfit[drafts.melody] | (drafts.step >= parting), NO_EVENT, events[drafts.melody, drafts.step]
-            )
-
-        guide = Guide(self._reach, self._palettes, parting, _MENDING_DRAFTS, self._leanings, [as_before])
-        return sample_guided(self.model, contexts, rngs, guide, self.brief.request.temperature)
 
     def _guided_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
         brief, contexts, rngs = self.brief, self._contexts(count, rng), rng.spawn(count)

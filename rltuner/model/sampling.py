@@ -88,6 +88,7 @@ def sample(
     behaviour: Behaviour = np.exp,
     with_prior: bool = False,
     keep_seen: bool = False,
+    before_step: Callable[[int, Decoder], None] = lambda step, decoder: None,
 ) -> Samples:
     """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
     primers, draws = rng.spawn(2)
@@ -98,6 +99,7 @@ def sample(
     prior = np.empty_like(policy) if with_prior else policy
     seen = []
     for step in range(steps):
+        before_step(step, decoder)
         outputs = decoder.outputs()
         if keep_seen:
             seen.append(decoder.seen)
