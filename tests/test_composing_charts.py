@@ -157,6 +157,7 @@ def test_one_page_for_all(command):
         ({"lengths": "4", "density": "busy"}, "--density is ignored"),
         ({"primer": "C4:16 D4:16", "key": "C", "keep_bars": 2, "end_on_tonic": True}, "conflict with --end-on-tonic"),
         ({"primer": "C4 D4 E4 | F4 G4 |"}, "bar lines are ignored"),
+        ({"scale": "pentatonic", "max_leap": 1, "lengths": "2"}, "no second note"),
         ({"primer": "C3 D3", "instrument": "flute"}, "plays from C4 to C7"),
         ({"range": "C3-C4", "instrument": "flute"}, "--range holds"),
     ],

@@ -145,6 +145,10 @@ def test_variations_go_from_an_ornament_to_a_cousin():
     assert compose(WILD, primer=TUNE, vary=0)[0].notes == TUNE.notes
 
 
+def test_a_variation_adds_nothing_after_a_tune_that_stops_in_mid_bar():
+    assert compose(WILD, seed=0, primer="C4 D4 E4 F4 G4", vary=0.5)[0].notes[-1] == (67, 16, 4)
+
+
 def test_a_variation_keeps_the_tunes_repeats_and_obeys_limits():
     (melody,) = compose(WILD, seed=0, primer=TUNE, vary=0.6, range="C4-G4")
     assert melody.events[:48] == melody.events[64:112] and {note.pitch for note in melody.notes} <= set(range(60, 68))

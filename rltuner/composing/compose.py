@@ -51,6 +51,10 @@ def compose(model: NoteRNN, asked: Request, primer: Tune | None = None, finishes
     pieces = [_piece(model, brief, take) for take in takes]
     if silent := sum(not piece.tune.notes for piece in pieces):
         warn(f"{silent} of {len(pieces)} melodies came out silent and have no file; try another seed or temperature")
+    if asked.max_leap and any(
+        len(each.notes) > 8 and len({note.pitch for note in each.notes}) == 1 for each, _ in pieces
+    ):
+        warn(f"--max-leap {asked.max_leap} reaches no second note of this scale and range; widen one of them")
     return Composed(pieces, seed)
 
 

@@ -24,7 +24,7 @@ class Variation:
         self._original, self._sounding, self._vary = original, sounding_of(original), brief.request.vary
         self._strength, self._keeps_rhythm = brief.context.strength(len(original)), brief.request.keep_rhythm
         self._bar_of_step = (np.arange(len(original)) - brief.context.pickup_steps) // brief.frame.meter.bar_steps
-        self._end = min(brief.primer.length_steps if brief.primer else 0, len(original))
+        self._end = brief.primer.length_steps if brief.primer and not brief.keeps_ending else len(original)
         self._notes = [note for note in decode(original, 0) if brief.given.is_free[note.start_step]]
         pitches = original[original >= FIRST_PITCH]
         beyond = np.maximum(pitches.min(initial=EVENT_COUNT) - EVENTS, EVENTS - pitches.max(initial=0))
