@@ -2,8 +2,8 @@
 
 Each score is spoilt in one or all of four ways, written as MIDI and read. The beat or the bar line is right if 80% of
 the melody's notes get their true place in it. Beats are quarters, or dotted quarters in 6/8 and its kin. Notation
-is free to double or halve note values and bars, so a beat or bar of twice or half the length counts, if it lines up;
-the "exact" columns do not allow that.
+is free to double or halve note values and bars, so the last two columns also count a beat or bar of twice or half the
+length, if it lines up.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from rltuner.reading.melody_line import on_steps, top_line
 MOST_STEPS = 768
 FAULTS = ("shifted start", "no or false signature", "loose timing", "wrong tempo")
 CASES = {**{fault: {fault} for fault in FAULTS}, "all four": set(FAULTS)}
-POP_CASES = ("tempo map follows the beat", "tempo map does not")
+POP_CASES = ("one true tempo", "a dense tempo map", "a tempo up to 4% off", "left at 120")
 
 
 def loosened(score, rng, seconds):
@@ -66,14 +66,21 @@ def spoilt(score, faults, rng):
     return midi_bytes(score, signature, [(0, file_qpm)])
 
 
-def played_pop(song, follows, rng):
-    """Played into a sequencer in 1/4, starting anywhere. The tempo map follows the beat, or stays at 120."""
-    lead = rng.uniform(0, 16)
-    song = loosened(song, rng, rng.uniform(0.005, 0.025)).retimed(lambda steps: steps + lead)
-    if follows:
-        return midi_bytes(song, Meter(1, 4), [(32 * bars, song.tempo_qpm * rng.normal(1, 0.02)) for bars in range(20)])
+def played_pop(song, case, rng):
+    """Played into a sequencer, starting anywhere, and sometimes quantized. The signature is mostly 1/4."""
+    lead, qpm = rng.uniform(0, 16), song.tempo_qpm
+    signature = [Meter(1, 4), None, Meter(4, 4)][rng.choice(3, p=[0.7, 0.1, 0.2])]
+    song = loosened(song, rng, rng.uniform(0.005, 0.025) * (rng.random() < 0.75)).retimed(lambda steps: steps + lead)
+    if case == "one true tempo":
+        return midi_bytes(song, signature, [(0, qpm)])
+    if (
+        case == "a dense tempo map"
+    ):  # a change every beat, after an opening that only lines the file up with a recording
+        tempos = [(step, qpm * rng.normal(1, 0.02)) for step in range(24, round(song.melody[:, 1].max()), 4)]
+        return midi_bytes(song, signature, [(0, rng.uniform(30, 200)), *tempos])
+    file_qpm = 120 if case == "left at 120" else qpm * rng.uniform(0.96, 1.04)
     song = drifting(song, rng, rng.choice([0, 0.01, 0.03]))
-    return midi_bytes(song.retimed(lambda steps: steps * 120 / song.tempo_qpm), Meter(1, 4), [(0, 120)])
+    return midi_bytes(song.retimed(lambda steps: steps * file_qpm / qpm), signature, [(0, file_qpm)])
 
 
 def beat_steps(meter):
@@ -81,7 +88,7 @@ def beat_steps(meter):
 
 
 def judged(score, data):
-    """Whether the beat, the half bar and the bar line are right, and whether the beat and the bar line are exactly."""
+    """Whether the beat, the half bar and the bar line are right; then the beat and the bar line, doubled or halved."""
     truth = on_steps(
         top_line(parse_midi(midi_bytes(score._replace(parts={"Melody": score.melody}), None, [])).parts[0].notes)[0]
     )
@@ -101,7 +108,7 @@ def judged(score, data):
     beats, bars = (beat_steps(score.meter), beat_steps(tune.meter)), (score.meter.bar_steps, tune.meter.bar_steps)
     halves = [meter.bar_steps // (2 - len(meter.beat_starts) % 2) for meter in (score.meter, tune.meter)]
     either = (1, 2, 0.5)
-    return [right(*beats, either), right(*bars, either), right(*beats, [1]), right(*halves, [1]), right(*bars, [1])]
+    return [right(*beats, [1]), right(*halves, [1]), right(*bars, [1]), right(*beats, either), right(*bars, either)]
 
 
 def shortened(score):
@@ -142,9 +149,9 @@ def report(half, files, rng):
     rows = [row(case, each) for case, each in results.items()]
     rows.append(row("every case", [result for each in results.values() for result in each]))
     for case in POP_CASES:
-        songs = [pop_song(rng) for _ in range(2 * files)]
-        rows.append(row(f"pop: {case}", [judged(song, played_pop(song, case == POP_CASES[0], rng)) for song in songs]))
-    print_table(["Files", "Beat", "Bar line", "Exact beat", "Exact half bar", "Exact bar line"], rows)
+        songs = [pop_song(rng) for _ in range(3 * files // 2)]
+        rows.append(row(f"pop: {case}", [judged(song, played_pop(song, case, rng)) for song in songs]))
+    print_table(["Files", "Beat", "Half bar", "Bar line", "Beat, or doubled", "Bar line, or doubled"], rows)
     pickups(half["cre"])
 
 

@@ -45,6 +45,14 @@ def test_the_closing_chord_names_the_tonic_of_a_melody_that_ends_on_the_third():
     assert (str(read(melody).key), str(read(melody, track(minor)).key)) == ("C major", "A minor")
 
 
+def test_a_closing_chord_does_not_overrule_a_stated_minor():
+    melody = track(
+        quarters([76, 76, 72, 69, 74, 77, 76, 76, 69, 72, 76, 74, 72, 71, 72, 72] * 2), [(0, meta(0x59, b"\0\1"))]
+    )
+    to_the_major = chords(*[(45, 52, 57), (50, 53, 57), (43, 50, 59), (48, 52, 55)] * 4)
+    assert str(read(melody, track(to_the_major)).key) == "A minor"
+
+
 def named(name):
     return [(0, meta(3, name.encode()))]
 

@@ -120,6 +120,42 @@ def test_playing_that_ignores_the_click_gets_its_own_tempo(meter, qpm, loose):
     assert melody.tempo_qpm == pytest.approx(qpm, rel=0.02) and "beat was guessed" in guesses(melody)[0]
 
 
+@pytest.mark.parametrize(("qpm", "stated"), [(56, 57), (150, 146)])
+def test_a_stated_tempo_that_nearly_fits_gives_the_note_values(qpm, stated):
+    parts = song("4/4")
+    melody = rltuner.read(file(parts, "1/4", lambda step: (step + 3) * stated / qpm, 0.05, [(0, tempo(stated))]))
+    assert from_first_bar_line(melody) == onsets(parts[0]) and melody.tempo_qpm == pytest.approx(qpm, rel=0.02)
+
+
+@pytest.mark.parametrize(("chord_notes", "qpm"), [(16, 63), (4, 126)])
+def test_how_long_the_chords_last_tells_a_ballad_from_a_quick_song(chord_notes, qpm):
+    triads = [TRIADS[step // chord_notes % 8] for step in range(384)]
+    melody = [(triad[step % 3] + 24, step, 1) for step, triad in enumerate(triads)]
+    chords = [(pitch, step, chord_notes) for step in range(0, 384, chord_notes) for pitch in triads[step]]
+    chords += [(pitch - 12, step, length) for pitch, step, length in chords]
+    read = rltuner.read(file([melody, chords], "1/4", lambda step: (step + 3) * 120 / 63, 0.03))
+    assert read.tempo_qpm == pytest.approx(qpm, rel=0.02)
+
+
+def test_an_opening_grace_note_that_delays_the_file_is_no_reason_to_guess():
+    melody, chords = ([(pitch, start + 0.45, length) for pitch, start, length in notes] for notes in song("3/4"))
+    read = rltuner.read(file([[(90, 0, 0.45), *melody], chords], "3/4"))
+    assert onsets(read.notes) == onsets(song("3/4")[0]) and not guesses(read)
+    assert any("opening grace note" in change for change in read.changes)
+
+
+def test_quintuplets_in_a_score_are_not_taken_for_its_beat():
+    line = [(72 + (0, 2, 4, 7, 5)[index % 5], 1.6 * index, 1.6) for index in range(200)]
+    bass = [(TRIADS[half // 2 % 8][0], 8 * half + 4.8, 8) for half in range(39)]
+    melody = rltuner.read(file([line, bass], "4/4", extra=[(0, tempo(60))]))
+    assert melody.tempo_qpm == 60 and not any("beat was guessed" in change for change in melody.changes)
+
+
+def test_a_file_that_plainly_stresses_its_own_bars_is_not_put_to_the_network(monkeypatch):
+    monkeypatch.setattr("rltuner.reading.timing.network.hidden", lambda cues: pytest.fail("the network was asked"))
+    assert str(rltuner.read(file(song("3/4"), "3/4")).meter) == "3/4"
+
+
 def test_a_tempo_that_sways_is_followed():
     parts = song("4/4")
     melody = rltuner.read(file(parts, None, lambda step: 1.3 * (step + 2 * np.sin(step / 30)), loose=0.08))

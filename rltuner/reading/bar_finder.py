@@ -10,11 +10,12 @@ from rltuner.music.meter import Meter
 from rltuner.reading.melody_line import Line, nearest_step, on_steps
 from rltuner.reading.timing.beat_finder import Ticks
 from rltuner.reading.timing.cues import Sounds
-from rltuner.reading.timing.meter_finder import Hearing
+from rltuner.reading.timing.meter_finder import Hearing, stresses_its_bars
 from rltuner.reading.timing.network import METERS
 
 Sections = list[tuple[int, Meter]]
 _SOLO_SHARE = 0.9
+_LEAST_ACCENT_SHARE = 0.04
 
 
 class Bars(NamedTuple):
@@ -43,9 +44,17 @@ def find_bars(arrangement: Arrangement, line: Line, given: Meter | None, ticks: 
     opening = max(step for step, _ in written_sections(arrangement) if step <= written.silence)
     own_line = None if ticks is Ticks.ADRIFT else written.silence + written.pickup_steps if has_sections else opening
     is_solo = len(line) > _SOLO_SHARE * (len(sounds.notes) + len(sounds.drums))
-    hearing = Hearing(sounds, 0 if own_line is None or not signed else opening, is_solo, is_played)
     velocities = [note.velocity for note in line]
-    meter = given or hearing.meter(signed, _possible_meters(notes, velocities, signed or Meter()))
+    if (is_played or not signed) and velocities.count(max(velocities)) < _LEAST_ACCENT_SHARE * len(velocities):
+        velocities = [0] * len(velocities)  # a player's few loudest notes are a climax, and mark no bars
+    accented = accented_sections(notes, velocities, signed or Meter())
+    is_plain = False
+    if signed and given in (None, signed) and not is_played:
+        is_plain = stresses_its_bars(sounds, signed, accented[0][0] if accented else opening)
+    hearing = Hearing(sounds, 0 if own_line is None or not signed else opening, is_solo, is_played, is_plain)
+    # Accents a bar apart confirm the bar's length, though not its beat.
+    possible = [meter for meter in METERS if not accented or meter.bar_steps == accented[0][1].bar_steps]
+    meter = given or hearing.meter(signed, possible)
     if own_line is not None and not has_sections and (accented := accented_sections(notes, velocities, meter)):
         heard = _accented_bars(accented, notes[0].start_step, own_line)
     else:
@@ -77,12 +86,6 @@ def _rebarred(written: Bars, notes: list[Note], meter: Meter) -> Bars:
     downbeat = written.pickup_steps + (bar if 2 * (first_step - written.pickup_steps) >= bar else 0)
     silence, pickup = _origin(written.silence + downbeat, meter, notes[0].start_step)
     return Bars(silence, [(pickup, meter)], meter, pickup, [f"read in {meter} as asked, not in {written.meter}"])
-
-
-def _possible_meters(notes: list[Note], velocities: list[int], claimed: Meter) -> list[Meter]:
-    """Accents a bar apart confirm the bar's length, though not its beat."""
-    is_accented = bool(accented_sections(notes, velocities, claimed))
-    return [meter for meter in METERS if not is_accented or meter.bar_steps == claimed.bar_steps]
 
 
 def _accented_bars(accented: Sections, first_step: int, own_line: int) -> Bars:

@@ -16,6 +16,7 @@ from rltuner.formats.arrangement import Played
 from rltuner.music.events import Array, Note
 from rltuner.music.key import MODES, Key
 from rltuner.music.meter import STRONG_BEAT, Meter
+from rltuner.reading.timing.cues import note_table
 
 WEIGHTS_FILE = Path(__file__).with_name("key_weights.json")
 _ROTATIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
@@ -100,7 +101,8 @@ def find_key(
     if len(notes) < _FEW_NOTES:
         scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
     root = _closing_root(others) if len(others) >= _FEW_NOTES else None
-    if signature is not None and root in [Key(signature, mode).tonic for mode in _CLOSING_MODES]:
+    closing_modes = ("minor",) if likely_mode == "minor" else _CLOSING_MODES  # nobody states minor by default
+    if signature is not None and root in [Key(signature, mode).tonic for mode in closing_modes]:
         scores[root] += _CLOSING_BONUS
     tonic = int(np.argmax(scores))
     mode = _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature)
@@ -121,7 +123,7 @@ def _closing_root(others: Sequence[Played]) -> int | None:
 def _harmonised_mode(mode: str, tonic: int, signature: int, others: Sequence[Played]) -> str:
     """Major or minor as signed, where the other parts show that the melody's sharp fourth or sixth only passes."""
     signed = next((each for each in ("major", "minor") if Key(signature, each).tonic == tonic), mode)
-    starts, ends, pitches = np.array([note[:3] for note in others]).T
+    starts, ends, pitches = note_table(others)[:, :3].T
     profile = _profile((pitches.astype(int) - tonic) % 12, np.clip(ends - starts, 0, 8))
     return mode if profile[list(MODES[mode])].sum() > profile[list(MODES[signed])].sum() + _CHROMATIC_SHARE else signed
 

@@ -61,6 +61,8 @@ def played_triplet_beats(line: Sequence[Played], sections: Sequence[tuple[int, M
     A beat is in three where thirds fit its onsets better than sixteenths do, given how evenly the player keeps
     time and how many other beats are in three.
     """
+    if all(abs(note.start - round(note.start)) < _LEAST_SPREAD for note in line):
+        return []
     strays = [stray for note in line if abs(stray := (note.start + 1) % 2 - 1) < 0.4] or [0.0]
     lag = statistics.median(strays) * len(strays) / (len(strays) + 2)
     spread = max(_LEAST_SPREAD, math.sqrt(statistics.fmean((stray - lag) ** 2 for stray in strays)))

@@ -6,6 +6,7 @@ are believed where their own ladder is about as coherent as any.
 
 import dataclasses
 import enum
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ import numpy as np
 
 from rltuner.formats.arrangement import Arrangement, Played, Recording, Symbol
 from rltuner.music.events import STEPS_PER_QUARTER, Array
-from rltuner.reading.timing import pulse
+from rltuner.reading.timing import note_values, pulse
+from rltuner.reading.timing.cues import note_table
 from rltuner.reading.timing.onsets import BINS_AN_OCTAVE, RATES_HZ, Onsets, audibility, ladder
 
 Clock = Callable[[Array], Array]  # from the file's steps to another time
@@ -22,6 +24,8 @@ _MOST_SECONDS = 3600
 _EXACT_STEPS, _EXACT_SHARE = 0.03, 0.5
 _LEAST_PULSE = 1.6  # a ladder's coherence, times the root of the onsets: random timing seldom reaches it
 _TICKS_SHARE, _EXACT_TICKS_SHARE, _STEADY_SHARE = 0.75, 0.5, 0.7  # of the best ladder's coherence
+_SAME_PLACE = 0.6  # the coherence of a score's long notes at its half bar
+_SET_TICKS_SHARE = 0.5
 _LEAST_OFFSET_STEPS = 0.2  # less only rounds away
 _QUARTER_PLACES = (  # straight, in three, and with swung sixteenths
     {0: 0.45, 1 / 2: 0.29, 1 / 4: 0.08, 3 / 4: 0.1, 1 / 3: 0.01, 2 / 3: 0.02},
@@ -29,7 +33,6 @@ _QUARTER_PLACES = (  # straight, in three, and with swung sixteenths
     {0: 0.42, 1 / 2: 0.3, 1 / 3: 0.08, 5 / 6: 0.1, 1 / 6: 0.025, 2 / 3: 0.025},
 )
 _DEFAULT_QPM = 120
-_CYCLE_STEPS = (1, 2, 4, 8, 16)
 
 
 class Ticks(enum.Enum):
@@ -79,17 +82,19 @@ def on_the_beat(arrangement: Arrangement) -> tuple[Arrangement, Ticks]:
 
 def _mended(arrangement: Arrangement) -> tuple[Arrangement, Ticks] | None:
     recording = arrangement.recording or Recording()
-    file_qpm = float(np.clip(arrangement.tempo_qpm or _DEFAULT_QPM, 20, 400))
+    notes = note_table(itertools.chain(recording.drums, *(part.notes for part in arrangement.parts)))
+    file_qpm = float(
+        np.clip(_usual_qpm(recording.tempos, notes[:, 0]) or arrangement.tempo_qpm or _DEFAULT_QPM, 20, 400)
+    )
     step_hz = file_qpm * STEPS_PER_QUARTER / 60
-    played = (recording.drums, *(part.notes for part in arrangement.parts))
-    notes = np.array([note[:3] for each in played for note in each])
     notes = notes[notes[:, 0] < notes[:, 0].min() + _MOST_SECONDS * step_hz]
     spans = notes[:, :2]
-    if len(Onsets.of(*(spans / step_hz).T).moments) < _LEAST_MOMENTS:
-        return None
     is_exact = _on_multiples(spans[:, 0], 1).mean() >= _EXACT_SHARE
-    if _is_score(arrangement, spans, is_exact):
+    if _is_score(arrangement, spans, is_exact) or len(Onsets.of(*(spans / step_hz).T).moments) < _LEAST_MOMENTS:
         return None
+    if delay := _grace_delay(spans[:, 0]):
+        said = f"an opening grace note delays the file by {delay:.2f} of a sixteenth, which was taken back"
+        return _retimed(arrangement, lambda steps: steps - delay, arrangement.tempo_qpm, said), Ticks.ON_THE_BEAT
 
     by_ticks = best = _Timing.of(spans, lambda steps: steps / step_hz)
     if not is_exact and len(recording.tempos) > 1:
@@ -101,11 +106,14 @@ def _mended(arrangement: Arrangement) -> tuple[Arrangement, Ticks] | None:
     if most * len(best.onsets.moments) ** 0.5 < _LEAST_PULSE:
         return None
     enough = (_EXACT_TICKS_SHARE if is_exact else _TICKS_SHARE) * most
-    third_hz = 0.75 * step_hz
-    ticks_fit = by_ticks.near(step_hz) >= enough
-    thirds_fit = (
-        by_ticks.near(third_hz) >= enough and by_ticks.is_steady(third_hz) and _is_in_three(by_ticks, step_hz, notes)
-    )
+    # A tempo that someone set does not keep step with a whole piece by chance, as 120 may with one at 80 or 90.
+    is_set = file_qpm != _DEFAULT_QPM or len({qpm for _, qpm in recording.tempos}) > 1
+
+    def keeps_step(rate_hz: float) -> bool:
+        return by_ticks.near(rate_hz) >= (_SET_TICKS_SHARE * most if is_set else enough) and by_ticks.is_steady(rate_hz)
+
+    ticks_fit = by_ticks.near(step_hz) >= enough or keeps_step(step_hz)
+    thirds_fit = keeps_step(0.75 * step_hz) and _is_in_three(by_ticks, step_hz, notes)
     if (is_exact or _strikes_bar_lines(spans[:, 0], STEPS_PER_QUARTER)) and (ticks_fit or thirds_fit):
         return None
     if thirds_fit or (ticks_fit and by_ticks.is_steady(step_hz)):
@@ -113,6 +121,24 @@ def _mended(arrangement: Arrangement) -> tuple[Arrangement, Ticks] | None:
     if ticks_fit:
         return _tracked(arrangement, by_ticks, ladder(step_hz), file_qpm, keeps_values=True)
     return _tracked(arrangement, best, ladder(RATES_HZ[best.ladders.argmax()]), file_qpm, keeps_values=False)
+
+
+def _usual_qpm(tempos: list[tuple[float, float]], starts: Array) -> float | None:
+    """The tempo at the median note: a map that follows a recording may open far from it."""
+    if not tempos:
+        return None
+    changes, qpms = np.array(tempos).T
+    return round(float(np.median(qpms[np.maximum(np.searchsorted(changes, starts, "right") - 1, 0)])), 2)
+
+
+def _grace_delay(starts: Array) -> float:
+    """LilyPond plays a grace note before its beat, except the first, which makes all the rest late."""
+    first = starts.min()
+    delays = np.unique(starts[(starts > first + 0.1) & (starts < first + 0.5)] - first)
+    if not len(delays) or abs(first - round(first)) > 1e-6:
+        return 0
+    is_kept = np.abs(starts - delays[-1] - np.round(starts - delays[-1])) < 0.01
+    return float(delays[-1]) if is_kept.mean() >= _EXACT_SHARE else 0
 
 
 def _on_multiples(steps: Array, unit: int) -> Array:
@@ -126,7 +152,10 @@ def _is_score(arrangement: Arrangement, spans: Array, is_exact: bool) -> bool:
         return is_exact and len(meters) > 1
     starts, lengths = spans[:, 0], spans[:, 1] - spans[:, 0]
     longest = starts[lengths >= np.quantile(lengths, 0.95)]
-    return _strikes_bar_lines(starts, meters.pop().bar_steps) and _on_multiples(longest, 2).mean() >= 0.8
+    bar = meters.pop().bar_steps
+    # At a wrong tempo, the long notes would come at every place of the file's bars in turn.
+    keep_their_place = abs(np.exp(4j * np.pi * longest / bar).mean()) >= _SAME_PLACE
+    return _strikes_bar_lines(starts, bar) and (_on_multiples(longest, 2).mean() >= 0.8 or keep_their_place)
 
 
 def _strikes_bar_lines(starts: Array, bar_steps: int) -> bool:
@@ -190,9 +219,12 @@ def _tracked(
     heard = np.interp(onsets.moments, times, counts)
     rate_hz = float(np.median(np.diff(counts) / np.diff(times)))
     if keeps_values:
-        cycle_steps = min(_CYCLE_STEPS, key=lambda steps: abs(np.log(rate_hz * steps * 15 / file_qpm)))
+        cycle_steps = min(note_values.CYCLE_STEPS, key=lambda steps: abs(np.log(rate_hz * steps * 15 / file_qpm)))
     else:
-        cycle_steps = _cycle_steps(heard, rate_hz, file_qpm, is_solo=len(onsets.seconds) < 1.2 * len(heard))
+        notes = note_table(note for part in arrangement.parts for note in part.notes)
+        notes[:, :2] = np.interp(timing.seconds_at(notes[:, :2]), times, counts)
+        is_solo, set_qpm = len(onsets.seconds) < 1.2 * len(heard), None if file_qpm == _DEFAULT_QPM else file_qpm
+        cycle_steps = note_values.cycle_steps(heard, notes, is_solo, rate_hz, set_qpm)
     # The pulse goes on before the first note and after the last.
     far = 1e7
     times = np.concatenate([[times[0] - far], times, [times[-1] + far]])
@@ -210,21 +242,6 @@ def _tracked(
     qpm = round(rate_hz * cycle_steps * 60 / STEPS_PER_QUARTER, 1)
     said = f"the beat was guessed from the notes, at about {qpm:.0f} quarters a minute; the file's tempo does not fit"
     return _retimed(arrangement, steps_at, qpm, said), Ticks.ADRIFT
-
-
-def _cycle_steps(counts: Array, rate_hz: float, file_qpm: float, is_solo: bool) -> int:
-    """The pulse's note value: one that gives a usual tempo and usual note values, and puts few notes between steps."""
-    gap = float(np.exp(np.log(np.clip(np.diff(counts), 1 / 8, 4)).mean()))
-    # A lone line has every quick note of its piece, so its note values say more, and its tempo less.
-    (usual_qpm, tempo_weight), (usual_gap, gap_weight) = ((110, 1.5), (2.3, 1.5)) if is_solo else ((92, 4), (2, 0.65))
-
-    def cost(steps: int) -> float:
-        qpm = rate_hz * steps * 60 / STEPS_PER_QUARTER
-        between = np.mean(np.abs(counts * steps - np.round(counts * steps)) > 0.35)
-        usual = tempo_weight * np.log2(qpm / usual_qpm) ** 2 + gap_weight * np.log2(gap * steps / usual_gap) ** 2
-        return usual + 4 * between + 6 * (file_qpm != _DEFAULT_QPM) * np.log2(qpm / file_qpm) ** 2
-
-    return min(_CYCLE_STEPS, key=cost)
 
 
 def _retimed(arrangement: Arrangement, steps_at: Clock, tempo_qpm: float | None, said: str) -> Arrangement:

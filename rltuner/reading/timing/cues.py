@@ -3,6 +3,8 @@
 The bar network was fitted on exactly these cues: after any change, run `benchmarks/bar_network.py`.
 """
 
+import itertools
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +29,12 @@ class Sounds(NamedTuple):
 
     @classmethod
     def of(cls, arrangement: Arrangement) -> "Sounds":
-        parts = [_table(part.notes) for part in arrangement.parts if part.notes]
+        parts = [note_table(part.notes) for part in arrangement.parts if part.notes]
         for part in parts:
             part[:, 3] -= part[:, 3].mean()
         recording = arrangement.recording
         drums, pedals = (recording.drums, recording.pedals) if recording else ([], [])
-        return cls(np.concatenate(parts), _table(drums)[:, [0, 2]], np.array(pedals, dtype=float))
+        return cls(np.concatenate(parts), note_table(drums)[:, [0, 2]], np.array(pedals, dtype=float))
 
     @property
     def is_played(self) -> bool:
@@ -41,8 +43,9 @@ class Sounds(NamedTuple):
         return bool(np.mean(np.abs(sixths - np.round(sixths)) < 0.08) < 0.6)
 
 
-def _table(notes: list[Played]) -> Array:
-    return np.array([note[:4] for note in notes], dtype=float).reshape(-1, 4)
+def note_table(notes: Iterable[Played]) -> Array:
+    """[notes, 4]: start, end, pitch and velocity."""
+    return np.fromiter(itertools.chain.from_iterable(notes), float).reshape(-1, len(Played._fields))[:, :4]
 
 
 class _Struck(NamedTuple):
