@@ -3,7 +3,10 @@
 import dataclasses
 from typing import NamedTuple
 
+import numpy as np
+
 from recipes.styles.corpus import Tunes
+from rltuner.corpus.pieces import Piece, heard_form, held_to_the_end
 from rltuner.loading import load
 from rltuner.model.network import Network
 from rltuner.model.note_rnn import NoteRNN
@@ -11,6 +14,9 @@ from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.music.frame import Frame
 from rltuner.music.styles import DANCE_MODEL, SONG_MODEL, STYLES
 from rltuner.pretraining.triplet_head import fit_triplet_head
+from rltuner.rewards.real_tunes import groups_text
+from rltuner.rewards.trait_groups import ENOUGH_STRAINS, measure_group, trait_names
+from rltuner.rewards.traits import LAST_BAR_TRAITS
 
 
 class Recipe(NamedTuple):
@@ -42,6 +48,29 @@ def style_model(name: str, network: Network, tunes: Tunes) -> NoteRNN:
     return NoteRNN(
         name, network, frame, provenance=Provenance(pretraining=record), triplet_head=fit_triplet_head(pieces)
     )
+
+
+def whole_tunes(pieces: list[Piece], name: str) -> list[Piece]:
+    """Those in a style's own metre, length and form."""
+    style = STYLES[name]
+    return [
+        held_to_the_end(piece)
+        for piece in pieces
+        if (piece.style, piece.strain.meter, piece.strain.bars) == (name, style.meter, style.bars)
+        and "".join(letter for letter, _, _ in heard_form(piece.strain, style.part_bars)) == style.form
+    ]
+
+
+def real_statistics(model: NoteRNN, tunes: Tunes) -> str:
+    """What `stay_real` holds a tuning run to: the traits of whole major tunes, for each style that has enough."""
+    groups, traits = [], [*trait_names(finely=True), *LAST_BAR_TRAITS]
+    for style in RECIPES[model.name].styles:
+        strains = [piece.strain for piece in whole_tunes(tunes.training, style) if piece.strain.mode == "major"]
+        if len(strains) >= ENOUGH_STRAINS:
+            frame = dataclasses.replace(strains[0].frame, style=style)
+            events = np.array([strain.events for strain in strains], dtype=np.int64)
+            groups.append(measure_group(frame, events, 1.0, traits, model))
+    return groups_text(model, groups)
 
 
 def with_triplet_head(name: str, tunes: Tunes) -> NoteRNN:

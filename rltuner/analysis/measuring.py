@@ -12,6 +12,7 @@ import numpy as np
 from rltuner.arranging.practice import plain_contexts
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import at_temperature, in_chunks, sample
 from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts
@@ -193,7 +194,7 @@ def magenta_totals(model: NoteRNN, rules: RuleSet, count: int, key: str | None, 
     frame = model.frame.changed(key)
 
     def work(size: int, rng: np.random.Generator) -> dict[str, Array]:
-        contexts = Contexts.alike(frame, size)
+        contexts = usual_contexts(frame, size, rng)
         return magenta_statistics(rules.batch(sample(model, contexts, rng).events, contexts))
 
     chunks = list(in_chunks(work, max(count, 1), frame.steps, seed))

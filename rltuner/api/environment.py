@@ -10,6 +10,7 @@ from rltuner.api.rules import Rules, rule_set_of
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike
 from rltuner.model.decoding import Decoder
+from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import with_primers
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep
 from rltuner.music.context import Context, Contexts
@@ -59,7 +60,7 @@ class Environment:
     def reset(self, rng: np.random.Generator) -> dict[str, Any]:
         frame = self._task.frame
         self.events[:], self._step = NOT_YET, 0
-        self._contexts = with_primers(self._prior, Contexts.alike(frame, len(self.events)), rng)
+        self._contexts = with_primers(self._prior, usual_contexts(frame, len(self.events), rng), rng)
         self._decoder = Decoder(self._prior, self._contexts, frame.steps + 1)
         return self._look_ahead()
 

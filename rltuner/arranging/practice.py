@@ -10,6 +10,7 @@ from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
 from rltuner.arranging.manner import Manner
 from rltuner.loading import load, shipped_voice
+from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import sample
 from rltuner.music.accompanied import ALTO, BASS
 from rltuner.music.context import Context, Contexts
@@ -36,7 +37,7 @@ def practice_contexts(frame: Frame, purpose: int, count: int, rng: np.random.Gen
 
 def plain_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
     """What plain samples are drawn in."""
-    return practice_contexts(frame, EVALUATING, count, rng) if frame.voice else Contexts.alike(frame, count)
+    return practice_contexts(frame, EVALUATING, count, rng) if frame.voice else usual_contexts(frame, count, rng)
 
 
 @lru_cache(maxsize=16)

@@ -11,14 +11,14 @@ from rltuner.composing.options import check_options, parse_lengths, parse_range
 from rltuner.errors import InputError, warn
 from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import usual_bars, usual_pickup
+from rltuner.model.plans import style_doubt, usual_bars, usual_pickup
 from rltuner.music.chart import Chart, parse_chart
 from rltuner.music.context import Context
 from rltuner.music.frame import Frame
 from rltuner.music.instruments import parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.styles import STYLE_MODELS, Style, parse_style
+from rltuner.music.styles import Style, parse_style
 from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, check_tempo, first_bar_line
 from rltuner.reading.primer import TypedTune
@@ -180,10 +180,8 @@ def _steps(request: Request, primer: Tune | None, frame: Frame, is_planned: bool
 def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
     """`wanted`, as a model that may know only one mode or metre can take it."""
     own, features = model.frame, model.prior.network.lstm.layout.features
-    if request.style is not None and "style" not in features:
-        warn(f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument")
-    elif request.style is not None and model.prior.name in set(STYLE_MODELS) - {parse_style(request.style).model}:
-        warn(f"{model.name} has not learned the style {request.style}; {parse_style(request.style).model} has")
+    if request.style is not None and (doubt := style_doubt(model, parse_style(request.style))):
+        warn(doubt)
     if "meter" not in features and wanted.meter != own.meter:
         raise InputError(
             f"{model.name} knows only {own.meter}, in any key and length; "

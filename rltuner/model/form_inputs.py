@@ -71,7 +71,7 @@ def _tables(context: Context, steps: int) -> dict[str, Array]:
     characters = np.array([part.character for part in parts])
     heights = np.append(characters[1:, 0], characters[0, 0] * context.loop)
     tables = {
-        "style": STYLE_NUMBERS[context.style],
+        "style": STYLE_NUMBERS[context.style or context.frame.style],
         "pickup": min(context.pickup_steps, 16),
         "steps_left": 16 if context.loop else np.clip(context.frame.steps - 1 - step, 0, 16),
         "part_bar": np.where(step < start, 0, 1 + _capped((step - start) // bar)),

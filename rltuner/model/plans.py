@@ -7,6 +7,7 @@ import numpy as np
 
 from rltuner.errors import InputError, unknown
 from rltuner.model.habits import DENSITIES, Habits, habits_of
+from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.context import Context, Contexts
 from rltuner.music.form import (
     ANY_ENDING,
@@ -22,7 +23,7 @@ from rltuner.music.form import (
 )
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
-from rltuner.music.styles import STYLES, nearest_style
+from rltuner.music.styles import STYLE_MODELS, STYLES, Style, nearest_style
 
 _PLAIN_PART_BARS = 8  # with no style
 _LEAST_USUAL_PART_BARS = 4
@@ -30,6 +31,15 @@ _LEAST_USUAL_PART_BARS = 4
 
 def _part_bars(style: str | None) -> int:
     return STYLES[style].part_bars if style else _PLAIN_PART_BARS
+
+
+def style_doubt(model: NoteRNN, style: Style) -> str | None:
+    """A warning, where the model cannot be expected to know the style."""
+    if "style" not in model.prior.network.lstm.layout.features:
+        return f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument"
+    if model.prior.name in STYLE_MODELS and model.prior.name != style.model:
+        return f"{model.prior.name} has not learned the style {style.name}, and {style.model} has"
+    return None
 
 
 def usual_bars(style: str | None, form: str | None) -> int | None:

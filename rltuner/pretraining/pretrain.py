@@ -16,6 +16,7 @@ from rltuner.backend.quiet import check_can_learn
 from rltuner.backend.supervised import SupervisedLearner
 from rltuner.corpus.collection import Corpus, Entry, read_corpus
 from rltuner.corpus.findings import findings
+from rltuner.corpus.pieces import pieces_of
 from rltuner.corpus.strains import Strain, all_passages, strains_of
 from rltuner.errors import DamagedError, InputError, TrainingError, warn
 from rltuner.files import PathLike, as_path, publish, refuse_existing, write_new
@@ -32,6 +33,7 @@ from rltuner.music.meter import Meter
 from rltuner.pretraining.examples import batches, excerpts
 from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
 from rltuner.pretraining.ngram import ngram_loss
+from rltuner.pretraining.triplet_head import fit_triplet_head
 from rltuner.progress import Progress, notice
 from rltuner.settings.declare import checked
 from rltuner.settings.pretraining import SMALL_COLLECTION_TUNES, PretrainSettings
@@ -107,13 +109,16 @@ def pretrain(
     best, first, baseline = (min(losses), losses[0], ngram_loss(training, held_out)) if held_out else (None, None, None)
     if held_out and best == first:
         warn(
-            f"no epoch did better than {start.name} on the held-out tunes, so its weights are unchanged; give more tunes"
+            f"no epoch did better than {start.name} on the held-out tunes, so its weights are unchanged; "
+            "give more tunes"
         )
     figures = (len(corpus.entries), len(held_out_tunes), start.name, len(losses) - 1, best, first, baseline)
     record = Pretraining(*figures, settings=dataclasses.asdict(chosen) | {"start_from": start.name})
     meter, mode = Counter((strain.meter, strain.mode) for strain in training).most_common(1)[0][0]
     frame = Frame(Key.of(0, mode), meter, MEASURED_BARS * meter.bar_steps)
-    write_new(file, model_bytes(NoteRNN(file.stem, network, frame, provenance=Provenance(pretraining=record))))
+    head = fit_triplet_head(piece for tune, entry in enumerate(training_tunes) for piece in pieces_of(entry, tune))
+    model = NoteRNN(file.stem, network, frame, provenance=Provenance(pretraining=record), triplet_head=head)
+    write_new(file, model_bytes(model))
     state_file.unlink(missing_ok=True)
     return Pretrained(file, *figures, corpus.skipped, corpus.changes)
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from rltuner.discovery import subclasses_in
+from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import Samples
 from rltuner.music.arrays import ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
@@ -29,7 +30,7 @@ class Objective:
         for term in self.terms:
             if contexts := term.draw_contexts(count, rng):
                 return contexts
-        return Contexts.alike(self._task.frame, count)
+        return usual_contexts(self._task.frame, count, rng)
 
     def pay(self, samples: Samples, pace: float) -> tuple[ByMelodyStep, dict[str, float]]:
         """A round's rewards, and the terms' figures for it."""

@@ -24,6 +24,11 @@ def statistics_text(prior: NoteRNN, passages: Sequence[Strain]) -> str:
     traits = [*trait_names(finely=True), TYPICALITY, *LAST_BAR_TRAITS]
     found = (item for bars in _BARS for item in by_frame(strains_of(passages, bars)).items())
     groups = [measure_group(frame, each, 1.0, traits, prior) for frame, each in found if len(each) >= _LEAST_STRAINS]
+    return groups_text(prior, groups)
+
+
+def groups_text(prior: NoteRNN, groups: list[dict[str, Any]]) -> str:
+    traits = groups[0]["traits"]
     for group in groups:
         del group["traits"]
     text = json.dumps({"format_version": _FORMAT, "prior": prior.digest, "traits": traits, "groups": groups})
@@ -37,7 +42,7 @@ def real_group(prior: NoteRNN, frame: Frame) -> dict[str, Any] | None:
     """
     if frame.key.custom_scale or frame.chords:
         return None
-    wanted = Frame(Key.of(0, frame.key.mode), frame.meter, frame.steps)
+    wanted = Frame(Key.of(0, frame.key.mode), frame.meter, frame.steps, style=frame.style)
     for path in SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}"):
         stored = json.loads(path.read_text(encoding="utf-8"))
         for group in stored["groups"] if stored["prior"] == prior.digest else ():

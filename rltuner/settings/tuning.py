@@ -6,6 +6,7 @@ from rltuner.music.accompanied import VOICES
 from rltuner.music.chords import key_of_chords, parse_chords
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
+from rltuner.music.styles import STYLES, parse_style
 from rltuner.settings.declare import setting
 
 # What `score`, and a model that was never tuned, are judged by.
@@ -25,6 +26,7 @@ class Settings:
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 
+    style: str | None = setting(None, f"practise whole pieces in this style, from its model: {', '.join(STYLES)}")
     key: str | None = setting(None, 'such as "E minor"; the prior\'s own if not given')
     scale: str | None = setting(None, 'the notes allowed, such as "C D E F F# G A Bb B"; the key\'s if not given')
     meter: str | None = setting(None, "such as 6/8; the prior's own if not given")
@@ -65,6 +67,8 @@ def scheduled(start: float, end: float, step: int, settings: Settings) -> float:
 
 def frame_for(settings: Settings, own: Frame) -> Frame:
     """A model's own frame, with whatever the settings change."""
+    if settings.style is not None and (style := parse_style(settings.style)).name != own.style:
+        own = Frame(style.key, style.meter, style.bars * style.meter.bar_steps, style=style.name)
     key = own.key
     if settings.key is not None:
         key = Key.parse(settings.key)

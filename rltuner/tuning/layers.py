@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rltuner.errors import InputError, warn
+from rltuner.music.styles import parse_style
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
@@ -70,6 +71,7 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], de
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
     flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
+    flat |= {"prior": parse_style(named["style"]).model} if named.get("style") is not None else {}
     flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 

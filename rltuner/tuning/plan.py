@@ -17,7 +17,7 @@ from rltuner.tuning.algorithm import Algorithm
 from rltuner.tuning.choices import algorithm_class, known_settings
 from rltuner.tuning.format_1 import FORMAT_1_OPTIONS, FORMAT_1_SETTINGS
 
-FRAME_SETTINGS = ("key", "scale", "meter", "bars", "chords")
+FRAME_SETTINGS = ("style", "key", "scale", "meter", "bars", "chords")
 
 
 @dataclass(frozen=True)

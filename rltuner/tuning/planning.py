@@ -11,10 +11,12 @@ from rltuner.files import as_path
 from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import style_doubt
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import Steered
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
+from rltuner.music.styles import parse_style
 from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
 from rltuner.pretraining.pretrain import read_showing_progress
 from rltuner.rewards.term import Task
@@ -45,13 +47,16 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
     if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
         raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
     frame, references = frame_for(settings, (source or prior).frame), {}
+    if settings.style is not None and (doubt := style_doubt(prior, parse_style(settings.style))):
+        warn(doubt)
     if source and "like" in inherited:
         references = _inherited_likeness(source, settings, frame, progress)
     elif settings.like is not None:
         passages = passages_like(settings, frame.meter, progress)
         references = likeness_of(passages, settings)
-        frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
-        if not source and not any("prior" in layer for layer in (given, *rules.settings.values())):
+        commonest = Frame.from_json(references["likeness"][0]["frame"])
+        frame = frame_for(settings, dataclasses.replace(commonest, style=frame.style))
+        if not (source or settings.style) and not any("prior" in layer for layer in (given, *rules.settings.values())):
             prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
     references |= real_likeness(flat, given, rules, prior, frame)
     if is_rated(options):

@@ -1,5 +1,6 @@
 """The melodies that a user rated, and the taste that a new run learns from them."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import sample
 from rltuner.music.arrays import ByMelodyStep
-from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 from rltuner.music.tune import Tune, encode_tune
 from rltuner.parallel import single_threaded_blas
@@ -45,7 +46,8 @@ def rated_melodies(sources: Sequence[Tune | PathLike]) -> list[Rated]:
 def usual_of(model: NoteRNN, own_frame: Frame) -> Usual:
     def draw(frame: Frame, count: int) -> ByMelodyStep:
         with single_threaded_blas():
-            return sample(model, Contexts.alike(frame, count), np.random.default_rng(0)).events
+            rng, styled = np.random.default_rng(0), dataclasses.replace(frame, style=own_frame.style)
+            return sample(model, usual_contexts(styled, count, rng), rng).events
 
     return Usual(draw, own_frame)
 

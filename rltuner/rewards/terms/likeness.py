@@ -4,10 +4,12 @@ As with targets, each moment has a multiplier that follows its error. A trait is
 the same metre, mode and length; its multipliers are a part shared by all such groups and a part of the group's own.
 """
 
+import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
 
+from rltuner.model.plans import usual_contexts
 from rltuner.music.arrays import Array, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.rewards.rules.batch import Batch, increments
@@ -53,7 +55,7 @@ class Likeness(RewardTerm):
             return None
         shares = np.array([group.share for group in self._groups])
         index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
-        return Contexts.alike(self._groups[index].frame, count)
+        return usual_contexts(dataclasses.replace(self._groups[index].frame, style=self.task.frame.style), count, rng)
 
     def _nearest_group(self, batch: Batch, log_prior: ByMelodyStep | None = None) -> tuple[int, Group, Array]:
         """Its index, the group, and the batch's running traits [traits, batch, steps]."""
