@@ -60,7 +60,7 @@ def usual_pickup(style: str | None, meter: Meter) -> int:
 def usual_form(style: str | None, bars: int) -> tuple[str, ...]:
     """The style's form where it fits so many bars, and else one with as many parts as there is room for."""
     own, part_bars = STYLES[style].form if style else "AABA", _part_bars(style)
-    if style and bars % (len(own) * _LEAST_USUAL_PART_BARS) == 0 and bars // len(own) <= 2 * part_bars:
+    if style and bars / len(own) in (_LEAST_USUAL_PART_BARS, part_bars, 2 * part_bars):
         return tuple(own)
     count = max(1, bars // part_bars)
     if count < len(own):
