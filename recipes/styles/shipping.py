@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     DANCE_MODEL: Recipe("folk-tuned", ("reel", "jig", "hornpipe"), 8, 3, 0.002, 0.02, 0.0),
-    SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 9, 3, 0.003, 0.05, 0.1),
+    SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 7, 2, 0.003, 0.02, 0.0),
 }
 _OWN_STYLE = {DANCE_MODEL: "reel", SONG_MODEL: "song"}
 
