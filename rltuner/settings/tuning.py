@@ -68,7 +68,7 @@ def scheduled(start: float, end: float, step: int, settings: Settings) -> float:
 def frame_for(settings: Settings, own: Frame) -> Frame:
     """A model's own frame, with whatever the settings change."""
     if settings.style is not None and (style := parse_style(settings.style)).name != own.style:
-        own = Frame(style.key, style.meter, style.bars * style.meter.bar_steps, voice=own.voice, style=style.name)
+        own = Frame(style.key, style.meter, style.bars * style.meter.bar_steps, style=style.name)
     key = own.key
     if settings.key is not None:
         key = Key.parse(settings.key)
