@@ -71,7 +71,7 @@ def test_a_style_chooses_a_runs_prior_and_frame():
 
 def test_a_run_in_a_style_composes_in_it(command):
     flags = [text for name, value in QUICK.items() for text in (f"--{name.replace('_', '-')}", value)]
-    command("train", "--dir", "run", "--style", "hornpipe", "--bars", 2, *flags, "--steps", 256)
+    command("train", "--dir", "run", "--style", "hornpipe", *flags, "--bars", 2, "--steps", 256)
     melodies = rltuner.compose(dir="run", count=12, seed=0)
     assert {(melody.length_steps, melody.tempo_qpm) for melody in melodies} == {(32, STYLES["hornpipe"].tempo_qpm)}
     assert any(melody.triplets for melody in melodies)
