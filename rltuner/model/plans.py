@@ -105,7 +105,7 @@ def _with_copy(
     ends_alike = part.ending == earlier.ending and part.length_steps == earlier.length_steps
     own = round(habits.own_bars(ends_alike, rng) * bar)
     if is_last:
-        own = max(own, bar // 2)  # the earlier playing's last beats led on
+        own = max(own, bar // 2 + part.end_step - base.frame.steps)  # the earlier playing's last beats led on
     if part.name != earlier.name:
         own = shared
     own = max(min(own, max(bar, shared // bar // 2 * bar)), base.pickup_steps)
