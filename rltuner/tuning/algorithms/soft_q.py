@@ -34,7 +34,7 @@ class SoftQ(G):
         "warmup_steps": 0,
         "huber_delta": 10.0,
         "target_rate": 0.2,
-        "multiplier_rate": 0.022,
+        "multiplier_rate": 0.025,
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
