@@ -159,13 +159,17 @@ def test_like_never_pays_for_going_to_an_extreme():
     from rltuner.rewards.rules.batch import plain_batch
     from rltuner.rewards.term import Played, Task
     from rltuner.rewards.terms.likeness import Likeness
-    from rltuner.rewards.trait_groups import _group
+    from rltuner.rewards.trait_groups import measure_group, trait_names
 
     def octaves(counts):
         return np.array([[14, 26] * count + [14] * (64 - 2 * count) for count in counts])
 
     frame = Frame().changed(bars=4)
-    likeness = Likeness(Task(None, {}, None, frame, {"likeness": [_group(frame, octaves([1, 2] * 100), 1.0)]}))
+    likeness = Likeness(
+        Task(
+            None, {}, None, frame, {"likeness": [measure_group(frame, octaves([1, 2] * 100), 1.0, trait_names(False))]}
+        )
+    )
     for _ in range(100):  # samples with no octaves, so that the wish for them grows as far as it can
         likeness.update(Played(plain_batch(octaves([0] * 8), frame), None, None), 0.5)
     played = Played(plain_batch(octaves([0, 2, 12, 32]), frame), None, None)

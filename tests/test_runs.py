@@ -146,7 +146,7 @@ def test_a_new_run_starts_from_an_older_checkpoint(run, train):
             new.model.next_probabilities([14, 0]), older.model.next_probabilities([14, 0]), atol=1e-6
         )
         np.testing.assert_array_equal(weights(new.model.prior), weights(older.model.prior))
-        assert new.settings["preset"] == preset.get("preset", "musical")
+        assert new.settings["preset"] == preset.get("preset", "natural")
     assert tree(run) == before
 
 

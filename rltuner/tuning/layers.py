@@ -33,7 +33,7 @@ class Defaults:
 
     preset: str = Settings.preset
     algorithm: str = Settings.algorithm
-    like_algorithm: str = "ppo"
+    like_algorithm: str = "ppo"  # it moves the whole LSTM, which goes further toward tunes unlike the prior's
 
 
 def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[RuleSet, dict[str, Any]]:

@@ -38,6 +38,8 @@ class SoftQ(G):
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
+    # Some lengths come round seldom, and older melodies of those would carry rewards by weights long gone.
+    like_defaults: ClassVar[Mapping[str, Any]] = {"replay_steps": _ROUND_STEPS, "multiplier_rate": 0.04}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
