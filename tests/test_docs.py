@@ -1,6 +1,7 @@
 """The docs' commands and code, run as they are written but for the length of training."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -66,3 +67,8 @@ def test_the_example_files_load():
     )
     study = read_table(write("study.toml", blocks(ROOT / "docs/sweeps.md", "toml")[0]))
     assert len(parse_study(study, Path()).points) == 12
+
+
+def test_the_reference_is_current():
+    for page, make in runpy.run_path(str(ROOT / "docs/make_reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text(encoding="utf-8") == make(), "run python docs/make_reference.py"
