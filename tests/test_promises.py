@@ -108,6 +108,7 @@ def test_the_public_surface_is_the_one_listed(command, prior):
         ["restore", "--dir", "run"],
         ["compose"],
         ["score", "tunes/0.mid"],
+        ["arrange", "tunes/0.mid"],
         ["evaluate", "--count", 10, "--against", tunes, "--preset", "magenta-targets"],
         ["pretrain", tunes, "--out", "mine.safetensors", "--epochs", 1, "--units", 4],
     ]

@@ -36,9 +36,10 @@ def test_restore_fills_magentas_attributes_from_the_checkpoints_own_history(run)
     np.testing.assert_allclose(
         stored["train_rewards"], stored["train_music_theory_rewards"] + stored["train_note_rnn_rewards"]
     )
-    np.testing.assert_allclose(
-        stored["eval_music_theory_rewards"], sum(stored[key] for key in stored if key.startswith("eval_rule_"))
-    )
+    rules = json.loads((run / "run.json").read_text())["rules"]["rules"]
+    paid = [stored[f"eval_rule_{name}"] for name, rule in rules.items() if rule.get("paid", True)]
+    np.testing.assert_allclose(stored["eval_music_theory_rewards"], sum(paid))
+    assert {f"eval_rule_{name}" for name in Rules.preset("musical").weights} <= set(stored)
 
     older = restored("run", "step-000000768")
     assert (older.step, older.rewards_batched) == (768, tuner.rewards_batched[:6])
@@ -202,9 +203,9 @@ def test_a_rule_that_fails_midway_stops_the_run(train, fault, cause):
     rules = Rules().with_rule(
         lambda batch: fault(batch.events) if steps[-1] > 300 else batch.events * 0, name="fragile"
     )
-    with pytest.raises(RLTunerError, match=f"fragile.*{cause}.*step-000000256"):
+    with pytest.raises(RLTunerError, match=f"fragile.*{cause}.*step-000000384"):
         train(preset=rules, callbacks=[lambda update: steps.append(update.step)])
-    assert restored().step == 256
+    assert restored().step == 384
 
 
 def test_a_callback_stops_training_and_train_goes_on(prior):
