@@ -17,12 +17,13 @@ from rltuner.music.context import Context, Contexts
 from rltuner.music.events import Note
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
+from rltuner.music.styles import STYLES
 from rltuner.music.tune import Tune
 
 PRACTISING, EVALUATING = 0, 1  # the two have no melody in common
-_MELODIES = {PRACTISING: 256, EVALUATING: 96}
+_MELODIES = {PRACTISING: 128, EVALUATING: 64}
 _KINDS_A_BATCH = 24  # each costs time to set up
-_MELODY_MODEL = "song-tuned"
+_STYLE = STYLES["hymn"]
 _MANNERS = (Manner("hymn", "block"), Manner("plain", "block"))
 _MAKING = threading.Lock()  # evaluation asks from several threads at once
 _DUETS = 4  # one alto in this many has no bass
@@ -59,7 +60,7 @@ def _pool(frame: Frame, purpose: int) -> list[Context]:
 
 
 def _melodies(frame: Frame, count: int, rng: np.random.Generator) -> list[Tune]:
-    drawn = sample(load(_MELODY_MODEL), Contexts.alike(frame, count), rng)
+    drawn = sample(load(_STYLE.model), usual_contexts(dataclasses.replace(frame, style=_STYLE.name), count, rng), rng)
     tunes = (drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events))
     return [tune for tune in tunes if tune.notes]
 

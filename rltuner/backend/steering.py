@@ -26,7 +26,7 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     rows = tf.reshape(categories + np.array(layout.first_rows[:-1], np.int32), [-1])
     embedded = tf.ensure_shape(sum_rows(weights["embedding"], rows, len(layout.names)), [None, layout.width])
     noticed = tf.nn.relu(dense("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
-    counted = tf.reshape(dense("tally", embedded, noticed, scale=steering.TALLY_SCALE), [steps, -1])
+    counted = tf.reshape(dense("tally", embedded, noticed, scale=steering.TALLY_SCALE * layout.counts), [steps, -1])
     tallies = tf.reshape(tf.cumsum(counted), [-1, layout.tallies])
     decided = noticed + tf.nn.relu(dense("decide", noticed, tallies))
     head = dense("head", decided, tallies, scale=steering.HEAD_SCALE)

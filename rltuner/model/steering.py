@@ -53,6 +53,7 @@ class SteeringLayout:
     width: int = _WIDTH
     units: int = _UNITS
     tallies: int = _TALLIES
+    counts: bool = True  # if not, the tallies stay at zero, and it steers a line of any length alike
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -102,10 +103,10 @@ class Steered:
     weights: NamedArrays
 
     @classmethod
-    def on(cls, lstm: Network, rng: np.random.Generator) -> "Steered":
+    def on(cls, lstm: Network, rng: np.random.Generator, counts: bool = True) -> "Steered":
         """With a silent head, so that it composes just as `lstm` does."""
         features = _worth_reading(("last_pitch", *lstm.layout.features))
-        layout = SteeringLayout(features, RECALLED + _pointing(features), lstm.layout.layers[-1])
+        layout = SteeringLayout(features, RECALLED + _pointing(features), lstm.layout.layers[-1], counts=counts)
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}
         for name, shape in layout.shapes.items():
@@ -140,7 +141,7 @@ class Steered:
     @cached_property
     def matrices(self) -> list[Array]:
         """The kernels as [outputs, inputs + 1], with their scales."""
-        scales = {"notice": 1.0, "tally": TALLY_SCALE, "decide": 1.0, "head": HEAD_SCALE}
+        scales = {"notice": 1.0, "tally": TALLY_SCALE * self.layout.counts, "decide": 1.0, "head": HEAD_SCALE}
         return [np.ascontiguousarray(scale * self.weights[name].T) for name, scale in scales.items()]
 
 

@@ -27,7 +27,7 @@ from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, size
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
 from rltuner.tuning.staying_real import real_likeness
-from rltuner.tuning.voices import with_voice
+from rltuner.tuning.voices import load_prior, with_voice
 
 _MOST_ROUND_STEPS = 2_000_000
 _LIKE_BARS = 8
@@ -43,7 +43,7 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
     settings, options = split_settings(flat)
 
     keeps_prior = source is not None and "prior" not in given
-    prior = source.prior if source and keeps_prior else load(settings.prior)
+    prior = source.prior if source and keeps_prior else load_prior(settings.prior, settings.voice)
     if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
         raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
     frame, references = frame_for(settings, (source or prior).frame), {}
@@ -125,7 +125,7 @@ def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
     if algorithm.adds_prior and not source:
         network, adds_prior = network.lstm.silenced(), True
     elif algorithm.steers and not isinstance(network, Steered):
-        network = Steered.on(network, rng)
+        network = Steered.on(network, rng, counts=not frame.voice)  # a voice must suit tunes of any length
     if settings.add_inputs:
         network = network.with_features(inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES, rng)
     if not source or source.provenance.algorithm != settings.algorithm:

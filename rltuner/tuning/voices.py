@@ -3,7 +3,7 @@
 from typing import Any
 
 from rltuner.errors import InputError
-from rltuner.loading import load
+from rltuner.loading import load, shipped_voice
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.tuning.rated import RATING_SETTINGS
@@ -11,10 +11,15 @@ from rltuner.tuning.rated import RATING_SETTINGS
 _FOR_MELODIES = ("like", "style", *RATING_SETTINGS)
 
 
+def load_prior(name: str, voice: str | None) -> NoteRNN:
+    """A voice's own prior is the shipped one, even beside a run that is called "bass"."""
+    return shipped_voice(voice).prior if voice and name == voice else load(name)
+
+
 def with_voice(given: dict[str, Any], rules: RuleSet | None, source: NoteRNN | None) -> dict[str, Any]:
     """The given settings, with the voice that they, the models or the preset name, and that voice's prior."""
     named = (rules.common_settings if rules else {}) | given
-    models = [*([source] if source else []), *([load(named["prior"])] if "prior" in named else [])]
+    models = [*([source] if source else []), *([load_prior(named["prior"], named.get("voice"))] if "prior" in named else [])]
     voice = given.get("voice") or next((model.frame.voice for model in models if model.frame.voice), named.get("voice"))
     if not voice:
         return given
