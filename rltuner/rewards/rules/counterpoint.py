@@ -153,17 +153,22 @@ def singable_leaps(batch: Batch) -> ByMelodyStep:
 def voice_cadence(batch: Batch) -> ByMelodyStep:
     """End with the melody: a bass on the last chord's root, and by way of the root before it; an alto in the chord."""
 
-    def last_step(context: Context) -> Array:
-        sounds = np.flatnonzero(context.accompanied.melody.pitch != SILENT).tolist() if context.accompanied else [-1]
-        return np.array([max(sounds, default=-1)])
+    def closing_steps(context: Context) -> Array:
+        """Half where the last note and chord have both begun, and half where the note ends."""
+        shares = np.zeros(max(context.frame.steps, len(batch.step)))
+        if context.accompanied and (melody := context.accompanied.melody).is_note.any():
+            end = np.flatnonzero(melody.pitch != SILENT)[-1]
+            begun = np.flatnonzero((melody.is_note | (_chord_degrees(context)[:, -1] > 0))[: end + 1])[-1]
+            np.add.at(shares, [begun, end], 0.5)
+        return shares[: len(batch.step)]
 
     roots, _, _, starts = _chords(batch)
-    is_end = batch.step == contexts_of(batch).per_row(last_step)
+    closing = contexts_of(batch).per_row(closing_steps)
     if batch.voice != BASS:
-        return -1.0 * (is_end & (~batch.is_sounding | _off_chord(batch)))
+        return -closing * (~batch.is_sounding | _off_chord(batch))
     is_home = batch.is_sounding & (batch.degree == np.maximum(roots, 0))
     was_on_root = latest(delayed(1 * ((batch.degree == roots) | (roots == _NO_CHORD)), fill=1), starts > 0) != 0
-    return -np.where(is_home, 0.4 * ~was_on_root, 1.0) * is_end
+    return -np.where(is_home, 0.4 * ~was_on_root, 1.0) * closing
 
 
 @built_in(charges="the voice is silent under the melody")
