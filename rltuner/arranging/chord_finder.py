@@ -20,17 +20,17 @@ from rltuner.music.tune import Tune
 class Weights(NamedTuple):
     """Beside the log-probability of each root. Chosen on the development tunes."""
 
-    change: float = 0.2  # on the network's odds that the root changes
-    move: float = 0.15  # on how usual the move from one root to the next is
-    eagerness: float = 0.1  # for any change: the likeliest roots alone change less often than people's
+    change: float = 0.1  # on the network's odds that the root changes
+    move: float = 0.08  # on how usual the move from one root to the next is
+    eagerness: float = 0.2  # for any change: the likeliest roots alone change less often than people's
     chance: float = 0.15  # how far a seed may sway the choice
 
 
 WEIGHTS = Weights()
 _FOREIGN_ROOT = {"plain": 1.5, "rich": 0.0, "hymn": 1.5, "dance": 3.0}
-# By the degrees of the signature's major key. A dance's accompanist keeps to few chords; a pop song's has more.
-_DANCE_LEANING = {4: -1.0, 11: -2.0}
-_MODERN_LEANING = {2: 0.9, 4: 1.5, 5: 0.9, 7: 0.25, 9: 1.3}
+# By degree, in major and in minor. A dance's accompanist keeps to few chords; a pop song's has more.
+_DANCE_LEANING = ({4: -1.0, 11: -2.0}, {2: -2.0, 9: -2.0})
+_MODERN_LEANING = ({2: 0.7, 4: 1.4, 5: 0.8, 7: 0.2, 9: 1.4}, {3: 1.2, 5: 0.3, 7: -0.3, 8: 1.5, 10: 1.5})
 _CADENCE = 2.0
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
@@ -41,7 +41,7 @@ def find_chords(
     tune: Tune, manner: Manner, rng: np.random.Generator, weights: Weights = WEIGHTS, members: int | None = None
 ) -> list[ChordSpan]:
     """At most two a bar, from step 0 to the end: the pickup has one too, for the voices to sing. `tune` has none."""
-    implied = shipped_chord_model().implied(tune, manner.repertoire, members)
+    implied = shipped_chord_model().implied(tune, None if manner.is_unsure else manner.repertoire, members)
     return progression(tune, manner, implied, rng, weights)
 
 
@@ -114,10 +114,9 @@ def _roots(
 def _leaning(key: Key, manner: Manner) -> Array:
     """[12]: what is added to each root."""
     leaning = -_FOREIGN_ROOT[manner.repertoire] * ~np.isin(np.arange(12), (*MODES[key.mode], 10))
-    by_signature = _MODERN_LEANING if manner.is_modern else _DANCE_LEANING if manner.repertoire == "dance" else {}
-    for degree, bonus in by_signature.items():
-        root = (Key(key.fifths).tonic + degree - key.tonic) % 12
-        leaning[root] += 0 if root == 0 or (root == 7 and bonus < 0) else bonus
+    if manner.is_modern or manner.repertoire == "dance":
+        by_degree = (_MODERN_LEANING if manner.is_modern else _DANCE_LEANING)[3 in key.triad]
+        leaning[list(by_degree)] += list(by_degree.values())
     return leaning
 
 

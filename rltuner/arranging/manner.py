@@ -1,13 +1,14 @@
 """How a melody is to be harmonised and played: by its style, or else by what it sounds like."""
 
+import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rltuner.arranging.chord_network import REPERTOIRES, shipped_chord_model
 from rltuner.music.meter import BEAT
-from rltuner.music.styles import STYLES, parse_style
+from rltuner.music.styles import parse_style
 from rltuner.music.tune import Tune, lead_steps
 
 _DANCE_TITLE = re.compile(r"\b(reel|jig|hornpipe|polka|strathspey|waltz|valse|walzer|mazurka)\b", re.IGNORECASE)
@@ -22,6 +23,7 @@ class Manner:
     repertoire: str  # one of REPERTOIRES
     accompaniment: str
     is_modern: bool = False  # a syncopated song in plain chords, which rests less on I and V than an older one
+    is_unsure: bool = False  # then the repertoire gives the vocabulary, but the network is not told it
 
     @property
     def has_players_bass(self) -> bool:
@@ -38,20 +40,32 @@ def manner_of(tune: Tune, style: str | None) -> Manner:
         return Manner(repertoire, pattern, chosen.name == "song" and _is_syncopated(tune))
     if tune.accompaniment in _PLAYED:
         return Manner(_PLAYED[tune.accompaniment], tune.accompaniment)
-    chances = dict(zip(REPERTOIRES, shipped_chord_model().implied(tune, None, members=2).repertoires))
-    chromatic = float(np.mean([(note.pitch - tune.key.tonic) % 12 not in (*tune.key.scale, 11) for note in tune.notes]))
+    guess = _guessed(tune)
+    return guess if tune.accompaniment == "auto" else replace(guess, accompaniment=tune.accompaniment)
+
+
+def _guessed(tune: Tune) -> Manner:
+    chances = dict(zip(REPERTOIRES, shipped_chord_model().implied(tune, None).repertoires))
+    chromatic = np.mean([(note.pitch - tune.key.tonic) % 12 not in (*tune.key.scale, 11) for note in tune.notes])
     if chromatic < _LEAST_CHROMATIC and not tune.swing:
         chances["plain"] += chances.pop("rich")
+    is_modern = bool(_is_syncopated(tune) and chromatic < 2 * _LEAST_CHROMATIC and not tune.swing)
+    if is_modern or _stops_for_breath(tune):
+        del chances["dance"]
     repertoire, pattern = max(chances, key=chances.__getitem__), _dance_pattern(tune)
-    is_modern = _is_syncopated(tune) and chromatic < 2 * _LEAST_CHROMATIC and not tune.swing
     is_waltz = pattern == "waltz" and repertoire != "hymn" and tune.tempo_qpm >= _LEAST_WALTZ_QPM
-    if _DANCE_TITLE.search(tune.title) or is_waltz or (repertoire == "dance" and not is_modern):
-        manner = Manner("plain" if pattern == "waltz" else "dance", pattern)
-    elif repertoire == "rich" and tune.swing:
-        manner = Manner(repertoire, STYLES["standard"].accompaniment)
-    else:
-        manner = Manner("plain" if is_modern else repertoire, "block" if repertoire == "hymn" else "auto", is_modern)
-    return manner if tune.accompaniment == "auto" else Manner(manner.repertoire, tune.accompaniment, manner.is_modern)
+    if _DANCE_TITLE.search(tune.title) or is_waltz or repertoire == "dance":
+        return Manner("plain" if pattern == "waltz" else "dance", pattern)
+    if repertoire == "rich" and tune.swing:
+        return Manner(repertoire, "swing")
+    accompaniment = "block" if repertoire == "hymn" else "auto"
+    return Manner("plain" if is_modern else repertoire, accompaniment, is_modern, is_unsure=True)
+
+
+def _stops_for_breath(tune: Tune) -> bool:
+    """Whether it rests for a quarter or more in one bar of eight, as songs do and dances do not."""
+    rests = sum(after.start_step - note.end_step >= 4 for note, after in itertools.pairwise(tune.notes))
+    return 8 * rests * tune.meter.bar_steps > tune.length_steps
 
 
 def _dance_pattern(tune: Tune) -> str:
