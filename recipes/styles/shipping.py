@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recipes.styles.corpus import Tunes
+from recipes.styles.sharpening import Sharpening, sharpened
 from rltuner.corpus.pieces import Piece, heard_form, held_to_the_end
 from rltuner.loading import load
 from rltuner.model.network import Network
@@ -33,11 +34,17 @@ RECIPES = {
     DANCE_MODEL: Recipe("folk-tuned", ("reel", "jig", "hornpipe"), 8, 3, 0.002, 0.02, 0.0),
     SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 7, 2, 0.003, 0.02, 0.0),
 }
+# Set by comparing samples with training and validation tunes.
+_SHARPENINGS = {
+    DANCE_MODEL: Sharpening(1.05, 0.7, 1.5, {"event_4_bars_ago": 0.4, "event_8_bars_ago": -0.5}),
+    SONG_MODEL: Sharpening(1.12, 0.7, 1.2, {}),
+}
 _OWN_STYLE = {DANCE_MODEL: "reel", SONG_MODEL: "song"}
 
 
 def style_model(name: str, network: Network, tunes: Tunes) -> NoteRNN:
     recipe, style = RECIPES[name], STYLES[_OWN_STYLE[name]]
+    network = sharpened(network, recipe.styles, _SHARPENINGS[name])
     pieces, held_out = (
         [piece for piece in side if piece.style in recipe.styles]
         for side in (tunes.training, tunes.validation + tunes.test)
