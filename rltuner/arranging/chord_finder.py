@@ -32,6 +32,7 @@ _FOREIGN_ROOT = {"plain": 1.5, "rich": 0.0, "hymn": 1.5, "dance": 3.0}
 _DANCE_LEANING = ({4: -1.0, 11: -2.0}, {2: -2.0, 9: -2.0})
 _MODERN_LEANING = ({2: 0.7, 4: 1.4, 5: 0.8, 7: 0.2, 9: 1.4}, {3: 1.2, 5: 0.3, 7: -0.3, 8: 1.5, 10: 1.5})
 _CADENCE = 2.0
+_SPELLED = 1.0  # for the share of a dance's notes that are in the chord: dance tunes spell theirs out
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
 _FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5")}
@@ -85,6 +86,8 @@ def _roots(
         return (totals[sources].T / np.bincount(sources)[sources]).T
 
     fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, manner)
+    if manner.repertoire == "dance":
+        fits += _SPELLED * degree_shares(tune) @ _triads(tune.key).T
     # Mostly by the bar, so that chance brings other chords rather than more of them.
     sway = rng.gumbel(size=fits.shape)
     fits += (
@@ -109,6 +112,13 @@ def _roots(
     decided[sources] = first
     is_repeated = np.bincount(sources)[sources] > 1
     return best_path(fits + 1000 * is_repeated[:, None] * np.eye(12)[decided[sources]], moves)
+
+
+def _triads(key: Key) -> Array:
+    """[roots, degrees]: the notes of the key's triad on each root, and of a major one on any other."""
+    scale = MODES[key.mode]
+    own = {root: [scale[(place + third) % 7] for third in (0, 2, 4)] for place, root in enumerate(scale)}
+    return np.array([np.isin(np.arange(12), own.get(root, np.add(root, KINDS[""]) % 12)) for root in range(12)])
 
 
 def _leaning(key: Key, manner: Manner) -> Array:

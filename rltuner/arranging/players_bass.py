@@ -16,7 +16,7 @@ from rltuner.music.events import Note
 from rltuner.music.tune import Tune, first_bar_line
 
 _PITCHES = np.arange(28, 58)
-_MIDDLE, _HALF_RANGE, _USUAL_GAP = 46, 6, 14
+_MIDDLE, _HALF_RANGE, _USUAL_GAP = 45, 7, 14
 _NEVER, _PARALLEL = 100.0, 4.0
 _PHRASE_BARS, _WALKS = 4, 0.6
 
@@ -26,6 +26,7 @@ class _Place(NamedTuple):
     end: int  # where the next starts
     chord: Chord
     earlier: int  # how many notes this chord has had
+    is_answer: bool  # the second of a pair, where players go to the fifth
 
 
 def players_bass(tune: Tune, pattern: str, rng: np.random.Generator) -> list[Note]:
@@ -79,17 +80,18 @@ def _places(tune: Tune, pattern: str) -> Iterator[_Place]:
         beats = (step for step in range(span.start_step, span.end_step) if (step - first) % meter.bar_steps in in_bar)
         starts = sorted({span.start_step, *(step for step in beats if step <= last_note)})
         for count, (start, end) in enumerate(zip(starts, [*starts[1:], span.end_step])):
+            is_answer = count % 2 if len(in_bar) == 1 else count and (start - first) % meter.bar_steps in in_bar[1::2]
             if start >= first:
-                yield _Place(start, end, span.chord, count)
+                yield _Place(start, end, span.chord, count, bool(is_answer))
 
 
 def _costs(place: _Place, melody: ByStep, middle: int, is_last: bool) -> Array:
     """[pitches]"""
     chord, over = place.chord, melody[place.start : place.end]
-    tones = dict.fromkeys((tone for tone in chord.pitch_classes[1:3]), 1.0 if place.earlier else 3.0)
+    tones = dict.fromkeys((tone for tone in chord.pitch_classes[1:3]), 1.3 if place.earlier else 3.8)
     if 7 in chord.intervals:
-        tones[(chord.root + 7) % 12] = 0.0 if place.earlier % 2 else 1.0 if place.earlier else 5.0
-    tones[chord.bass] = 0.7 * (place.earlier % 2)
+        tones[(chord.root + 7) % 12] = 0.0 if place.is_answer else 1.0 if place.earlier else 5.0
+    tones[chord.bass] = 1.6 * place.is_answer
     if is_last or chord.bass != chord.root:
         tones = {chord.bass: 0.0}
     costs = np.array([tones.get(pitch % 12, _NEVER) for pitch in _PITCHES.tolist()])

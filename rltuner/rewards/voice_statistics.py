@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rltuner.music.accompanied import SILENT
 from rltuner.music.arrays import Array
 from rltuner.music.meter import BEAT
 from rltuner.rewards.rules.batch import Batch, extremes, increments
@@ -9,9 +10,10 @@ from rltuner.rewards.rules.pairs import neighbours, under_melody
 
 
 def consonant_beats(batch: Batch) -> tuple[Array, Array]:
-    """Of the beats on which both sound. A fourth counts as a dissonance."""
+    """Of the beats on which both sound. A fourth is a dissonance, unless there is a bass beneath it."""
     pair, on_beat = under_melody(batch), batch.strength >= BEAT
-    return pair.is_consonant & on_beat, pair.both_sound & on_beat
+    is_carried = pair.both_sound & (pair.interval == 5) & (batch.bass.pitch != SILENT)
+    return (pair.is_consonant | is_carried) & on_beat, pair.both_sound & on_beat
 
 
 def parallels(batch: Batch) -> tuple[Array, Array]:
