@@ -120,6 +120,15 @@ def one_pass(pieces: list[Piece], seed: int) -> list[Example]:
     return examples
 
 
+def opening(piece: Piece, rng: np.random.Generator) -> Example:
+    """One of a piece's first parts, as the start of a piece that goes on."""
+    bars = _usual_bars(piece)
+    first = bars * int(rng.integers(min(3, max(1, piece.strain.bars // bars - 1))))
+    window = dataclasses.replace(excerpt(piece, first, min(2 * bars, piece.strain.bars - first)), harmony=())
+    context, events = heard_plan(dataclasses.replace(window, pickup=piece.pickup[:0]), bars)
+    return _example(dataclasses.replace(_withheld(context, rng), style=piece.style), events)
+
+
 def as_they_are(pieces: list[Piece]) -> list[Example]:
     """For held-out losses: each piece's opening, with only the steps that are not copied."""
     examples = []

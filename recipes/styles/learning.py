@@ -85,6 +85,10 @@ class Student:
                 torch.nn.utils.clip_grad_norm_(list(self.weights.values()), 0.7)
                 self._optimizer.step()
 
+    def embedding_gradient(self, batch: Example) -> torch.Tensor:
+        """Of the loss on its first stretch."""
+        return torch.autograd.grad(self._total_loss(*next(self._stretches(batch)), 0.0), self.weights["embedding"])[0]
+
     @torch.no_grad()
     def loss(self, batches: list[Example]) -> float:
         """Nats a step."""

@@ -1,7 +1,7 @@
 """Making a fitted network bolder.
 
 Fitting for a few epochs leaves it half-hearted about its new inputs: a part that is planned high comes out only a
-little higher, and a reel can drift into a hornpipe. So what it has learned of them is amplified.
+little higher, and one style can drift into another. So what it has learned of them is amplified.
 """
 
 from typing import NamedTuple
