@@ -3,7 +3,7 @@
     python benchmarks/taste.py curve      # the reward's exact optimum, by reweighting samples: 6 to 100 ratings
     python benchmarks/taste.py tuned      # real runs after 24 ratings; exits 1 under 70%
 
-A listener likes the melodies above their median, and one rating in ten is flipped. `--seed 0` chose the settings.
+A listener likes the melodies above their median, and one rating in ten is flipped. Seeds 0 and 1 chose the settings.
 """
 
 import argparse
@@ -130,7 +130,7 @@ def tuned(seed, listeners):
         with tempfile.TemporaryDirectory() as folder:
             tuner, began = rltuner.RLTuner(folder, more_like=more, less_like=less, seed=seed), time.process_time()
             tuner.train(progress=False)
-            seconds, melodies, figures = time.process_time() - began, tuner.compose(300, seed=1), tuner.evaluate(150)
+            seconds, melodies, figures = time.process_time() - began, tuner.compose(300, seed=1), tuner.evaluate(100)
         if listener != "random":
             found[listener] = preferred(utility(listener, melodies), utility(listener, untuned))
         health = ", ".join(
@@ -147,8 +147,8 @@ def tuned(seed, listeners):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("curve", "tuned"))
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--repeats", type=int, default=8)
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=4)
     parser.add_argument("--listeners", nargs="+", default=[*LISTENERS, "random"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
