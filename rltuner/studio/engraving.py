@@ -13,7 +13,7 @@ from rltuner.studio.pieces import Piece, is_starred
 
 
 def piece_json(piece: Piece) -> Json:
-    """All but the score and the sound, which the page asks for as each piece comes into view."""
+    """All but the score and the sound, which the page asks for a piece at a time."""
     tune = tune_of(piece.melody)
     return {
         "id": piece.id,

@@ -11,18 +11,23 @@ const FORMAT_NAMES = {
 const placeOf = ([name]) => Object.keys(FORMAT_NAMES).indexOf(name);
 const formats = choices.formats.toSorted((first, second) => placeOf(first) - placeOf(second));
 
+function engrave({ track }) {
+  track.load().catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    fill(track.score, errorLine(error.message));
+  });
+}
+
 const inView = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     inView.unobserve(target);
-    target.track.load().catch((error) => {
-      if (!(error instanceof Refusal)) throw error;
-      fill(target.track.score, errorLine(error.message));
-    });
+    engrave(target);
   }
-}, { rootMargin: "400px" });
+}, { scrollMargin: "600px" });
 
-// The card's `track` is its Track. A blind card shows nothing of where the piece came from.
-export function card(piece, { label, isBlind = false, canRework = true } = {}) {
+// The card's `track` is its Track. A blind card shows nothing of where the piece came from, and a lazy one is engraved
+// only when it is scrolled to.
+export function card(piece, { label, isBlind = false, isLazy = false, canRework = true } = {}) {
   const track = new Track(piece, { label, isBlind }), shown = el("div");
   const playButton = iconButton("play", `Play ${track.title}`, () => toggle(track));
   playButton.classList.add("play");
@@ -43,7 +48,9 @@ export function card(piece, { label, isBlind = false, canRework = true } = {}) {
   });
   // A click on a note plays from there, once there is something to play.
   track.score.addEventListener("click", (event) => event.target.closest("[data-at]") && prepare(track), { capture: true });
-  inView.observe(Object.assign(whole, { track }));
+  whole.track = track;
+  if (isLazy) inView.observe(whole);
+  else engrave(whole);
   return whole;
 }
 

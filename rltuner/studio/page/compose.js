@@ -78,7 +78,7 @@ async function show(view, model) {
     const { pieces, warnings } = await countStars();
     const isSame = pieces.length && pieces.map((piece) => piece.id).join() === [...starred.children].map((each) => each.dataset.piece).join();
     if (shown === "starred" && !isSame) {
-      fill(starred, pieces.length ? pieces.map((piece) => card(piece))
+      fill(starred, pieces.length ? pieces.map((piece) => card(piece, { isLazy: true }))
         : empty("No stars yet", "Press the star on a piece that you want to keep, and it will wait for you here."));
     }
     return { warnings: [...(last?.warnings ?? []), ...warnings] };

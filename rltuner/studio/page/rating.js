@@ -89,7 +89,6 @@ export class Rating {
     track.addEventListener("replayed", ({ detail }) => Object.assign(this.#playedAs, detail));
     fill(this.#paper, (this.#shown = queue.shift()));
     present(track);
-    // A failure here comes again, and is shown, when that melody's turn comes.
-    Promise.resolve(queue.length || this.#fetch()).then(() => queue[0]?.track.load()).catch(() => {});
+    if (!queue.length) this.#fetch().catch(() => {}); // a failure comes again, and is shown, at the next rating
   }
 }
