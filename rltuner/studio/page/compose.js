@@ -23,7 +23,7 @@ const order = form("order", composeSheet,
     chips("With", voiceChips(), ["pickup", "swing", "loop"].map((name) => chip("checkbox", name, "true", capitalised(name)))),
     el("div.row.wide-first", {},
       field("Written for", select("instrument", option("", "Auto"), instrumentOptions((_, name) => name))),
-      field("Tempo", number("tempo", "Auto"))),
+      field("Tempo ♩", number("tempo", "Auto"))),
     el("div.row.wide-first", {}, field("Model", models), field("Pieces", number("count", 4))),
     el("details.more", {}, el("summary", {}, "More settings"), more)),
   el("div.go", {}, remarks(), el("button.primary", {}, "Compose", key("C"))));

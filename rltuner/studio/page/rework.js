@@ -16,10 +16,12 @@ const picker = new BarPicker(() => {
 });
 const inspector = new Inspector();
 const amount = el("input", { type: "range", name: "vary", min: 0.1, max: 0.9, step: 0.1, value: 0.3 });
-const chart = text("chords", "Found for you, or Am F | C G");
 let piece = null, history = [], undone = [], droppedFile = null;
 
 const rewrite = (fields) => change("rewrite", { ...fields, model: models.value, style: piece.source.style });
+const arranging = form("tool", ({ add, chords, voices }) => change("arrange", { voices, chords: chords ?? (add && "auto") }),
+  el("h2", {}, "Arrange"), chips("With", chip("checkbox", "add", "chords", "New chords"), voiceChips()),
+  field("Chord chart", text("chords", "Found for you, or Am F | C G")), el("div.buttons", {}, el("button", {}, "Arrange it")));
 const tools = el("fieldset.tools", { disabled: true },
   form("tool", () => rewrite({ keep_bars: asRanges(picker.kept) }),
     el("h2", {}, "Rewrite"), keptLine,
@@ -28,9 +30,7 @@ const tools = el("fieldset.tools", { disabled: true },
   form("tool", ({ vary, keep_rhythm: keepRhythm }) => rewrite(keepRhythm ? { keep_rhythm: true } : { vary }),
     el("h2", {}, "Vary"), field("How far from the original", amount),
     el("div.buttons", {}, el("button", {}, "Vary it"), el("button", { name: "keep_rhythm", value: "true" }, "Keep only the rhythm"))),
-  form("tool", ({ add, chords, voices }) => change("arrange", { voices, chords: chords ?? (add && "auto") }),
-    el("h2", {}, "Arrange"), chips("Add", chip("checkbox", "add", "chords", "Chords", true), voiceChips()),
-    field("Chord chart", chart), el("div.buttons", {}, el("button", {}, "Arrange it"))),
+  arranging,
   el("div.tool", {}, field("Model that rewrites", models)));
 
 const otherWays = el("details.more", { hidden: true }, el("summary", {}, "Read it another way"),
@@ -84,6 +84,7 @@ async function open(id) {
     picker.keep([]);
   }
   ({ piece, history } = workings);
+  restore(arranging, { add: piece.has_chords ? "" : "chords", voices: piece.voices.join() });
   const changes = [piece.part && `Read part ${piece.part}`, ...piece.changes].filter(Boolean);
   if (changes.length && !piece.parent) shown.append(el("ul.changes", {}, changes.map((line) => el("li", {}, line))));
   fill(paper, shown, inspector.element);

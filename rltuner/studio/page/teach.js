@@ -24,7 +24,7 @@ const kind = form("tool", async (values) => {
   startRating();
 }, el("h2", {}, "Melodies to rate"),
 field("Style", select("style", option("", "Any"), choices.styles.map((style) => option(style, capitalised(style))))),
-keyField(), row(meterField(), field("Bars", number("bars"))));
+keyField(), row(meterField(), field("Bars", number("bars", "Auto"))));
 kind.addEventListener("change", () => kind.requestSubmit());
 
 const tunes = el("ul.items"), refusedTunes = el("div");

@@ -18,7 +18,7 @@ let current = null, wantsLoop = false, wanted = null;
 playButton.classList.add("play");
 loopButton.setAttribute("aria-pressed", "false");
 fill(bar, playButton, loopButton, el("div.now", {}, el("div", {}, title, clock), position), parts,
-  field("Tempo", tempo), field("Instrument", instrument), holder, remarks());
+  field("Tempo ♩", tempo), field("Instrument", instrument), holder, remarks());
 position.addEventListener("input", () => (current.audio.currentTime = position.value));
 tempo.addEventListener("change", () => change({ tempo: tempo.value }));
 instrument.addEventListener("change", () => change({ instrument: instrument.value }));
@@ -48,7 +48,7 @@ function showTime() {
 }
 
 function attach() {
-  current.audio.ontimeupdate = showTime;
+  current.audio.ontimeupdate = current.audio.onseeking = showTime;
   fill(holder, current.audio);
   title.textContent = current.title;
   [tempo.value, instrument.value] = [Math.round(current.piece.tempo * 10) / 10, current.piece.instrument];
@@ -61,7 +61,7 @@ export function cue(track) {
   if (track === current) return;
   current?.release();
   current?.removeEventListener("state", showState);
-  if (current) current.audio.ontimeupdate = null;
+  if (current) current.audio.ontimeupdate = current.audio.onseeking = null;
   wanted = current = track;
   track.addEventListener("state", showState);
   const names = track.piece.sound?.parts.map((part) => part.name) ?? [];

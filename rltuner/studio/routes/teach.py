@@ -7,6 +7,8 @@ from flask import Blueprint
 
 from rltuner.api.taste import describe_taste, worth_rating
 from rltuner.errors import InputError, MissingError, unknown
+from rltuner.music.events import STEPS_PER_QUARTER
+from rltuner.music.styles import parse_style
 from rltuner.reading.reader import tune_readers
 from rltuner.runs.directory import RunDirectory
 from rltuner.studio import folder
@@ -25,6 +27,7 @@ from rltuner.studio.uploads import upload_name, upload_suffix, uploaded
 routes = Blueprint("teach", __name__)
 _REQUEST_FIELDS = ("style", "key", "meter", "bars")
 _USUAL_BARS, _MOST_BARS = 4, 32  # a rating is quick, and says more, where the melody is short
+_LEAST_SECONDS = 6  # but a quick dance needs twice the bars to say anything
 _CANDIDATES, _OFFERED = 24, 3
 _PAIRS_A_SET = 6  # which was which is told only after a whole set
 _RECENT_RATINGS = 200
@@ -51,7 +54,7 @@ def standing(name: str) -> Json:
     more, less = ([each.melody for each in ratings.values() if each.verdict == verdict] for verdict in VERDICTS[:2])
     recent = list(ratings.items())[::-1][:_RECENT_RATINGS]
     return {
-        "request": {"bars": _USUAL_BARS} | taste.request(),
+        "request": taste.request(),
         "more": len(more),
         "less": len(less),
         "ratings": [{"id": piece_id, "title": each.title, "verdict": each.verdict} for piece_id, each in recent],
@@ -81,19 +84,26 @@ def _lesson_json(taste: Taste, lesson: Lesson) -> Json:
 @with_warnings
 def set_request(name: str) -> Json:
     fields = asked(_REQUEST_FIELDS)
-    fields["bars"] = whole_number(fields, "bars", _USUAL_BARS, _MOST_BARS)
+    whole_number(fields, "bars", _USUAL_BARS, _MOST_BARS)
     composed(_phrase(fields))  # refuses what cannot be composed
     Taste(name).set_request(fields)
     return {}
 
 
-def _short(request: Json) -> Json:
-    return {"bars": _USUAL_BARS} | {name: request[name] for name in _REQUEST_FIELDS if name in request}
+def _allowed(request: Json) -> Json:
+    """A taste's file may have been edited."""
+    return {name: request[name] for name in _REQUEST_FIELDS if name in request}
 
 
 def _phrase(request: Json) -> Json:
     """One finished phrase, whichever model writes it: only the usual one would end on the tonic unasked."""
-    return _short(request) | {"end_on_tonic": True} | ({"form": "A"} if "style" in request else {})
+    usual: Json = {"bars": _USUAL_BARS, "end_on_tonic": True}
+    if "style" in request:
+        with about("style"):
+            style = parse_style(request["style"])
+        seconds = _USUAL_BARS * style.meter.bar_steps / STEPS_PER_QUARTER * 60 / style.tempo_qpm
+        usual |= {"form": "A", "bars": _USUAL_BARS * (2 if seconds < _LEAST_SECONDS else 1)}
+    return usual | _allowed(request)
 
 
 @routes.post("/tastes/<name>/offers")
@@ -150,7 +160,8 @@ def tune(name: str) -> Json:
     job.refuse_if_busy()
     steps = whole_number(fields, "steps", 1, MOST_STEPS) if "steps" in fields else None
     with about("name"):
-        lesson = Lesson(folder.checked_name(fields.get("name", taste.free_model_name())), "", _short(taste.request()))
+        model_name = folder.checked_name(fields.get("name", taste.free_model_name()))
+        lesson = Lesson(model_name, "", _allowed(taste.request()))
         if not RunDirectory(folder.inside(lesson.directory)).is_unused:
             raise InputError(f"{lesson.directory} exists and is never overwritten; choose another name")
     if fields.get("by") == "tunes":
