@@ -24,11 +24,13 @@ PATIENCE_MILLISECONDS = 300_000
 # What the player's audio element really puts out, over half a second of its own time.
 LISTEN = """async () => {
     const audio = document.querySelector("#transport audio"), context = new AudioContext();
+    const moment = () => new Promise((resolve) => setTimeout(resolve, 30));
+    while (audio.readyState < audio.HAVE_FUTURE_DATA) await moment(); // until then there is no track to capture
     const analyser = context.createAnalyser(), samples = new Float32Array(analyser.fftSize);
     context.createMediaStreamSource(audio.captureStream()).connect(analyser);
     let heard = 0, loudest = 0, last = audio.currentTime;
     while ((heard < 0.5 || loudest < 0.05) && !audio.paused) {
-        await new Promise((resolve) => setTimeout(resolve, 30));
+        await moment();
         analyser.getFloatTimeDomainData(samples);
         loudest = Math.max(loudest, ...samples);
         heard += Math.max(audio.currentTime - last, 0);
