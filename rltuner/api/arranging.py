@@ -112,4 +112,6 @@ def _agent(model: NoteRNN) -> Agent:
     def judge(events: ByMelodyStep, contexts: Contexts) -> ByMelody:
         return rules.score(rules.batch(events, contexts))[1].sum(axis=1)
 
-    return Agent(model, None if rules.left_out else judge)
+    if rules.left_out:
+        return Agent(model)
+    return Agent(model, judge, any(rule.source == "on_the_chord" and rule.weight > 0 for rule in rules.rules.values()))

@@ -14,10 +14,12 @@ from rltuner.music.accompanied import BASS, SILENT, Accompanied
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST
+from rltuner.music.key import MODES
 from rltuner.music.tune import Tune, lead_steps
 
 LOWEST_PITCH = 28  # a double bass's E
 _TAKES, _KEPT = 24, 4
+_RARE = 0.02  # of the likeliest event's chance
 _BARS_A_CHOICE, _MOST_CHOICES = 2, 24
 
 
@@ -26,6 +28,7 @@ class Agent:
     model: NoteRNN
     # How well each unfinished take keeps the agent's rules. Without it there is one take.
     judge: Callable[[ByMelodyStep, Contexts], ByMelody] | None = None
+    keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
 
 
 def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
@@ -36,6 +39,8 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
     steps, count, lead = context.frame.steps, _TAKES if agent.judge else 1, lead_steps(tune)
     contexts, sources = Contexts.alike(context, count), _sources(tune, steps)
     may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
+    if agent.keeps_to_chords:
+        may_sound &= _on_the_chords(tune, voice, context.accompanied)
     decoder = Decoder(agent.model, contexts, steps)
     events, sounding = np.zeros((count, steps), dtype=np.int64), np.full((count, steps + 1), REST)
     stride = tune.meter.bar_steps * max(_BARS_A_CHOICE, context.frame.bars // _MOST_CHOICES)
@@ -48,7 +53,11 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
             may_hold = may_sound[step, held] & ((held == REST) | ~must_change[step])
             allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold)
             allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
-            chosen = draw(allowed * (np.exp(log_policy) + np.float32(1e-20)), rng.random(count, dtype=np.float32))
+            chances = allowed * (np.exp(log_policy) + np.float32(1e-20))
+            chances[REST] *= chances.sum(axis=0)  # or every limit would be met by falling silent
+            chances[REST] += np.float32(1e-30) * allowed[REST]
+            chances *= chances >= agent.keeps_to_chords * _RARE * chances.max(axis=0)
+            chosen = draw(chances, rng.random(count, dtype=np.float32))
         events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
         decoder.hear(chosen)
         # Just after a downbeat, so that a take has shown where its bar was leading.
@@ -68,6 +77,28 @@ def _sources(tune: Tune, steps: int) -> ByStep:
         closing = (tune.notes[-1].start_step + lead - 1) // tune.meter.bar_steps * tune.meter.bar_steps
         sources[max(closing, 0) :] = np.arange(max(closing, 0), steps)
     return sources
+
+
+def _on_the_chords(tune: Tune, voice: str, accompanied: Accompanied) -> Array:
+    """[steps, events]: a chord starts on its own notes, and goes on with those of the key that do not contradict it."""
+    lead, melody = lead_steps(tune), accompanied.melody.pitch
+    classes = (np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift - accompanied.lift) % 12
+    scale = {(tune.key.tonic + degree) % 12 for degree in (*MODES[tune.key.mode], *tune.key.scale)}
+    suits = np.ones((len(melody), EVENT_COUNT), dtype=bool)
+    for span in tune.harmony:
+        chord, first = span.chord, span.start_step + lead
+        tones = {*chord.pitch_classes, chord.bass}
+        letters = {tune.key.note_name(tone)[0] for tone in tones - scale}
+        passing = {each for each in scale if tune.key.note_name(each)[0] not in letters}
+        if 3 in tune.key.triad and (tune.key.tonic + 11) % 12 in tones:
+            passing.add((tune.key.tonic + 9) % 12)  # the way up to a minor key's leading note
+        suits[first : span.end_step + lead] = np.isin(classes, [*tones, *passing])
+        is_close = voice == BASS and span is tune.harmony[-1] and not tune.loop
+        suits[first] = np.isin(classes, list(tones))
+        if is_close:
+            suits[max(first, tune.notes[-1].start_step + lead) : span.end_step + lead] = classes == chord.bass
+    suits[:, :FIRST_PITCH] = True
+    return suits
 
 
 def _limits(tune: Tune, voice: str, accompanied: Accompanied) -> tuple[Array, ByStep, ByStep]:

@@ -19,7 +19,10 @@ def load_prior(name: str, voice: str | None) -> NoteRNN:
 def with_voice(given: dict[str, Any], rules: RuleSet | None, source: NoteRNN | None) -> dict[str, Any]:
     """The given settings, with the voice that they, the models or the preset name, and that voice's prior."""
     named = (rules.common_settings if rules else {}) | given
-    models = [*([source] if source else []), *([load_prior(named["prior"], named.get("voice"))] if "prior" in named else [])]
+    models = [
+        *([source] if source else []),
+        *([load_prior(named["prior"], named.get("voice"))] if "prior" in named else []),
+    ]
     voice = given.get("voice") or next((model.frame.voice for model in models if model.frame.voice), named.get("voice"))
     if not voice:
         return given
