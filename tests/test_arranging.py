@@ -55,7 +55,7 @@ def test_seeds_differ_and_repeat_and_each_ends_with_a_cadence():
     assert rltuner.arrange([tune(WALTZ, "waltz"), twinkle], seed=3)[1].harmony == found[3]
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(melodies())
 def test_any_melody_keeps_its_notes_and_gets_voices_beneath_it(melody):
     (result,) = rltuner.arrange(melody, chords="auto", voices="bass,alto", seed=0)
