@@ -2,7 +2,7 @@
 
 Only a third of the real strains end on the tonic, since most lead on into the next. A classifier that sees the last
 note therefore scores at least 0.8 against melodies that end well, however real they are otherwise. So the plain AUC
-is shown, and the bounds are checked on the three that do not depend on that.
+is shown, and the bounds are checked on the three that do not look at the last note's pitch alone.
 """
 
 import argparse
