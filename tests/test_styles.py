@@ -64,6 +64,8 @@ def test_a_style_chooses_a_runs_prior_and_frame():
     plan, model = planned(style="Jig")
     assert (model.prior.name, plan.task.frame.style, str(plan.task.frame.meter)) == ("dance-styles", "jig", "6/8")
     assert plan.task.frame.bars == 32 and plan.task.references["likeness"][0]["frame"]["style"] == "jig"
+    assert plan.task.settings.round_melodies == planned()[0].task.settings.round_melodies // 3
+    assert planned(style="jig", round_melodies=50)[0].task.settings.round_melodies == 50
     assert planned(style="hymn", bars=8, key="G")[0].task.frame == Frame(style="hymn").changed("G")
     with pytest.raises(rltuner.RLTunerError, match="did you mean 'reel'"):
         planned(style="real")

@@ -1,5 +1,8 @@
 """A part's character, measured. Models hear the ranks, so the edges between them never change."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from rltuner.music.arrays import ByStep
@@ -8,8 +11,8 @@ from rltuner.music.form import Character
 from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 
-_EDGES = {
-    "height": np.arange(57.5, 77),  # the mean MIDI pitch, with the tonic on C
+_EDGES: dict[str, Sequence[float]] = {
+    "height": [pitch + 0.5 for pitch in range(57, 77)],  # the mean MIDI pitch, with the tonic on C
     "span": (6, 8, 9.5, 11, 13, 15, 16.5, 18, 21, 25),  # semitones
     "density": (1.5, 2, 2.5, 3, 3.5, 4, 4.6, 5.3, 6, 6.4, 6.8, 7.2, 7.6, 8, 9, 10.5, 12.5, 14.5),  # notes in 16 steps
     "leaps": (0.1, 0.18, 0.26, 0.34, 0.42, 0.5, 0.58, 0.68),  # of the moves
@@ -29,7 +32,7 @@ def character_of(events: ByStep, frame: Frame, before: ByStep | None = None) -> 
         return Character()
     pitches = events[onsets].astype(np.int64)
     runs = list(zip(pitches.tolist(), pitches[1:].tolist(), pitches[2:].tolist()))
-    measured = {
+    measured: dict[str, Any] = {
         "height": pitches.mean() + MIDI_OFFSET,
         "span": np.ptp(pitches),
         "density": 16 * len(onsets) / len(events),
