@@ -126,10 +126,10 @@ def styles(seed):
     training = [tunes().entries[tune].events for tune in {piece.strain.tune for piece in tunes().training}]
     rows = []
     for name, style in STYLES.items():
-        ours, theirs = composed(name, 400 if name == "reel" else 200, seed), real(name)
+        ours, theirs = composed(name, 400 if name == "reel" else 100, seed), real(name)
         frame = Frame(style.key, style.meter, len(ours[0].events), style=name)
         rng = np.random.default_rng(seed)
-        plans = plan_pieces(Context(frame, style=name), 100, rng)
+        plans = plan_pieces(Context(frame, style=name), 40, rng)
         unmended = [closes(row, style.meter) for row in sample(rltuner.load(style.model)._rnn, plans, rng).events]
         closed = [closes(line.events, line.meter) for line in ours]
         copied = longest_shared(np.array([line.events for line in ours]), training) >= COPIED_NOTES

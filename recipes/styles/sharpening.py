@@ -18,7 +18,7 @@ from rltuner.music.styles import STYLE_NUMBERS
 
 class Sharpening(NamedTuple):
     logits: float  # a factor, which is one over a temperature
-    style: float  # the share of the differences between styles that is added again
+    styles: tuple[float, ...]  # for each, the share of its difference from the others that is added again
     character: float  # the same, of each trait's linear trend
     bonuses: dict[str, float]  # in nats, by pointer
 
@@ -27,7 +27,7 @@ def sharpened(network: Network, styles: tuple[str, ...], by: Sharpening) -> Netw
     result, rows = Network.from_flat(network.layout, network.flat()), offsets(network.layout.features)
     embedding = result.weights["embedding"]
     own = [rows["style"] + STYLE_NUMBERS[style] for style in styles]
-    embedding[own] += by.style * (embedding[own] - embedding[own].mean(axis=0))
+    embedding[own] += np.array(by.styles)[:, None] * (embedding[own] - embedding[own].mean(axis=0))
     counts = np.sum([habits_of(style).rank_counts for style in styles], axis=0).reshape(2, len(RANKS), -1).sum(axis=0)
     for (trait, ranks), seen in zip(RANKS.items(), counts):
         table, weights = embedding[rows[f"part_{trait}"] + 1 :][:ranks], seen[1 : ranks + 1]

@@ -36,8 +36,8 @@ RECIPES = {
 }
 # Set by comparing samples with training and validation tunes.
 _SHARPENINGS = {
-    DANCE_MODEL: Sharpening(1.05, 0.9, 1.5, {"event_4_bars_ago": 0.4, "event_8_bars_ago": -0.5}),
-    SONG_MODEL: Sharpening(1.12, 0.5, 1.2, {}),
+    DANCE_MODEL: Sharpening(1.03, (-0.1, 0.3, 0.9), 0.9, {"event_4_bars_ago": 0.3, "event_8_bars_ago": -0.5}),
+    SONG_MODEL: Sharpening(1.12, (0.3,) * 5, 0.9, {}),
 }
 _OWN_STYLE = {DANCE_MODEL: "reel", SONG_MODEL: "song"}
 
