@@ -60,7 +60,9 @@ def test_three_short_melodies_finish_with_no_false_score(command):
         None,
         None,
     ) and "no held-out loss" in command.err
-    assert {"grace" in change["change"] for change in found["changes"] if "dropped" in change["change"]} == {True}
+    assert {"grace" in change["change"] for change in found["changes"] if change["change"].endswith("dropped")} == {
+        True
+    }
     assert {Path(change["file"]).name for change in found["changes"]} == {"quick.mid", "graced.abc"}
 
 
@@ -70,7 +72,9 @@ def test_a_small_collection_starts_from_a_shipped_prior_and_can_be_tuned(command
     )
     assert found["started_from"] in ("folk", "song") and found["held_out_loss"] < 0.7 * found["start_loss"]
     held_out = strains_of(all_passages(split_by_tune(read_corpus(["tunes"]).entries, 0.1)[1]), 8)
-    assert strain_loss(rltuner.load("mine.safetensors"), held_out) == pytest.approx(found["held_out_loss"], abs=1e-4)
+    assert strain_loss(rltuner.load("mine.safetensors")._rnn, held_out) == pytest.approx(
+        found["held_out_loss"], abs=1e-4
+    )
     assert command.json("train", "--prior", "mine.safetensors", *QUICK_FLAGS, "--steps", 256)["step"] == 256
 
 
