@@ -113,7 +113,8 @@ def curve(seed, repeats):
         noise = [optimum(taste_of(rng.choice(len(pool), count), rng.random(count) < 0.5))[1] for _ in range(30)]
         print(
             f"{count:7} | {plain[:, 0].mean():.1%} {plain[:6, 0].mean():.1%} {plain[6:, 0].mean():.1%} "
-            f"{plain[:, 1].mean():.1f} | {offered[:, 0].mean():.1%} | {statistics.median(noise):.2f} (mean {np.mean(noise):.2f})",
+            f"{plain[:, 1].mean():.1f} | {offered[:, 0].mean():.1%} | "
+            f"{statistics.median(noise):.2f} (mean {np.mean(noise):.2f})",
             flush=True,
         )
 

@@ -37,7 +37,7 @@ def _first_two(forms: list[tuple[Part, ...]], style: Style) -> np.ndarray:
         elif style.name == "baroque":  # few and long, and their openings are often a lone subject
             pairs += [
                 a + b
-                for a, b in zip(characters[:4], characters[1:])
+                for a, b in itertools.pairwise(characters[:5])
                 if _stands_alone(a, style) and _stands_alone(b, style)
             ]
         elif len(characters) > 1 and all(_stands_alone(each, style) for each in characters[:2]):

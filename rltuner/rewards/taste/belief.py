@@ -86,7 +86,6 @@ def _log_evidence(gram: Array, fit: Array, broad: Array, choices: Array, main: f
     # What the broad weights leave unexplained.
     left_gram, left_fit = gram - gram @ covariance @ gram, fit - gram @ covariance @ fit
     precision = left_gram[choices[:, :, None], choices[:, None, :]] + np.eye(choices.shape[1]) / main
-    explained = np.einsum(
-        "ci,ci->c", left_fit[choices], np.linalg.solve(precision, left_fit[choices][..., None])[..., 0]
-    )
+    solved = np.linalg.solve(precision, left_fit[choices][..., None])[..., 0]
+    explained = (left_fit[choices] * solved).sum(axis=1)
     return shared + 0.5 * (explained - np.linalg.slogdet(main * precision)[1])
