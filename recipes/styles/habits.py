@@ -1,5 +1,6 @@
 """Counting what each style's pieces are usually like."""
 
+import itertools
 import json
 
 import numpy as np

@@ -78,7 +78,7 @@ def believe(rated: Array, liked: Array, prominence: Array) -> Belief:
 
 
 def _log_evidence(gram: Array, fit: Array, broad: Array, choices: Array, main: float) -> Array:
-    """Of Bayesian linear regression, for each row of `choices`: the qualities whose variance is `main` above `broad`."""
+    """Of Bayesian linear regression, for each row of `choices`: the qualities with `main` more variance."""
     covariance = np.linalg.inv(gram + np.diag(1 / broad))
     shared = 0.5 * (fit @ covariance @ fit + np.linalg.slogdet(covariance)[1] - np.log(broad).sum())
     if not choices.shape[1]:
