@@ -30,7 +30,7 @@ class Style:
         return len(self.form) * self.part_bars
 
 
-_PIANO, _HARPSICHORD, _ORGAN, _VIOLIN, _FLUTE = 0, 6, 19, 40, 73
+_PIANO, _HARPSICHORD, _ORGAN, _VIOLIN = 0, 6, 19, 40
 _D, _E_FLAT = Key(2), Key(-3)
 # Models know a style by its place here, so a new one goes last.
 STYLES = {
@@ -41,7 +41,7 @@ STYLES = {
         Style("hornpipe", DANCE_MODEL, _D, Meter(4, 4), 150, "AABB", 8, 4, _VIOLIN, "oom-pah"),
         Style("waltz", SONG_MODEL, _D, Meter(3, 4), 150, "AABB", 8, 4, _VIOLIN, "waltz"),
         Style("hymn", SONG_MODEL, _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
-        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _FLUTE, "block"),
+        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _PIANO, "block"),
         Style("standard", SONG_MODEL, _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
         Style("baroque", SONG_MODEL, _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block", first_part_opens=True),
     )
