@@ -63,8 +63,6 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
         known = request.references if is_rated(given) else _stored_references(source)
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
     settings, options = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
-    if frame.style:
-        settings = _with_fewer_melodies(settings, frame, named={*given, *inherited})
     if keeps_prior:
         settings = dataclasses.replace(settings, prior=prior.name)
 
@@ -74,15 +72,6 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
     plan = Plan(Task(settings, options, rules.for_frame(frame).told_apart(frame), frame, references), digests)
     _check_sizes(plan)
     return plan, _first_model(plan, prior, source)
-
-
-def _with_fewer_melodies(settings: Settings, frame: Frame, named: set[str]) -> Settings:
-    """Whole pieces are long, so rounds and updates hold fewer, or a run would be over after a few of them."""
-    fewer = max(1, frame.steps // Frame().steps)
-    sizes: dict[str, Any] = {
-        name: max(2, getattr(settings, name) // fewer) for name in {"round_melodies", "update_melodies"} - named
-    }
-    return dataclasses.replace(settings, **sizes)
 
 
 def passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Strain]:
