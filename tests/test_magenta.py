@@ -104,6 +104,7 @@ def test_its_runs_restore_compose_and_warm_start_without_being_written_to(shared
     assert tuner.rewards_batched == [] and tree(run) == before
 
 
+@pytest.mark.slow
 def test_the_papers_prior_has_its_published_statistics_and_tunes(shared):
     path = shared / "magenta" / "paper-prior" / "note_rnn.ckpt"
     with pytest.warns(RLTunerWarning, match="silent"):

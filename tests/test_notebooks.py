@@ -27,7 +27,11 @@ def shown(notebook):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("tour", "Before (prior)"), ("own-reward", "long_downbeats pays"), ("paper", "this uses folk")],
+    [
+        ("tour", "Before (prior)"),
+        pytest.param("own-reward", "long_downbeats pays", marks=pytest.mark.slow),
+        pytest.param("paper", "this uses folk", marks=pytest.mark.slow),
+    ],
 )
 def test_each_notebook_runs_from_an_empty_folder(name, expected):
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)

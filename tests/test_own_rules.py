@@ -119,6 +119,7 @@ FAST = {
         ({"preset": Rules(), "chords": "C G Am F", "bars": 4}, "rule:chord_tones"),
     ],
 )
+@pytest.mark.slow
 def test_a_reward_moves_its_rate(train, settings, figure):
     evaluation = train(steps=50_000, **FAST | settings).evaluate(500)
     assert evaluation.model[figure].low > evaluation.prior[figure].high + 1

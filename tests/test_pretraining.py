@@ -104,6 +104,7 @@ def test_recasting_keeps_degrees_and_both_ends_of_a_bar():
     assert in_meter(bar, Meter(3, 4)).events.tolist() == [14, 0, 0, 0, 18, 0, 0, 0, 25, 0, 1, 0]
 
 
+@pytest.mark.slow
 def test_folk_has_the_held_out_loss_that_it_records(shared):
     entries = read_corpus([shared / "corpora" / "cre.tar.gz"]).entries
     held_out, folk = strains_of(all_passages(split_by_tune(entries, 0.1)[1]), 8, keep_short=True), rltuner.load("folk")
