@@ -63,7 +63,7 @@ def test_the_key_of_a_chart(asked, key, chords):
 
 @pytest.mark.parametrize("model", [None, "folk-tuned"])
 def test_a_melody_fits_its_chords_and_has_passing_notes(model):
-    melodies = compose(model, count=6, seed=0, key="C", chords="C | Am Dm | E7 | Am | F Fm | C A7 | Dm G7 | C")
+    melodies = compose(model, count=6 if model else 32, seed=0, key="C", chords="C | Am Dm | E7 | Am | F Fm | C A7 | Dm G7 | C")
 
     def fits(melody, note):
         return note.pitch % 12 in chord_at(melody.harmony, note.start_step).pitch_classes
@@ -81,7 +81,7 @@ def test_a_melody_fits_its_chords_and_has_passing_notes(model):
 
 
 def test_sus4_seventh_and_sixth_are_heard_apart():
-    melodies = compose(count=12, seed=0, key="C", chords="C Csus4 C6 C7", bars=4, end_on_tonic=False)
+    melodies = compose(count=48, seed=0, key="C", chords="C Csus4 C6 C7", bars=4, end_on_tonic=False)
     plain, sus4, sixth, seventh = (time_on(melodies, symbol) for symbol in ("C", "Csus4", "C6", "C7"))
     assert sus4[4] == 0 and sus4[5] > plain[5] + 0.08
     assert sixth[9] > plain[9] + 0.05

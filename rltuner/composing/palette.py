@@ -30,11 +30,13 @@ def palette(mode: Collection[int], scale: Collection[int], is_disguised: bool = 
     for degree in sorted(wanted - known):
         neighbours = [step for step in (-1, 1) if (degree + step) % 12 in known]
         step = next((step for step in neighbours if (degree + step) % 12 not in wanted), neighbours[0])
-        share = _SHARED_WITH_NEW_NOTE if (degree + step) % 12 in wanted else 1.0
-        for event in range(FIRST_PITCH + degree, EVENT_COUNT, 12):
-            if FIRST_PITCH <= (donor := event + step) < EVENT_COUNT:
-                transfer[event, donor], heard_as[event] = share, donor if is_disguised else event
-                transfer[donor, donor] *= 1 - share
+        # A model that hears the chord already shuns the note that is replaced, so its other neighbour gives too.
+        for side in [step] if is_disguised else neighbours:
+            share = _SHARED_WITH_NEW_NOTE if (degree + side) % 12 in wanted else 1.0
+            for event in range(FIRST_PITCH + degree, EVENT_COUNT, 12):
+                if FIRST_PITCH <= (donor := event + side) < EVENT_COUNT:
+                    transfer[event, donor], heard_as[event] = share, donor if is_disguised else event
+                    transfer[donor, donor] *= 1 - share
     return Palette(transfer, heard_as)
 
 
