@@ -42,6 +42,8 @@ def one_side():
         tuner.train(STEPS, progress=False)
         found["seconds"] += time.process_time() - began
         tensors = safetensors.numpy.load_file(max(Path(name).glob("*.safetensors")))
+        # The networks alone: a file may also carry what its prior had beside them, such as a triplet head.
+        tensors = {key: tensors[key] for key in tensors if key.startswith(("policy/", "prior/"))}
         found["weights"][name] = hashlib.sha256(b"".join(tensors[key].tobytes() for key in sorted(tensors))).hexdigest()
         found["melodies"] += [melody.events for melody in rltuner.compose(tuner.model, count=4, seed=1)]
     print(json.dumps(found))

@@ -63,7 +63,9 @@ def test_the_key_of_a_chart(asked, key, chords):
 
 @pytest.mark.parametrize("model", [None, "folk-tuned"])
 def test_a_melody_fits_its_chords_and_has_passing_notes(model):
-    melodies = compose(model, count=6 if model else 32, seed=0, key="C", chords="C | Am Dm | E7 | Am | F Fm | C A7 | Dm G7 | C")
+    melodies = compose(
+        model, count=6 if model else 32, seed=0, key="C", chords="C | Am Dm | E7 | Am | F Fm | C A7 | Dm G7 | C"
+    )
 
     def fits(melody, note):
         return note.pitch % 12 in chord_at(melody.harmony, note.start_step).pitch_classes

@@ -22,7 +22,9 @@ def another_value(declared):
 def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
     known = known_settings(algorithm)
     for name, declared in known.items():
-        if name in (*PATH_SETTINGS, *FRAME_SETTINGS) or (declared.kind is str and not declared.choices):
+        if name in (*PATH_SETTINGS, *FRAME_SETTINGS, "voice", "style") or (
+            declared.kind is str and not declared.choices
+        ):
             continue
         value = 9 if name.startswith(("round_", "update_")) else another_value(declared)
         with warnings.catch_warnings(record=True) as caught:

@@ -8,7 +8,7 @@ import pytest
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 INTERRUPTED = """
 import os, signal, rltuner
-tuner = rltuner.RLTuner(bars=1)
+tuner = rltuner.RLTuner(bars=1, round_melodies=32)
 tuner.train(10**6, callbacks=[lambda update: os.kill(os.getpid(), signal.SIGINT)])
 assert tuner.step == 512
 tuner.train(1024)
