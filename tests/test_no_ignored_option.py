@@ -9,6 +9,8 @@ from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.tuning.choices import known_settings, shipped_algorithms, term_options
 from rltuner.tuning.plan import FRAME_SETTINGS
 
+IDLE_HERE = ("stop_at_targets", "stay_real")  # there are no targets, and no statistics for this prior
+
 
 def another_value(declared):
     if declared.choices:
@@ -33,7 +35,5 @@ def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
         is_warned_of = any(f"{name} (--" in str(warning.message) for warning in caught)
         holders = (plan.task.settings, plan.algorithm())
         reaches = any(getattr(holder, name, None) == value for holder in holders) or name in term_options()
-        is_idle = name == "stop_at_targets" or (
-            declared.needs and plan.flat_settings[declared.needs[0]] != declared.needs[1]
-        )
+        is_idle = name in IDLE_HERE or (declared.needs and plan.flat_settings[declared.needs[0]] != declared.needs[1])
         assert is_warned_of == bool(not reaches or is_idle), name
