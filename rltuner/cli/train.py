@@ -76,8 +76,7 @@ def run(arguments: argparse.Namespace) -> Result:
     more = f"For more: rltuner compose --dir {quoted(training.directory)} --count 8"
     if training.model().frame.voice:
         more = f"For a tune of your own: rltuner arrange FILE --dir {quoted(training.directory)}"
-    tuning = training.model().provenance.tuning
-    taste = ((tuning and tuning.references) or {}).get("taste", {}).get("words", [])
+    taste = training.model().provenance.references.get("taste", {}).get("words", [])
     return Result(
         f"{evaluation!r}\n\n{lines(taste, melody_lines(melodies), more)}",
         data | {"evaluation": evaluation.to_json()} | ({"taste": taste} if taste else {}) | melody_data(melodies),

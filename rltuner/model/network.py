@@ -66,8 +66,7 @@ class Network:
 
     @classmethod
     def from_flat(cls, layout: Layout, flat: FlatWeights) -> "Network":
-        pieces = np.split(flat, np.cumsum(layout.sizes)[:-1])
-        return cls(layout, {name: piece.reshape(shape) for (name, shape), piece in zip(layout.shapes.items(), pieces)})
+        return cls(layout, unflattened(flat, layout.shapes))
 
     def flat(self) -> FlatWeights:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
@@ -176,6 +175,11 @@ class NetworkState:
     def select(self, rows: Array) -> None:
         self._buffers = [buffer.take(rows, axis=1) for buffer in self._buffers]
         self._cells = [cell.take(rows, axis=1) for cell in self._cells]
+
+
+def unflattened(flat: FlatWeights, shapes: dict[str, tuple[int, ...]]) -> NamedArrays:
+    pieces = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1])
+    return {name: piece.reshape(shape) for (name, shape), piece in zip(shapes.items(), pieces)}
 
 
 def log_softmax(logits: Array, axis: int = 0) -> Array:

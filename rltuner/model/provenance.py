@@ -37,6 +37,10 @@ class Provenance:
     tuning: Tuning | None = None
     pretraining: Pretraining | None = None
 
+    @property
+    def references(self) -> dict[str, Any]:
+        return (self.tuning and self.tuning.references) or {}
+
     def to_json(self) -> dict[str, Any]:
         """One flat table, without what is unknown."""
         own = {"prior": self.prior, "algorithm": self.algorithm, "step": self.step}

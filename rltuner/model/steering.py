@@ -21,7 +21,7 @@ import numpy as np
 
 from rltuner.model import inputs, voice_inputs
 from rltuner.model.embedding import Embedding
-from rltuner.model.network import Network
+from rltuner.model.network import Network, unflattened
 from rltuner.model.recall import FAMILIARITIES, RECALLED, Recall
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
@@ -118,9 +118,7 @@ class Steered:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
 
     def with_flat(self, flat: FlatWeights) -> "Steered":
-        pieces = np.split(flat, np.cumsum(self.layout.sizes)[:-1])
-        weights = {name: piece.reshape(shape) for (name, shape), piece in zip(self.layout.shapes.items(), pieces)}
-        return dataclasses.replace(self, weights=weights)
+        return dataclasses.replace(self, weights=unflattened(flat, self.layout.shapes))
 
     def without_values(self) -> "Steered":
         copy = self.with_flat(self.flat())

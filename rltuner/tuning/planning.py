@@ -60,7 +60,7 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
             prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
     references |= real_likeness(flat, given, rules, prior, frame)
     if is_rated(options):
-        known = request.references if is_rated(given) else _stored_references(source)
+        known = request.references if is_rated(given) else source.provenance.references if source else {}
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
     settings, options = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
     if keeps_prior:
@@ -88,14 +88,9 @@ def likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
     return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly, finely)}
 
 
-def _stored_references(source: NoteRNN | None) -> dict[str, Any]:
-    tuning = source.provenance.tuning if source else None
-    return (tuning and tuning.references) or {}
-
-
 def _inherited_likeness(source: NoteRNN, settings: Settings, frame: Frame, progress: bool) -> dict[str, Any]:
     """What the source measured of its tunes. A model of format 1 has only their path."""
-    if "likeness" in (stored := _stored_references(source)):
+    if "likeness" in (stored := source.provenance.references):
         return {"likeness": stored["likeness"]}
     if as_path(settings.like or "").exists():
         return likeness_of(passages_like(settings, frame.meter, progress), settings)
