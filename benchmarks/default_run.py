@@ -28,12 +28,11 @@ from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.traits import running_traits
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.tuning import Settings
-from rltuner.tuning.algorithms.soft_q import SoftQ
 
 COUNT, FRAME = 1500, Frame(steps=128)
 RUNS = {
     "default": [],
-    "longer": ["--steps", 5 * SoftQ.defaults["steps"]],
+    "longer": ["--steps", 5 * rule_set_of(Settings.preset).settings[Settings.algorithm]["steps"]],
     "harder": ["--c", Settings.c / 3],
 }
 TEMPERATURES = (0.95, 0.9, 0.8, 0.7, 0.5)

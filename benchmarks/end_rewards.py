@@ -23,9 +23,7 @@ from rltuner.rewards.rules.batch import extremes, plain_batch
 
 REWARD, C = 2.0, 0.6
 DEFAULT = "soft_q"
-# The others train the whole LSTM, at about twice the cost a step, so this gives them about the same time.
-RIVALS = {"steps": 1_200_000, "decay_steps": 1_200_000}
-SETTINGS = {DEFAULT: {}, "q": RIVALS, "ppo": RIVALS}
+ALGORITHMS = (DEFAULT, "q", "ppo")
 LEAST_MEAN, LEAST_SHORT, SHORT_BARS = 0.75, 0.6, 4
 PRIOR_SAMPLES, TUNED_SAMPLES = 10_000, 3000
 
@@ -95,7 +93,7 @@ def chance_and_divergence(model, task, count):
 def one_run(task, algorithm, seed):
     event, bars = TASKS[task]
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"bars": bars, "c": C, "algorithm": algorithm, "seed": seed, **SETTINGS[algorithm]}
+        settings = {"bars": bars, "c": C, "algorithm": algorithm, "seed": seed}
         tuner = rltuner.RLTuner(folder, preset=paid_at_the_end(event), **settings)
         began, worked = time.perf_counter(), time.process_time()
         tuner.train(progress=False)
@@ -113,7 +111,7 @@ def share_of_the_way(net_reward, chance):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("algorithms", nargs="*", default=list(SETTINGS))
+    parser.add_argument("algorithms", nargs="*", default=ALGORITHMS)
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=list(TASKS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102, 103])
     parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")

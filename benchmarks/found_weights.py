@@ -15,7 +15,8 @@ import rltuner
 LEARNERS = {
     "soft_q": {"algorithm": "soft_q"},
     "soft_q-one-round": {"algorithm": "soft_q", "replay_steps": 1},
-    "soft_q-long-replay": {"algorithm": "soft_q", "replay_steps": 100_000},
+    "q": {"algorithm": "q"},
+    "q-one-round": {"algorithm": "q", "replay_steps": 1, "warmup_steps": 0},
     "ppo": {"algorithm": "ppo"},
 }
 TARGETS = (
@@ -36,7 +37,7 @@ def one_run(case, learner, seed):
     with tempfile.TemporaryDirectory() as folder:
         tuner = rltuner.RLTuner(folder, seed=seed, **settings, **LEARNERS[learner])
         tuner.train(progress=False)
-        found = rltuner.evaluate(tuner.model, against=settings.get("like"), count=1500, seed=1000)
+        found = rltuner.evaluate(tuner.model, against=settings.get("like"), count=1000, seed=1000)
     if "like" in settings:
         result = f"AUC {found.against['model']['auc']['all']:.2f}"
     else:

@@ -61,28 +61,15 @@ def small_collection(folder):
     )
 
 
-def sizes(name, folder):
-    """Short runs, to choose a size and a dropout."""
-    rows = []
-    for units, dropout in [(64, 0.1), (96, 0.1), (128, 0.1), (128, 0.3)]:
-        done = rltuner.pretrain(
-            CORPORA[name], folder / f"{units}-{dropout}", units=units, dropout=dropout, epochs=15, progress=False
-        )
-        rows.append([units, dropout, f"{done.held_out_loss:.3f}"])
-    print_table([f"{name}: units", "Dropout", "Loss"], rows)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["folk", "song", "small"], help="folk, song, small, sizes")
+    parser.add_argument("parts", nargs="*", default=["folk", "song", "small"], help="folk, song, small")
     with tempfile.TemporaryDirectory() as name:
         for part in parser.parse_args().parts:
             if part in CORPORA:
                 against_the_papers_network(part, Path(name))
-            elif part == "small":
-                small_collection(Path(name))
             else:
-                sizes("folk", Path(name))
+                small_collection(Path(name))
 
 
 if __name__ == "__main__":

@@ -41,6 +41,28 @@ began = time.perf_counter()
 rltuner.pretrain(folder + "/tunes", folder + "/model.safetensors", epochs=1, layers=1, units=32, progress=False)
 print(time.perf_counter() - began)
 """
+# A command, on a walk of so many bars.
+COMMAND = """
+import contextlib, json, os, sys, time
+import numpy as np
+import rltuner
+from rltuner.cli import main
+asked, rng = json.loads(sys.argv[2]), np.random.default_rng(0)
+os.makedirs(sys.argv[1]), os.chdir(sys.argv[1])
+os.environ["RLTUNER_CACHE"] = "cache"
+scale = np.array([60, 62, 64, 65, 67, 69, 71, 72, 71, 69, 67, 65, 64, 62])
+def seconds(bars=4, count=2, line=""):
+    for number in range(count if "tunes" in line else 1):
+        walk = scale[np.cumsum(rng.integers(-2, 3, 4 * bars)) % len(scale)]
+        name = f"tunes{count}/{number}.mid" if "tunes" in line else f"{bars}.mid"
+        rltuner.Melody([(pitch, 4 * k, 4) for k, pitch in enumerate(walk)], "C major").save(name)
+    began = time.perf_counter()
+    with contextlib.redirect_stdout(sys.stderr):
+        assert main(line.format(bars=bars, count=count).split()) == 0
+    return time.perf_counter() - began
+seconds(line=asked["line"])
+print(seconds(**asked))
+"""
 SHORT = {"bars": 2, "preset": "magenta", "steps": 100_000, "update_melodies": 16, "round_updates": 2}
 CASES = {
     "Training steps": (TRAIN, SHORT, {"steps": 1_000_000}),
@@ -48,6 +70,27 @@ CASES = {
     "Replay size, when full": (TRAIN, SHORT | {"steps": 400_000, "replay_steps": 40_000}, {"replay_steps": 400_000}),
     "Melodies composed and written": (COMPOSE, {"count": 200}, {"count": 2000}),
     "Melody length, in composing": (COMPOSE, {"count": 20, "bars": 32}, {"bars": 320}),
+    "Reels on one page": (
+        COMMAND,
+        {"count": 8, "line": "compose --style reel --count {count} --format html"},
+        {"count": 80},
+    ),
+    "Length of a piece with a form": (
+        COMMAND,
+        {"bars": 32, "line": "compose --style waltz --bars {bars}"},
+        {"bars": 320},
+    ),
+    "Length of a variation": (COMMAND, {"bars": 16, "line": "compose --primer {bars}.mid --vary 0.3"}, {"bars": 160}),
+    "Length arranged, with both voices": (
+        COMMAND,
+        {"bars": 32, "line": "arrange {bars}.mid --voices bass,alto --style hymn"},
+        {"bars": 320},
+    ),
+    "Melodies rated": (
+        COMMAND,
+        {"count": 40, "line": "train --more-like tunes{count} --bars 4 --steps 0"},
+        {"count": 400},
+    ),
     "Files pretrained on": (PRETRAIN, {"files": 1000}, {"files": 10_000}),
 }
 

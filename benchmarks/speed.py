@@ -20,7 +20,7 @@ from rltuner.api.model import rnn_of
 from rltuner.parallel import cores
 
 MAGENTAS_OBJECTIVE = 52.6  # after its million steps
-TURNS = 5  # the two take turns, since a shared machine's speed drifts
+TURNS = 3  # the two take turns, since a shared machine's speed drifts
 PEER = Path(__file__).with_name("magenta_peer.py")
 # A new process that trains until an evaluation reaches the objective and a large fresh sample confirms it.
 RACE = """
@@ -38,19 +38,23 @@ else:
 """
 
 
-def training_rate(folder, seed):
-    """Steps a second over a whole run, evaluations and checkpoints included, once the first update is traced."""
-    updates, tuner = [], rltuner.RLTuner(folder / f"rate{seed}", prior=PAPER_PRIOR, preset="magenta", seed=seed)
-    tuner.train(callbacks=[updates.append], progress=False)
+def training_rate(directory, steps=None, **settings):
+    """Steps a second over a run, evaluations and checkpoints included, once the first update is traced."""
+    updates, tuner = [], rltuner.RLTuner(directory, **settings)
+    tuner.train(steps, callbacks=[updates.append], progress=False)
     return (updates[-1].step - updates[3].step) / (updates[-1].seconds - updates[3].seconds), tuner
 
 
 def step_arithmetic(tuner):
-    """Matrix FLOPs a step: composing and the prior forward, and for each replay the target's forward and a backward."""
-    layout, settings = rnn_of(tuner.model).network.layout, tuner.settings
-    forward = 2 * sum(shape[0] * shape[1] for name, shape in layout.shapes.items() if name.endswith("kernel"))
+    """Matrix FLOPs a step, and how often it is replayed. A replay is a target's pass, a forward and a backward one."""
+
+    def forward(network):
+        return 2 * sum(each.size for name, each in network.weights.items() if each.ndim == 2 and name != "embedding")
+
+    rnn, settings = rnn_of(tuner.model), tuner.settings
     replays = settings["round_updates"] * settings["update_melodies"] / settings["round_melodies"]
-    return forward * (2 + 4 * replays), replays
+    composing = sum(map(forward, {rnn.network, rnn.network.lstm, rnn.prior_network}))
+    return composing + 4 * replays * forward(rnn.network), replays
 
 
 def peak_arithmetic():
@@ -71,8 +75,6 @@ def main():
         folder = Path(name)
         # New processes first: their peak memory would otherwise start from this one's.
         default, default_memory, _ = rltuner_command("train", "--dir", "default", cwd=folder)
-        targets, _, found = rltuner_command("train", "--prior", PAPER_PRIOR, "--preset", "magenta-targets", cwd=folder)
-        met = all(target["met"] for target in found["evaluation"]["targets"])
         timed(*peer, "convert", folder, PAPER_PRIOR)
         their_first = min(timed(*peer, "compose", folder)[0] for _ in range(3))
         our_first = min(rltuner_command("compose", "--dir", "default", cwd=folder)[0] for _ in range(3))
@@ -93,11 +95,13 @@ def main():
         ]
         turns = []
         for seed in range(TURNS):
-            theirs = json.loads(timed(*peer, "rates", folder, 4000, 200)[2].splitlines()[-1])
-            rate, tuner = training_rate(folder, seed)
+            theirs = json.loads(timed(*peer, "rates", folder, 3000, 60)[2].splitlines()[-1])
+            rate, tuner = training_rate(folder / f"rate{seed}", prior=PAPER_PRIOR, preset="magenta", seed=seed)
             began = time.perf_counter()
             tuner.evaluate_music_theory_metrics(100_000)
             turns.append((theirs["steps_per_second"], rate, theirs["melodies_per_second"], time.perf_counter() - began))
+        rates = {"The paper's experiment": (statistics.median(turn[1] for turn in turns), tuner)}
+        rates["The default run"] = training_rate(folder / "rate", 400_000)
 
     their_rate, rate, their_melodies, scoring = np.median(turns, axis=0)
     race = statistics.median(each["seconds"] for each in races)
@@ -108,14 +112,6 @@ def main():
     }
     rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
     rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]
-    rows.append(
-        [
-            f"magenta-targets, launch to {'every bound met' if met else 'a MISSED bound'}, seconds",
-            "",
-            f"{targets:.0f}",
-            "",
-        ]
-    )
     rows += [
         ["Default rltuner train, seconds", "", f"{default:.0f}", ""],
         ["Its peak memory, MB", "", f"{default_memory:.0f}", ""],
@@ -126,14 +122,21 @@ def main():
         "Training in each turn:",
         ", ".join(f"{ours:,.0f} / {theirs:.0f} = {ours / theirs:.0f}×" for theirs, ours, *_ in turns),
     )
-    (flops, replays), peak = step_arithmetic(tuner), peak_arithmetic()
-    print(
-        f"Each step is replayed {replays:g} times (Magenta: 6.4) and needs {flops / 1e6:.2f} MFLOP of matrix products:"
-    )
-    print(
-        f"{flops * rate / 1e9:.0f} GFLOP/s, "
-        f"{flops * rate / peak:.0%} of the {peak / 1e9:.0f} that a large product reaches."
-    )
+    rows, peak, shares = [], peak_arithmetic(), []
+    for name, (steps_a_second, trained) in rates.items():
+        flops, replays = step_arithmetic(trained)
+        shares.append(flops * steps_a_second / peak)
+        rows.append([name, f"{replays:g}", f"{flops / 1e6:.2f}", f"{steps_a_second:,.0f}", f"{shares[-1]:.0%}"])
+    print()
+    print_table(["", "Replays of a step", "MFLOP a step", "Steps a second", f"Of {peak / 1e9:.0f} GFLOP/s"], rows)
+    met = {
+        "250 times Magenta's training": rate / their_rate >= 250,
+        "20 times its first melody": their_first / our_first >= 20,
+        "the default run in 90 seconds": default <= 90,
+        "55% of the matrix rate": min(shares) >= 0.55,
+    }
+    if not all(met.values()):
+        sys.exit("MISSED: " + "; ".join(name for name in met if not met[name]))
 
 
 if __name__ == "__main__":

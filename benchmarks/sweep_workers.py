@@ -1,23 +1,38 @@
-"""One sweep of four trials with one local worker and with two."""
+"""One sweep of many short trials with one local worker and with two. It exits with 1 under a ratio of 1.6."""
 
+import sys
 import tempfile
 from pathlib import Path
 
 from common import print_table, rltuner_command
 
-STUDY = 'seeds = [0, 1]\ncount = 200\n[settings]\nsteps = 150_000\n[grid]\nalgorithm = ["q", "psi"]\n'
+STUDY = """
+seeds = [0, 1, 2, 3]
+count = 200
+
+[settings]
+bars = 2
+steps = 30_000
+
+[grid]
+algorithm = ["soft_q", "q"]
+c = [0.3, 0.6, 1.2]
+"""
+LEAST_RATIO = 1.6
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.toml").write_text(STUDY)
-        one, two = (
+        (one, _, first), (two, _, second) = (
             rltuner_command("sweep", "study.toml", "--dir", f"on{workers}", "--workers", workers, cwd=folder)
             for workers in (1, 2)
         )
-    row = [f"{one[0]:.0f} s", f"{two[0]:.0f} s", f"{one[0] / two[0]:.2f}×", one[2]["ranking"] == two[2]["ranking"]]
-    print_table(["One worker", "Two", "Ratio", "Identical results"], [row])
+    is_same = first["ranking"] == second["ranking"]
+    row = [len(first["trials"]), f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}×", is_same]
+    print_table(["Trials", "One worker", "Two", "Ratio", "Identical results"], [row])
+    return one / two < LEAST_RATIO or not is_same
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -10,11 +10,12 @@ from helpers import write
 
 import rltuner
 from rltuner.cli import _parse
+from rltuner.music.meter import Meter
 from rltuner.settings.tables import read_table
 from rltuner.sweeps.study import parse_study
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "midi_out" / "examples" / "README.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "midi_out" / "examples" / "README.md"]
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 
 
@@ -39,22 +40,39 @@ def test_links_lead_somewhere_and_commands_parse(page, monkeypatch):
     assert all(_parse(arguments).command == arguments[0] for arguments in commands(page))
 
 
-@pytest.mark.parametrize("page", ["docs/getting-started.md", "docs/composing.md", "midi_out/examples/README.md"])
-def test_commands_run(page, command):
-    assert commands(ROOT / page)
-    for arguments in commands(ROOT / page):
-        shorter = {"train": ["--steps", 10_000], "evaluate": ["--count", 50]}
-        assert command(*arguments, *shorter.get(arguments[0], []))
+def test_getting_started_composes_tunes_and_restores(command):
+    shorter = {"train": ["--steps", 1, "--bars", 2], "evaluate": ["--count", 50]}
+    dorian, trained, restored, more, evaluated, scored = (
+        command.json(*each, *shorter.get(each[0], [])) for each in commands(ROOT / "docs/getting-started.md")
+    )
+    assert [(each["key"], each["meter"]) for each in dorian["melodies"]] == [("D dorian", "6/8")] * 4
+    assert restored["step"] == trained["step"] > 0 and Path(restored["plot"]).exists() and len(more["melodies"]) == 8
+    assert evaluated["evaluations"][0]["count"] == 50 and "Net reward" in Path("report.html").read_text("utf-8")
+    assert scored["files"][0]["notes"] == dorian["melodies"][0]["notes"]
+
+
+def test_each_composing_example_gives_what_its_flags_ask(command):
+    for arguments in commands(ROOT / "docs/composing.md"):
+        asked, melodies = _parse(arguments), command.json(*arguments)["melodies"]
+        assert len({str(melody["notes"]) for melody in melodies}) == int(asked.count or 1)
+        for melody in melodies:
+            assert Path(melody["file"]).stat().st_size and melody["title"] == (asked.title or "")
+            assert (melody["loop"], melody["swing"]) == (bool(asked.loop), bool(asked.swing))
+            assert bool(melody["harmony"]) == bool(asked.chords) and bool(melody["form"]) >= bool(asked.style)
+            assert not asked.bars or melody["length_steps"] == int(asked.bars) * Meter.parse(melody["meter"]).bar_steps
 
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "own-algorithm", "taste"))],
+    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging"))],
 )
 def test_python_runs(page):
+    names = {}
     for code in blocks(ROOT / page, "python"):
-        exec(re.sub(r"num_steps=[\d_]+", "num_steps=10_000", code), {})
-    assert list(Path("checkpoints").glob("*/step-*.npz"))
+        exec(re.sub(r"num_steps=[\d_]+", "num_steps=1", code), names)
+    restored = rltuner.RLTuner(min(Path("checkpoints").iterdir()))
+    restored.restore_from_directory()
+    assert restored.history["eval_steps"].tolist() == [0, restored.step] and restored.compose()[0].notes
 
 
 def test_the_example_files_load():

@@ -66,3 +66,20 @@ def test_the_vector_form_pays_as_the_single_one_and_resets_itself(prior):
     assert info[-1]["prior_probabilities"].shape == (3, 38)
     assert [melody.events for melody in many.unwrapped.melodies] == events.tolist()
     assert (many.step(events[:, 0])[0] == 38).all()
+
+
+def test_it_pays_the_default_runs_likeness_and_a_users_taste():
+    melodies = rltuner.compose("folk", count=16, bars=2, seed=0)
+    by_notes = sorted(melodies, key=lambda melody: len(melody.notes))
+
+    def steered(**settings):
+        with pytest.warns(rltuner.RLTunerWarning, match="last step"):
+            environment = gymnasium.make_vec(
+                NAME, num_envs=16, bars=2, prior_weight=0, follow_weights=False, round_melodies=16, **settings
+            )
+        environment.reset(seed=0)
+        return sum(environment.step(column)[1] for column in np.array([each.events for each in by_notes]).T)
+
+    assert steered(preset="natural").std() > 0.01
+    liking_few = steered(more_like=by_notes[:8], less_like=by_notes[8:])
+    assert liking_few[:8].mean() > liking_few[8:].mean()

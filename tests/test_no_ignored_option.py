@@ -5,11 +5,15 @@ import warnings
 import pytest
 from helpers import planned
 
+import rltuner
+from rltuner.runs.directory import RunDirectory
 from rltuner.settings.tables import PATH_SETTINGS
-from rltuner.tuning.choices import known_settings, shipped_algorithms, term_options
-from rltuner.tuning.plan import FRAME_SETTINGS
+from rltuner.tuning.choices import checked_settings, known_settings, shipped_algorithms, term_options, used_settings
+from rltuner.tuning.plan import FRAME_SETTINGS, RunRequest
+from rltuner.tuning.resuming import resumed_plan
 
-IDLE_HERE = ("stop_at_targets", "stay_real")  # there are no targets, and no statistics for this prior
+# There are no targets, no tunes to be like, and no statistics for this prior.
+IDLE_HERE = ("stop_at_targets", "stay_real", "damping", "multiplier_rate")
 
 
 def another_value(declared):
@@ -37,3 +41,19 @@ def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
         reaches = any(getattr(holder, name, None) == value for holder in holders) or name in term_options()
         is_idle = name in IDLE_HERE or (declared.needs and plan.flat_settings[declared.needs[0]] != declared.needs[1])
         assert is_warned_of == bool(not reaches or is_idle), name
+
+
+def test_resuming_takes_or_refuses_every_setting(run):
+    """Only those that are free to change may, and no other is dropped in silence."""
+    manifest = RunDirectory(run).manifest()
+    for name, declared in used_settings("soft_q").items():
+        if declared.kind is str and not declared.choices:
+            continue
+        value = 3 if declared.kind is int else another_value(declared)
+        if value != manifest["settings"].get(name):
+            try:
+                plan = resumed_plan(run, manifest, RunRequest(checked_settings({name: value})))
+            except rltuner.RLTunerError as error:
+                assert name in str(error).replace("-", "_")
+            else:
+                assert plan.flat_settings[name] == value, name

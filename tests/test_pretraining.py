@@ -85,6 +85,9 @@ def test_it_stops_early_and_keeps_the_best():
         write_tunes("noise", noise), "noise.safetensors", units=32, epochs=200, patience=3, dropout=0, progress=False
     )
     assert done.epochs < 100 and done.held_out_loss < done.start_loss
+    # It stopped because its last epochs were worse, so only the best one's weights give this loss.
+    held_out = strains_of(all_passages(split_by_tune(read_corpus(["noise"]).entries, 0.1)[1]), 8, keep_short=True)
+    assert strain_loss(rltuner.load(done.file)._rnn, held_out) == pytest.approx(done.held_out_loss, abs=1e-4)
 
 
 def test_the_ngram_is_a_probability_model():

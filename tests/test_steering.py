@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from helpers import QUICK, planned, tiny_model, weights
@@ -24,7 +26,7 @@ FRAME = Frame(steps=24)
 def steered_model():
     """With a head that says something."""
     lstm, rng = rnn_of(tiny_model()).network, np.random.default_rng(0)
-    network = Steered.on(lstm, rng).with_features(("chord",), rng)
+    network = Steered.on(lstm, rng, span_steps=10).with_features(("chord",), rng)
     return NoteRNN("steered", network.with_flat(rng.normal(0, 0.1, network.flat().shape).astype("f")), FRAME, lstm)
 
 
@@ -128,3 +130,15 @@ def test_learning_sees_the_probabilities_that_were_played_where_a_form_forces_re
 def test_long_pieces_come_in_smaller_rounds_unless_a_size_is_named():
     sizes = [planned(**given)[0].task.settings.round_melodies for given in ({}, {"bars": 16}, {"bars": 64})]
     assert sizes == [128, 64, 32] and planned(bars=64, round_melodies=100)[0].task.settings.round_melodies == 100
+
+
+def test_a_model_is_steered_no_harder_in_a_piece_far_longer_than_it_practised(prior):
+    model = planned(prior=prior, preset="musical", bars=1)[1]
+    moved = np.random.default_rng(0).normal(0, 0.1, model.network.flat().shape).astype("f")
+    model = dataclasses.replace(model, network=model.network.with_flat(moved))
+
+    def distance(bars):
+        contexts = Contexts.alike(model.frame.changed(bars=bars), 8)
+        return sample(model, contexts, np.random.default_rng(0), with_prior=True).entropy_and_distance()[1].mean()
+
+    assert distance(32) < 2 * distance(1)

@@ -22,7 +22,7 @@ _MOST_OWN_BARS = 2
 _SHRINKAGE = 0.05  # of the correlations, since some styles have few tunes
 
 
-def _stands_alone(character: Character, style: Style) -> bool:
+def stands_alone(character: Character, style: Style) -> bool:
     limits = _ALONE | _OWN_RANKS.get(style.name, {})
     return all(least <= getattr(character, trait) <= most for trait, (least, most) in limits.items())
 
@@ -39,9 +39,9 @@ def _first_two(forms: list[tuple[Part, ...]], style: Style) -> np.ndarray:
             pairs += [
                 a + b
                 for a, b in itertools.pairwise(characters[:5])
-                if _stands_alone(a, style) and _stands_alone(b, style)
+                if stands_alone(a, style) and stands_alone(b, style)
             ]
-        elif len(characters) > 1 and all(_stands_alone(each, style) for each in characters[:2]):
+        elif len(characters) > 1 and all(stands_alone(each, style) for each in characters[:2]):
             pairs.append(characters[0] + characters[1])
     return np.array(pairs)
 

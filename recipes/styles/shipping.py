@@ -3,21 +3,18 @@
 import dataclasses
 from typing import NamedTuple
 
-import numpy as np
-
 from recipes.styles.corpus import Tunes
+from recipes.styles.references import real_statistics
 from recipes.styles.sharpening import Sharpening, sharpened
-from rltuner.corpus.pieces import Piece, heard_form, held_to_the_end
 from rltuner.loading import load
+from rltuner.model.file import MODEL_SUFFIX, SHIPPED_DIRECTORY, model_bytes
 from rltuner.model.network import Network
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.music.frame import Frame
 from rltuner.music.styles import DANCE_MODEL, SONG_MODEL, STYLES
 from rltuner.pretraining.triplet_head import fit_triplet_head
-from rltuner.rewards.real_tunes import groups_text
-from rltuner.rewards.trait_groups import ENOUGH_STRAINS, measure_group, trait_names
-from rltuner.rewards.traits import LAST_BAR_TRAITS
+from rltuner.rewards.real_tunes import STATISTICS_SUFFIX
 
 
 class Recipe(NamedTuple):
@@ -32,7 +29,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     DANCE_MODEL: Recipe("folk-tuned", ("reel", "jig", "hornpipe"), 8, 3, 0.002, 0.02, 0.0),
-    SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 7, 2, 0.003, 0.02, 0.0),
+    SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 9, 3, 0.003, 0.02, 0.0),
 }
 # Set by comparing samples with training and validation tunes.
 _SHARPENINGS = {
@@ -57,31 +54,16 @@ def style_model(name: str, network: Network, tunes: Tunes) -> NoteRNN:
     )
 
 
-def whole_tunes(pieces: list[Piece], name: str) -> list[Piece]:
-    """Those in a style's own metre, length and form."""
-    style = STYLES[name]
-    return [
-        held_to_the_end(piece)
-        for piece in pieces
-        if (piece.style, piece.strain.meter, piece.strain.bars) == (name, style.meter, style.bars)
-        and "".join(letter for letter, _, _ in heard_form(piece.strain, style.part_bars)) == style.form
-    ]
-
-
-def real_statistics(model: NoteRNN, tunes: Tunes) -> str:
-    """What `stay_real` holds a tuning run to: the traits of whole major tunes, for each style that has enough."""
-    groups, traits = [], [*trait_names(finely=True), *LAST_BAR_TRAITS]
-    for style in RECIPES[model.name].styles:
-        strains = [piece.strain for piece in whole_tunes(tunes.training, style) if piece.strain.mode == "major"]
-        if len(strains) >= ENOUGH_STRAINS:
-            frame = dataclasses.replace(strains[0].frame, style=style)
-            events = np.array([strain.events for strain in strains], dtype=np.int64)
-            groups.append(measure_group(frame, events, 1.0, traits, model))
-    return groups_text(model, groups)
-
-
 def with_triplet_head(name: str, tunes: Tunes) -> NoteRNN:
     """One of the models that know no styles, with the triplets of its corpus."""
     styles = ("reel",) if name.startswith("folk") else ("song",)
     pieces = [dataclasses.replace(piece, style=None) for piece in tunes.training if piece.style in styles]
     return dataclasses.replace(load(name), triplet_head=fit_triplet_head(pieces))
+
+
+def ship(model: NoteRNN, tunes: Tunes) -> None:
+    """Into the package, and a style model's statistics beside it."""
+    (SHIPPED_DIRECTORY / f"{model.name}{MODEL_SUFFIX}").write_bytes(model_bytes(model))
+    if model.name in RECIPES:
+        text = real_statistics([model.prior, model], RECIPES[model.name].styles, tunes.training)
+        (SHIPPED_DIRECTORY / f"{model.name}{STATISTICS_SUFFIX}").write_text(text)

@@ -7,6 +7,7 @@ import numpy as np
 from rltuner.api.melody import Melody, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.rules import Rules, rule_set_of
+from rltuner.api.run import Run
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike
 from rltuner.model.decoding import Decoder
@@ -15,36 +16,30 @@ from rltuner.model.sampling import with_primers
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT
-from rltuner.music.frame import Frame
 from rltuner.rewards.objective import Objective
 from rltuner.rewards.statistics import DISTINCT
-from rltuner.rewards.term import Played, Task
+from rltuner.rewards.term import Played
 from rltuner.rewards.terms.theory import Theory
-from rltuner.settings.tuning import frame_for
-from rltuner.tuning.choices import checked_settings, split_settings, term_options
-from rltuner.tuning.planning import likeness_of, passages_like
+from rltuner.tuning.layers import Defaults
+from rltuner.tuning.plan import RunRequest
+from rltuner.tuning.planning import new_task
 
 NOT_YET = EVENT_COUNT  # in an observation: a step still to come
 
 
 class Environment:
     def __init__(self, count: int, prior: Model | PathLike, preset: Rules | PathLike, given: dict[str, Any]) -> None:
+        asked = Run.asked(None, None, given)
         self._prior, rules = rnn_of(prior), rule_set_of(preset)
-        flat = rules.common_settings | checked_settings(given)
-        settings, options = split_settings(({"follow_weights": False} if "like" in flat else {}) | flat)
-        frame, references = frame_for(settings, self._prior.frame), {}
-        if settings.like is not None:
-            references = likeness_of(passages_like(settings, frame.meter, progress=False), settings)
-            frame = frame_for(settings, Frame.from_json(references["likeness"][0]["frame"]))
         if DISTINCT in rules.targets:
             warn(f"the target {DISTINCT} is left out, since it needs the probabilities of an agent's own policy")
             rules = rules.with_targets({DISTINCT: False})
-        options = {name: declared.default for name, declared in term_options().items()} | options
-        self._task = Task(settings, options, rules.for_frame(frame), frame, references)
+        self._task = new_task(RunRequest(asked.given, rules, rated=asked.rated), False, Defaults(), self._prior).task
+        settings, frame = self._task.settings, self._task.frame
         self._steering = [term for term in Objective(self._task).terms if not isinstance(term, Theory)]
         if self._steering:
             warn(
-                "targets and likeness are paid on a melody's last step, by weights that start at 0 and move after "
+                "targets, likeness and taste are paid on a melody's last step, by weights that move after "
                 f"every {settings.round_melodies} melodies, so the reward changes as an agent learns"
             )
         self.events = np.full((count, frame.steps), NOT_YET)

@@ -27,7 +27,7 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     embedded = tf.ensure_shape(sum_rows(weights["embedding"], rows, len(layout.names)), [None, layout.width])
     noticed = tf.nn.relu(dense("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
     counted = tf.reshape(dense("tally", embedded, noticed, scale=steering.TALLY_SCALE * layout.counts), [steps, -1])
-    tallies = tf.reshape(tf.cumsum(counted), [-1, layout.tallies])
+    tallies = tf.reshape(_running_sums(counted, layout.span_steps) if layout.counts else counted, [-1, layout.tallies])
     decided = noticed + tf.nn.relu(dense("decide", noticed, tallies))
     head = dense("head", decided, tallies, scale=steering.HEAD_SCALE)
     outputs = dict(zip(layout.outputs, tf.split(head, list(layout.outputs.values()), axis=1)))
@@ -46,6 +46,14 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
         ]
     )
     return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(outputs["value"], [steps, batch])
+
+
+def _running_sums(values: Tensor, span_steps: int) -> Tensor:
+    """Along the steps of [steps, columns], starting afresh after each span."""
+    sums = tf.cumsum(values)
+    if not span_steps:
+        return sums
+    return sums - tf.gather(sums - values, tf.range(tf.shape(values)[0]) // span_steps * span_steps)
 
 
 def _each_events(bonuses: Tensor, kinds: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from rltuner.cli.common import (
 )
 from rltuner.music.styles import STYLE_MODELS
 from rltuner.settings.composing import DEFAULT_MODEL, Request
+from rltuner.settings.declare import checked
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -51,9 +52,13 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.composing import compose
-    from rltuner.api.outputs import parse_formats
+    from rltuner.api.outputs import output_formats, parse_formats
+    from rltuner.files import as_path, check_writable_folder
 
     formats = parse_formats(arguments.format)
+    for name in formats:
+        output_formats()[name].check_count(checked(Request, {"count": arguments.count}).get("count", 1))
+    check_writable_folder(as_path(arguments.out))
     melodies = compose(
         arguments.model,
         dir=arguments.dir,

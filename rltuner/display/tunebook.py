@@ -45,6 +45,11 @@ def tunebook_page(tunes: Sequence[Tune]) -> bytes:
     return page(heading, *contents, *articles, style=_STYLE + player_style(), script=player_script())
 
 
+def check_count(count: int) -> None:
+    if count > MAX_TUNES:
+        raise InputError(f"a page holds at most {MAX_TUNES} melodies, not {count:,}; ask for fewer, or another format")
+
+
 def _check_size(tunes: Sequence[Tune]) -> None:
     notes = sum(len(notes) for tune in tunes for notes in (tune.notes, *tune.voices.values()))
     bars = sum(tune.length_steps // tune.meter.bar_steps for tune in tunes)

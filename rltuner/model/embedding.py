@@ -15,15 +15,17 @@ class Embedding:
         self._heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
         width = next(iter(tables.values())).shape[1]
         self._planned = np.zeros((steps, len(contexts.kinds), width), dtype=np.float32)
-        for name, table in tables.items():
-            if name in inputs.PLANNED:
-                self._planned += table[np.stack([inputs.planned(name, steps, kind) for kind in contexts.kinds], axis=1)]
+        planned = {name: table for name, table in tables.items() if name in inputs.PLANNED}
+        for column, kind in enumerate(contexts.kinds):  # one at a time, so that the sum stays in the cache
+            rows = (table.take(inputs.planned(name, steps, kind), axis=0) for name, table in planned.items())
+            self._planned[:, column] = sum(rows)
 
     def at(self, heard: inputs.RunningInputs, now: Mapping[str, ByMelody]) -> Array:
         """[batch, width], for the coming step, where the other features' categories are `now`."""
         embedded = self._planned[heard.step]
         if len(embedded) > 1:
             embedded = embedded[heard.kind_of_row]
-        for name, table in self._heard.items():
-            embedded = embedded + table.take(now[name], axis=0)
+        for number, (name, table) in enumerate(self._heard.items()):
+            rows = table.take(now[name], axis=0)
+            embedded = np.add(embedded, rows, out=embedded if number else rows)
         return embedded

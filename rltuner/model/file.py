@@ -122,7 +122,9 @@ def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, A
 def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array], lstm: Network) -> Steered:
     sizes = {name: stored[name] for name in ("lstm_units", "width", "units", "tallies")}
     features, pointers = tuple(stored["features"]), tuple(stored["pointers"])
-    layout = SteeringLayout(features, pointers, **sizes, counts=stored.get("counts", True))
+    layout = SteeringLayout(
+        features, pointers, **sizes, counts=stored["counts"], span_steps=stored.get("span_steps", 0)
+    )
     if layout.lstm_units != lstm.layout.layers[-1]:
         raise ValueError("its steering is for another LSTM")
     return Steered(lstm, layout, _weights(path, f"{role}/steering", layout, tensors))

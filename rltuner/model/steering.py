@@ -53,7 +53,8 @@ class SteeringLayout:
     width: int = _WIDTH
     units: int = _UNITS
     tallies: int = _TALLIES
-    counts: bool = True  # if not, the tallies stay at zero, and it steers a line of any length alike
+    counts: bool = True  # if not, the tallies stay at zero
+    span_steps: int = 0  # the tallies start afresh after so many, or in a longer piece they would pass all it has seen
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -103,10 +104,12 @@ class Steered:
     weights: NamedArrays
 
     @classmethod
-    def on(cls, lstm: Network, rng: np.random.Generator, counts: bool = True) -> "Steered":
+    def on(cls, lstm: Network, rng: np.random.Generator, counts: bool = True, span_steps: int = 0) -> "Steered":
         """With a silent head, so that it composes just as `lstm` does."""
         features = _worth_reading(("last_pitch", *lstm.layout.features))
-        layout = SteeringLayout(features, RECALLED + _pointing(features), lstm.layout.layers[-1], counts=counts)
+        layout = SteeringLayout(
+            features, RECALLED + _pointing(features), lstm.layout.layers[-1], counts=counts, span_steps=span_steps
+        )
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}
         for name, shape in layout.shapes.items():
@@ -179,6 +182,8 @@ class SteeringState:
         now, familiarity = heard.now | self._recall.now, self._recall.familiarity()
         embedded, one = self._embedding.at(heard, now).T, np.ones_like(hidden[:1])
         noticed = np.maximum(notice @ np.concatenate([embedded, hidden, one]), 0)
+        if self._layout.span_steps and heard.step % self._layout.span_steps == 0:
+            self._tallies[:] = 0
         self._tallies += tally @ np.concatenate([embedded, noticed, one])
         known = np.concatenate([noticed, self._tallies, one])
         known[: len(noticed)] += np.maximum(decide @ known, 0)

@@ -99,7 +99,7 @@ def pretrain(
             f"Learning from {len(training_tunes):,} tunes, {len(held_out_tunes):,} held out, starting from {start.name}"
         )
     identity = (
-        b"".join(entry.digest for entry in training_tunes) + repr(chosen).encode() + start.network.flat().tobytes()
+        b"".join(entry.digest for entry in training_tunes) + repr(chosen).encode() + start.network.lstm.flat().tobytes()
     )
     state_file = file.with_name(file.name + ".resume")
     network, losses = _fit(
@@ -171,7 +171,7 @@ def _fit(
         if progress:
             notice(f"Carrying on after epoch {len(losses) - 1}")
     else:
-        losses, best = [held_out_loss()], start.network.flat()
+        losses, best = [held_out_loss()], start.network.lstm.flat()
     first_rate = settings.learning_rate / (1 if start.name == "scratch" else 3)
     steps = sum(len(passage.events) for passage in passages)
     batch_steps = min(settings.batch_steps, max(16, steps // _LEAST_UPDATES))

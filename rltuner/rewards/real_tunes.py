@@ -24,28 +24,27 @@ def statistics_text(prior: NoteRNN, passages: Sequence[Strain]) -> str:
     traits = [*trait_names(finely=True), TYPICALITY, *LAST_BAR_TRAITS]
     found = (item for bars in _BARS for item in by_frame(strains_of(passages, bars)).items())
     groups = [measure_group(frame, each, 1.0, traits, prior) for frame, each in found if len(each) >= _LEAST_STRAINS]
-    return groups_text(prior, groups)
+    return groups_text([prior], groups)
 
 
-def groups_text(prior: NoteRNN, groups: list[dict[str, Any]]) -> str:
-    traits = groups[0]["traits"]
-    for group in groups:
-        del group["traits"]
-    text = json.dumps({"format_version": _FORMAT, "prior": prior.digest, "traits": traits, "groups": groups})
+def groups_text(priors: Sequence[NoteRNN], groups: list[dict[str, Any]]) -> str:
+    stored = {"format_version": _FORMAT, "priors": [prior.digest for prior in priors], "traits": groups[0]["traits"]}
+    text = json.dumps(stored | {"groups": [{key: each[key] for key in each if key != "traits"} for each in groups]})
     return json.dumps(json.loads(text, parse_float=lambda number: round(float(number), _DECIMALS))) + "\n"
 
 
-def real_group(prior: NoteRNN, frame: Frame) -> dict[str, Any] | None:
-    """Of the real strains in just this metre, mode and length. Other notes or chords would make other music.
+def real_groups(prior: NoteRNN) -> list[dict[str, Any]]:
+    """A prior is known by its weights, since a user's own may have a shipped one's name, and a copy another."""
+    for path in SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}"):
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if prior.digest in stored["priors"]:
+            return [{**group, "traits": stored["traits"]} for group in stored["groups"]]
+    return []
 
-    A prior is known by its weights, since a user's own may have a shipped one's name, and a copy another.
-    """
+
+def group_for(frame: Frame, groups: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Of the real strains in just this metre, mode and length. Other notes or chords would make other music."""
     if frame.key.custom_scale or frame.chords:
         return None
     wanted = Frame(Key.of(0, frame.key.mode), frame.meter, frame.steps, style=frame.style)
-    for path in SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}"):
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        for group in stored["groups"] if stored["prior"] == prior.digest else ():
-            if Frame.from_json(group["frame"]) == wanted:
-                return {**group, "traits": stored["traits"]}
-    return None
+    return next((group for group in groups if Frame.from_json(group["frame"]) == wanted), None)

@@ -37,6 +37,16 @@ def moments_of(z: Array) -> Array:
     return np.stack([inner, 0.5 * inner**2, np.log1p(np.abs(z - inner))])
 
 
+def weighted_moments(z: Array, weights: Array) -> Array:
+    """`weights` [3, traits] times `moments_of(z)`, added up, without building them all. `z` is used up."""
+    inner, shape = np.clip(z, -_Z_LIMIT, _Z_LIMIT).reshape(len(z), -1), z.shape[1:]
+    excess = np.abs(np.subtract(z.reshape(inner.shape), inner, out=z.reshape(inner.shape)), out=z.reshape(inner.shape))
+    traits, cells = np.divmod(np.flatnonzero(excess), inner.shape[1])
+    total = np.bincount(cells, weights[2, traits] * np.log1p(excess[traits, cells]), inner.shape[1])
+    total += weights[0] @ inner
+    return (total + 0.5 * weights[1] @ np.square(inner, out=inner)).reshape(shape)
+
+
 def stacked_traits(batch: Batch, names: Sequence[str], log_prior: ByMelodyStep | None = None) -> Array:
     """[traits, batch, steps]. Without `log_prior`, TYPICALITY is 0."""
 

@@ -1,11 +1,13 @@
 """Whole-melody statistics that `like` matches, each as a running value whose last step is the statistic."""
 
+import itertools
+
 import numpy as np
 
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, MIDDLE_C, NO_EVENT, REST, delayed
 from rltuner.music.key import MODES
-from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH, SIXTEENTH
+from rltuner.music.meter import BEAT, DOWNBEAT, EIGHTH, SIXTEENTH, STRONG_BEAT
 from rltuner.rewards.rules import musical, paper
 from rltuner.rewards.rules.batch import Batch, count_since, earliest_equal, extremes, note_before
 
@@ -22,13 +24,19 @@ FORMAT_1_TRAITS = (  # noqa: SIM905
 ).split()
 TYPICALITY = "prior_log_prob"  # the one trait that is not in the notes alone
 _OF_LAST_BAR = (  # noqa: SIM905
-    "notes silent_steps notes_on_sixteenths notes_held_past_4_steps unisons seconds thirds semitones_moved height "
-    "notes_as_2_bars_ago notes_as_4_bars_ago new_moves new_figures"
+    "notes rests silent_steps notes_on_sixteenths notes_on_beats notes_held_past_4_steps unisons seconds thirds "
+    "semitones_moved height notes_as_2_bars_ago notes_as_4_bars_ago new_moves new_figures rule_on_the_beat bar_ranges"
 ).split()
 LAST_BAR_TRAITS = {f"last_bar_{name}": name for name in _OF_LAST_BAR}
-_RARE = ("notes_on_sixteenths", "unisons", "fourths", "fifths", "wide_leaps", "rule_key", "rule_motif_echo")
+# Most tunes have none of these and a few have many, which a mean and a spread alone do not say.
+_RARE = (  # noqa: SIM905
+    "notes_on_sixteenths unisons fourths fifths wide_leaps rule_key rule_motif_echo gaps_of_4_steps gaps_of_6_steps "
+    "bars_as_2_bars_ago"
+).split()
+_GAP_STEPS = (1, 3, 4, 6)  # from one note's start to the next one's
+_CODE_BASE, _CODE_PRIME = 41, 2**31 - 1
 _HELD_STEPS = (2, 3, 4)
-_FIGURE_NOTES = 4
+_FIGURE_NOTES, _LONG_FIGURE_NOTES = 4, 6
 _MIDDLE_OF_RANGE = MIDDLE_C + 5
 _CONTOUR_HALF_WAVES = (1, 2, 3, 4)
 _INTERVALS = {
@@ -39,6 +47,7 @@ _INTERVALS = {
     "fifths": (6, 7),
     "wide_leaps": (8, 99),
 }
+_OF_EVERY_BAR = ("degree_", "gaps_of_", "falling_", *_INTERVALS)
 _RULES = (
     *(paper.key, musical.stepwise, musical.leap_recovery, musical.singable_range, musical.one_climax),
     *(musical.stable_beats, musical.on_the_beat, musical.motif_echo, musical.rhythm_echo, musical.answer),
@@ -48,6 +57,28 @@ _RULES = (
 
 def _first_time(codes: Array) -> Array:
     return earliest_equal(codes) == np.arange(codes.shape[1])
+
+
+def _by_stretch(values: Array, steps: int) -> Array:
+    """[batch, stretches, steps], of the stretches that are complete."""
+    return values[:, : values.shape[1] // steps * steps].reshape(len(values), -1, steps)
+
+
+def _at_stretch_ends(batch: Batch, values: Array, steps: int) -> Array:
+    placed = np.zeros(batch.events.shape, values.dtype)
+    placed[:, steps - 1 :: steps] = values
+    return placed
+
+
+def _first_time_of(batch: Batch, steps: int) -> Array:
+    """At the end of each stretch of so many steps: whether no earlier one was the same."""
+    powers = [pow(_CODE_BASE, place, _CODE_PRIME) for place in range(steps)]
+    return _at_stretch_ends(batch, _first_time(_by_stretch(batch.events, steps) @ powers % _CODE_PRIME), steps)
+
+
+def _bar_ranges(batch: Batch) -> Array:
+    bars = _by_stretch(np.where(batch.last_pitch >= 0, batch.last_pitch, MIDDLE_C), batch.meter.bar_steps)
+    return _at_stretch_ends(batch, np.ptp(bars, axis=2), batch.meter.bar_steps)
 
 
 def running_traits(batch: Batch) -> dict[str, Array]:
@@ -99,29 +130,54 @@ def running_traits(batch: Batch) -> dict[str, Array]:
 
 def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
     """Beside the `running` traits, for a network that recalls its own figures: their reuse, contour and lengths."""
-    notes, figure, earlier = batch.is_note, batch.events, batch.events
-    for _ in range(_FIGURE_NOTES - 1):
-        earlier = note_before(batch, earlier, NO_EVENT)
-        figure = figure * (EVENT_COUNT + 1) + earlier + 1
+    notes, earlier, figures = batch.is_note, [batch.events], [batch.events]
+    for _ in range(_LONG_FIGURE_NOTES - 1):
+        earlier.append(note_before(batch, earlier[-1], NO_EVENT))
+        figures.append(figures[-1] * (EVENT_COUNT + 1) + earlier[-1] + 1)
+    shape = sum(
+        (later - first + EVENT_COUNT) << 7 * place
+        for place, (later, first) in enumerate(itertools.pairwise(earlier[:_FIGURE_NOTES]))
+    )
     height = (batch.last_pitch - _MIDDLE_OF_RANGE) * (batch.last_pitch >= 0)
     held, angle = count_since(~notes, notes), np.pi * (batch.step + 0.5) / batch.length
+    gap, bar = delayed(held, fill=0) + 1, batch.meter.bar_steps
+    moves, strong = notes & (batch.previous_pitch >= 0), notes & (batch.strength >= STRONG_BEAT)
     counted = {
-        "new_figures": _first_time(figure * notes) & notes,
+        **{f"gaps_of_{steps}_steps": moves & (gap == steps) for steps in _GAP_STEPS},
+        **{
+            f"falling_{name}": (-batch.interval >= _INTERVALS[name][0]) & (-batch.interval <= _INTERVALS[name][1])
+            for name in ("seconds", "thirds")
+        },
+        **{
+            f"strong_degree_{number}": strong & (batch.degree == MODES[batch.key.mode][number - 1])
+            for number in (1, 2, 3, 5)
+        },
+        "new_bars": _first_time_of(batch, bar),
+        "new_half_bars": _first_time_of(batch, max(1, bar // 2)),
+        "bar_ranges": _bar_ranges(batch) / 4,
+        "semitones_from_its_mean": np.abs(height - np.cumsum(height, axis=1) / (batch.step + 1)) / bar,
+        "new_figures": _first_time(figures[_FIGURE_NOTES - 1] * notes) & notes,
+        "new_long_figures": _first_time(figures[-1] * notes) & notes,
+        "new_shapes": _first_time(shape * notes) & notes,  # figures, at whatever pitch
         **{f"notes_held_past_{steps}_steps": batch.is_sounding & (held == steps) for steps in _HELD_STEPS},
         "semitones_from_the_middle": notes * np.abs(height),
         **{f"contour_{waves}": height * np.cos(waves * angle) / batch.meter.bar_steps for waves in _CONTOUR_HALF_WAVES},
     }
-    # Most tunes have none of these and a few have many, which a mean and a spread alone do not say.
-    rare = {f"root_of_{name}": 2 * np.sqrt(np.abs(running[name])) for name in _RARE}
-    return rare | {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+    finer = {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+    return finer | {f"root_of_{name}": 2 * np.sqrt(np.abs((running | finer)[name])) for name in _RARE}
 
 
 def with_last_bar_apart(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
-    """The traits of all but the last bar, and LAST_BAR_TRAITS.
+    """LAST_BAR_TRAITS; the traits of notes as they are struck; and the others of all but the last bar.
 
     Most real strains lead on into the next. Matched as a whole, a melody that is made to close would make up for its
     long last note by crowding its other bars.
     """
     until = np.minimum(batch.step, batch.length - batch.meter.bar_steps - 1)
-    body = {name: values[:, until] for name, values in running.items()}
-    return body | {name: running[whole] - body[whole] for name, whole in LAST_BAR_TRAITS.items()}
+    body = {
+        name: each.take(until, axis=1)
+        for name, each in running.items()
+        if not name.removeprefix("root_of_").startswith(_OF_EVERY_BAR)
+    }
+    last = {name: running[whole] - running[whole].take(until, axis=1) for name, whole in LAST_BAR_TRAITS.items()}
+    return running | body | last

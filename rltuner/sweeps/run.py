@@ -30,7 +30,9 @@ from rltuner.tuning.layers import Defaults
 SWEEP_FORMAT = 2
 _MARKER = "sweep.json"
 _REPORTED = 6
-_FORMAT_1_DEFAULTS = Defaults(format_1.FORMAT_1_PRESET, format_1.FORMAT_1_ALGORITHM, format_1.FORMAT_1_LIKE_ALGORITHM)
+_FORMAT_1_DEFAULTS = Defaults(
+    format_1.FORMAT_1_PRESET, format_1.FORMAT_1_ALGORITHM, format_1.FORMAT_1_LIKE_ALGORITHM, format_1.NOT_IN_FORMAT_1
+)
 
 
 def sweep(

@@ -34,6 +34,7 @@ class Defaults:
     preset: str = Settings.preset
     algorithm: str = Settings.algorithm
     like_algorithm: str = "ppo"  # it moves the whole LSTM, which goes further toward tunes unlike the prior's
+    without: tuple[tuple[str, Any], ...] = ()  # what shipped presets now set for one algorithm, and once did not
 
 
 def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[RuleSet, dict[str, Any]]:
@@ -72,7 +73,12 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], de
     flat |= checked_settings(suggested, algorithm=algorithm)
     flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
     flat |= {"prior": parse_style(named["style"]).model} if named.get("style") is not None else {}
-    flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
+    own = {
+        name: value
+        for name, value in rules.settings.get(algorithm, {}).items()
+        if (name, value) not in defaults.without
+    }
+    flat |= rules.common_settings | own | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 
 
@@ -95,3 +101,11 @@ def warn_of_ignored(given: dict[str, Any], flat: dict[str, Any], rules: RuleSet)
             warn(f"{name} (--{name.replace('_', '-')}) is ignored unless {other} is {value}")
     if given.get("stop_at_targets") and not rules.targets:
         warn(f"stop_at_targets (--stop-at-targets) is ignored, since the preset {rules.name} has no targets")
+
+
+def warn_of_idle(given: dict[str, Any], rules: RuleSet, references: dict[str, Any]) -> None:
+    """Settings of the reward terms that this run turns out not to have."""
+    if "damping" in given and "likeness" not in references:
+        warn("damping (--damping) is ignored, since the run has no tunes to be like")
+    if "multiplier_rate" in given and not (references or rules.targets):
+        warn("multiplier_rate (--multiplier-rate) is ignored, since the run has no targets, and no tunes to be like")

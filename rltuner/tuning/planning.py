@@ -1,7 +1,7 @@
 """From what a user asked for to the plan of a new run, and its model at step 0."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from rltuner.rewards.term import Task
 from rltuner.rewards.trait_groups import measure_groups
 from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, split_settings
-from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, sized_for, warn_of_ignored
+from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, sized_for, warn_of_idle, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
 from rltuner.tuning.staying_real import real_likeness
@@ -33,48 +33,62 @@ _MOST_ROUND_STEPS = 2_000_000
 _LIKE_BARS = 8
 
 
+class Start(NamedTuple):
+    task: Task
+    prior: NoteRNN
+    source: NoteRNN | None  # where its weights are not the prior's
+
+
 def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = None) -> tuple[Plan, NoteRNN]:
-    given, defaults = request.settings, defaults or Defaults()
-    source = load(given["start_from"]) if "start_from" in given else request.source
-    given = with_voice(given, request.rules, source)
+    task, prior, source = new_task(request, progress, defaults or Defaults())
+    if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
+        raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
+    digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
+    if isinstance(task.settings.algorithm, OwnAlgorithm):
+        digests["algorithm"] = task.settings.algorithm.digest
+    plan = Plan(dataclasses.replace(task, rules=task.rules.told_apart(task.frame)), digests)
+    _check_sizes(plan)
+    return plan, _first_model(plan, prior, source)
+
+
+def new_task(request: RunRequest, progress: bool, defaults: Defaults, prior: NoteRNN | None = None) -> Start:
+    """What is paid, for a run and for the Gymnasium environment alike. `prior` is one that is already open."""
+    source = load(request.settings["start_from"]) if "start_from" in request.settings else request.source
+    given = with_voice(request.settings, request.rules, source)
     rules, inherited = rules_and_inheritance(dataclasses.replace(request, settings=given, source=source), defaults)
     flat = layered(given, rules, inherited, defaults)
     warn_of_ignored(given, flat, rules)
     settings, options = split_settings(flat)
 
-    keeps_prior = source is not None and "prior" not in given
-    prior = source.prior if source and keeps_prior else load_prior(settings.prior, settings.voice)
-    if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
-        raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
-    frame, references = frame_for(settings, (source or prior).frame), {}
+    is_chosen = bool(prior or source or settings.style) or any(
+        "prior" in each for each in (given, *rules.settings.values())
+    )
+    if source and "prior" not in given:
+        prior, flat = source.prior, flat | {"prior": source.prior.name}
+    prior = prior or load_prior(settings.prior, settings.voice)
     if settings.style is not None and (doubt := style_doubt(prior, parse_style(settings.style))):
         warn(doubt)
+    frame, references = frame_for(settings, (source or prior).frame), {}
     if source and "like" in inherited:
         references = _inherited_likeness(source, settings, frame, progress)
     elif settings.like is not None:
-        passages = passages_like(settings, frame.meter, progress)
-        references = likeness_of(passages, settings)
+        passages = _passages_like(settings, frame.meter, progress)
+        references = _likeness_of(passages, settings)
         commonest = Frame.from_json(references["likeness"][0]["frame"])
         frame = frame_for(settings, dataclasses.replace(commonest, style=frame.style))
-        if not (source or settings.style) and not any("prior" in layer for layer in (given, *rules.settings.values())):
-            prior, keeps_prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True)), True
+        if not is_chosen:
+            prior = nearest_prior(strains_of(passages, MEASURED_BARS, keep_short=True))
+            flat |= {"prior": prior.name}
     references |= real_likeness(flat, given, rules, prior, frame)
     if is_rated(options):
         known = request.references if is_rated(given) else source.provenance.references if source else {}
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
-    settings, options = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
-    if keeps_prior:
-        settings = dataclasses.replace(settings, prior=prior.name)
-
-    digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
-    if isinstance(settings.algorithm, OwnAlgorithm):
-        digests["algorithm"] = settings.algorithm.digest
-    plan = Plan(Task(settings, options, rules.for_frame(frame).told_apart(frame), frame, references), digests)
-    _check_sizes(plan)
-    return plan, _first_model(plan, prior, source)
+    warn_of_idle(given, rules, references)
+    sized = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
+    return Start(Task(*sized, rules.for_frame(frame), frame, references), prior, source)
 
 
-def passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Strain]:
+def _passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Strain]:
     """Those of `like`'s tunes; if a metre was named, those in it."""
     passages = all_passages(read_showing_progress([settings.like or ""], None, progress).entries)
     if settings.meter and not (passages := [passage for passage in passages if passage.meter == meter]):
@@ -82,7 +96,7 @@ def passages_like(settings: Settings, meter: Meter, progress: bool) -> list[Stra
     return passages
 
 
-def likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
+def _likeness_of(passages: list[Strain], settings: Settings) -> dict[str, Any]:
     # Only a steering network recalls its own figures, which the finer traits are about.
     broadly, finely = settings.bars is None, algorithm_class(settings.algorithm).steers
     return {"likeness": measure_groups(passages, settings.bars or _LIKE_BARS, broadly, finely)}
@@ -93,7 +107,7 @@ def _inherited_likeness(source: NoteRNN, settings: Settings, frame: Frame, progr
     if "likeness" in (stored := source.provenance.references):
         return {"likeness": stored["likeness"]}
     if as_path(settings.like or "").exists():
-        return likeness_of(passages_like(settings, frame.meter, progress), settings)
+        return _likeness_of(_passages_like(settings, frame.meter, progress), settings)
     warn(
         f"{source.name} was tuned like {settings.like}, which is not here, so nothing holds the new run to those "
         "tunes; name them with --like, or name a --preset"
@@ -120,7 +134,8 @@ def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
     if algorithm.adds_prior and not source:
         network, adds_prior = network.lstm.silenced(), True
     elif algorithm.steers and not isinstance(network, Steered):
-        network = Steered.on(network, rng, counts=not frame.voice)  # a voice must suit tunes of any length
+        counts = not (frame.voice or frame.style)  # a voice and a style must suit pieces of any length and form
+        network = Steered.on(network, rng, counts, frame.steps)
     if settings.add_inputs:
         network = network.with_features(inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES, rng)
     if not source or source.provenance.algorithm != settings.algorithm:

@@ -1,5 +1,7 @@
 """What algorithms that learn values from a replay have in common: its size, a target network, and exploring."""
 
+import itertools
+
 import numpy as np
 
 from rltuner.backend import losses
@@ -21,6 +23,12 @@ def mixed_with_random(chosen: Behaviour, share: float) -> Behaviour:
         return (1 - share) * own / own.sum(axis=0) + share / EVENT_COUNT
 
     return weights
+
+
+def starting_with(first: Behaviour, later: Behaviour) -> Behaviour:
+    """For one round: `first` draws each melody's first event."""
+    behaviours = itertools.chain([first], itertools.repeat(later))
+    return lambda log_policy: next(behaviours)(log_policy)
 
 
 class ValueLearning(Algorithm):
@@ -53,6 +61,9 @@ class ValueLearning(Algorithm):
     epsilon_end: float = option(
         0.01, "epsilon: the share after decay_steps", least=0, most=1, needs=("exploration", "epsilon")
     )
+    opening_temperature: float | None = option(
+        None, "explore each melody's first event at this temperature throughout; like the rest if not given", above=0
+    )
 
     def exploration_rate(self, step: int) -> float:
         """The temperature, or epsilon."""
@@ -61,7 +72,8 @@ class ValueLearning(Algorithm):
         return scheduled(self.temperature_start, self.temperature_end, step, self.settings)
 
     def explore(self, rate: float, rng: np.random.Generator) -> Behaviour:
-        return at_temperature(rate) if self.exploration == "boltzmann" else mixed_with_random(at_temperature(0), rate)
+        usual = at_temperature(rate) if self.exploration == "boltzmann" else mixed_with_random(at_temperature(0), rate)
+        return starting_with(at_temperature(self.opening_temperature), usual) if self.opening_temperature else usual
 
     def experience(self, episodes: Episodes) -> NamedArrays:
         reward = episodes.reward + self.settings.prior_weight * episodes.log_prior

@@ -12,9 +12,9 @@ import numpy as np
 from rltuner.model.plans import usual_contexts
 from rltuner.music.arrays import Array, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
-from rltuner.rewards.rules.batch import Batch, increments
+from rltuner.rewards.rules.batch import Batch, contexts_of, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
-from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, moments_of, stacked_traits
+from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, stacked_traits, weighted_moments
 from rltuner.rewards.traits import TYPICALITY
 from rltuner.settings.declare import setting
 
@@ -22,6 +22,7 @@ _OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
 _MOST_MULTIPLIER = 3.0
 _CEILINGS = np.array([[1.0], [1.0], [0.0]])  # by moment: nothing pushes an excess up
 _COVARIANCE_RATE = 0.05
+_LATELY_RATE = 0.25
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error, of the run's own frame
 _FAR_STEP = 0.3
@@ -37,6 +38,9 @@ class Likeness(RewardTerm):
     stay_real: bool | None = setting(
         None, "match the statistics of the tunes that folk or song learned from; the natural preset sets it"
     )
+    damping: float | None = setting(
+        None, "how much a recent error adds to the weights found for like and stay_real, so they swing less", least=0
+    )
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -44,6 +48,7 @@ class Likeness(RewardTerm):
         self._multipliers = np.zeros((1 + len(self._groups), *self._groups[0].real.shape))  # the shared part last
         self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
         self._is_far = False
+        self._lately = np.zeros_like(self._multipliers[:-1])  # what `damping` adds to them
 
     @classmethod
     def is_wanted(cls, task: Task) -> bool:
@@ -51,7 +56,13 @@ class Likeness(RewardTerm):
 
     def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
         settings = self.task.settings
-        if settings.like is None or settings.key or settings.scale or settings.chords:
+        if settings.like is None:  # there are several groups only where all of a model's styles are practised
+            return (
+                usual_contexts(self._groups[rng.integers(len(self._groups))].frame, count, rng)
+                if self._groups[1:]
+                else None
+            )
+        if settings.key or settings.scale or settings.chords:
             return None
         shares = np.array([group.share for group in self._groups])
         index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
@@ -60,9 +71,16 @@ class Likeness(RewardTerm):
     def _nearest_group(self, batch: Batch, log_prior: ByMelodyStep | None = None) -> tuple[int, Group, Array]:
         """Its index, the group, and the batch's running traits [traits, batch, steps]."""
 
+        style = contexts_of(batch).kinds[0].frame.style
+
         def distance(index: int) -> tuple[bool, ...]:
             own = self._groups[index].frame
-            return own.steps != batch.length, own.meter != batch.meter, own.key.mode != batch.key.mode
+            return (
+                own.style != style,
+                own.steps != batch.length,
+                own.meter != batch.meter,
+                own.key.mode != batch.key.mode,
+            )
 
         index = min(range(len(self._groups)), key=distance)
         group = self._groups[index]
@@ -80,9 +98,10 @@ class Likeness(RewardTerm):
         usual, steps = running.mean(axis=1, keepdims=True), running.shape[2]
         progress = (np.arange(1, steps + 1) / steps).astype(np.float32)
         drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
-        moments = moments_of((running - usual + drift) / group.spread[:, None, None])
-        multipliers = (self._multipliers[index] + self._multipliers[-1]).astype(np.float32)
-        return increments(np.tensordot(multipliers, moments, 2))
+        z = running + (drift - usual)
+        z /= group.spread[:, None, None]
+        multipliers = (self._multipliers[index] + self._multipliers[-1] + self._lately[index]).astype(np.float32)
+        return increments(weighted_moments(z, multipliers))
 
     def update(self, played: Played, pace: float) -> None:
         index, group, running = self._nearest_group(played.batch, played.log_prior)
@@ -92,8 +111,12 @@ class Likeness(RewardTerm):
         if index == 0:
             self._is_far = _root_mean_square(errors) > _FAR
         error, say = np.clip(errors, -1, _CEILINGS), min(1.0, group.strains / (4 * ENOUGH_STRAINS))
-        own += pace * self._step(error - own * group.tolerance)
+        step = self._step(error - own * group.tolerance)
+        own += pace * step
         shared += pace * self._step(say * error - shared * self._groups[0].tolerance)
+        if damping := self.task.options.get("damping"):
+            lately = self._lately[index]
+            lately += _LATELY_RATE * (damping * step - lately)
         np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
 
     def _step(self, error: Array) -> Array:
@@ -109,10 +132,12 @@ class Likeness(RewardTerm):
         return {
             "likeness_multipliers": self._multipliers,
             "likeness_covariance": self._covariance,
+            "likeness_lately": self._lately,
             "likeness_is_far": np.array(self._is_far),
         }
 
     def load_state(self, state: NamedArrays) -> None:
         self._multipliers = state["likeness_multipliers"].copy()
         self._covariance = state["likeness_covariance"].copy()
+        self._lately = state.get("likeness_lately", self._lately).copy()
         self._is_far = bool(state["likeness_is_far"])
