@@ -2,7 +2,7 @@
 
 Only a third of the real strains end on the tonic, since most lead on into the next. A classifier that sees the last
 note therefore scores at least 0.8 against melodies that end well, however real they are otherwise. So the plain AUC
-is shown, and the bounds are checked on the three that do not look at the last note's pitch alone.
+is shown, and the bounds are checked on those that do not look at the last note's pitch alone.
 """
 
 import argparse
@@ -23,8 +23,11 @@ from rltuner.analysis.realism import COPIED_NOTES, RealTunes, classifier_auc, lo
 from rltuner.api.model import rnn_of
 from rltuner.api.rules import rule_set_of
 from rltuner.corpus.collection import read_corpus
+from rltuner.model.sampling import sample
+from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 from rltuner.rewards.rules.batch import plain_batch
+from rltuner.rewards.rules.musical import cadence
 from rltuner.rewards.traits import running_traits
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.tuning import Settings
@@ -41,6 +44,7 @@ LABELS = {
     "seven_bars": "The same, on the first seven bars",
     "ending_alike": "The same, of those that end on the tonic",
     "second": "AUC by the second features, all eight bars",
+    "closing": "The same, of only the samples that close",
     "tonic": "End on the tonic",
     "few_bars": "Three or fewer different bars",
     "copied": f"Share {COPIED_NOTES} notes with a real tune",
@@ -49,7 +53,7 @@ LABELS = {
     "seconds": "Seconds",
     "megabytes": "Peak MB",
 }
-BOUNDED_AUCS, SHARES = ("seven_bars", "ending_alike", "second"), ("tonic", "few_bars", "copied")
+BOUNDED_AUCS, SHARES = ("seven_bars", "ending_alike", "second", "closing"), ("tonic", "few_bars", "copied")
 LIMITS = {"few_bars": 0.06, "copied": 0.01, "seconds": 120, "megabytes": 1000}
 LEAST_TONIC = 0.95
 
@@ -79,6 +83,15 @@ def measured(model, temperature=1.0):
     return measure(rnn_of(model), FRAME, yardstick, COUNT, 1000, rates=(), temperature=temperature)
 
 
+def closing_samples(model):
+    """COUNT that end as the default reward asks: on the tonic, through the last beat."""
+    kept, rng = [], np.random.default_rng(1001)
+    while len(kept) < COUNT:
+        batch = plain_batch(sample(rnn_of(model), Contexts.alike(FRAME, 512), rng).events, FRAME)
+        kept += list(batch.events[cadence(batch).sum(axis=1) == 1])
+    return np.array(kept[:COUNT])
+
+
 def figures_of(model):
     found, real = measured(model), real_tunes()
     events, seven = found.events.astype(np.int64), 7 * FRAME.meter.bar_steps
@@ -88,6 +101,7 @@ def figures_of(model):
         "seven_bars": auc(own_features, real.events[:, :seven], real.tunes, events[:, :seven]),
         "ending_alike": auc(own_features, real.events[closed], real.tunes[closed], events[ends_on_tonic(events)]),
         "second": auc(second_features, real.events, real.tunes, events),
+        "closing": auc(second_features, real.events, real.tunes, closing_samples(model)),
         "tonic": ends_on_tonic(events).mean(),
         "few_bars": np.mean([len(np.unique(row.reshape(FRAME.bars, -1), axis=0)) <= 3 for row in events]),
         "copied": np.mean(longest_shared(events, real.whole) >= COPIED_NOTES),
@@ -129,7 +143,7 @@ def misses(results, best_cooled):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", default=list(RUNS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102, 103], help="only `default` uses them all")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[201, 202, 203], help="only `default` uses them all")
     parser.add_argument("--keep", type=Path, help="a folder for the runs and their figures, which a later call reuses")
     arguments = parser.parse_args()
     wanted = [(name, seed) for name in arguments.runs for seed in arguments.seeds[: None if name == "default" else 1]]

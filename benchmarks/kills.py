@@ -3,7 +3,7 @@
     python benchmarks/kills.py [KILLS]
 
 Each trainer is forked from one process that has already imported TensorFlow, and is killed at a random time after its
-first round or, one time in five, after its start. Needs POSIX.
+third round or, one time in five, after its start. Needs POSIX.
 """
 
 import os
@@ -22,8 +22,9 @@ import rltuner
 
 PRIOR = Path(__file__).resolve().parents[1] / "tests" / "stored" / "format-1" / "prior.safetensors"
 SMALL = {"bars": 1, "round_melodies": 8, "update_melodies": 4, "eval_melodies": 8, "eval_every": 1024}
-SMALL |= {"checkpoint_every": 256, "decay_steps": 50_000}
+SMALL |= {"checkpoint_every": 256, "warmup_steps": 128, "decay_steps": 50_000}
 LONGEST_LIFE_SECONDS, LAST_STEPS = 0.4, 1024
+TRACED_ROUNDS = 3  # a kill before these would nearly always land in TensorFlow's tracing
 
 
 def kinds():
@@ -41,7 +42,7 @@ def kinds():
 
 
 def train(folder, settings, steps, life=None, from_start=False):
-    """In a process of its own, which is killed `life` seconds after its first round, or its start."""
+    """In a process of its own, which is killed `life` seconds after its third round, or its start."""
     heard, tell = os.pipe()
     if not (child := os.fork()):
         try:
@@ -53,7 +54,7 @@ def train(folder, settings, steps, life=None, from_start=False):
         os._exit(0)
     os.close(tell)
     if life is not None:
-        if not from_start:
+        for _ in range(0 if from_start else TRACED_ROUNDS):
             os.read(heard, 1)
         time.sleep(life)
         os.kill(child, signal.SIGKILL)

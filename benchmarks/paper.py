@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("columns", nargs="*", default=list(COLUMNS))
     parser.add_argument("--count", type=int, default=100_000)
-    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(201, 209)))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(301, 309)))
     parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)

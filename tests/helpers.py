@@ -22,6 +22,7 @@ from rltuner.tuning.planning import new_plan
 QUICK = {
     "bars": 1,
     "round_melodies": 8,
+    "round_updates": 2,
     "update_melodies": 4,
     "warmup_steps": 128,
     "replay_steps": 400,

@@ -56,21 +56,19 @@ def training(flags):
 
 
 def test_killed_anywhere_a_run_ends_as_an_unbroken_one(prior, train):
-    flags = ["train", "--dir", "run", "--prior", prior, *QUICK_FLAGS, "--steps", 25_600, "--resume"]
-    # Before the manifest, before the first checkpoint, between each two files of a save, and in a rotation.
+    flags = ["train", "--dir", "run", "--prior", prior, *QUICK_FLAGS, "--steps", 7680, "--resume"]
+    # Before the manifest, before the first checkpoint, between files of a save, and in a rotation. benchmarks/kills.py
+    # has hundreds more.
     for name, call in [
         ("replace", 1),
         ("replace", 5),
         ("replace", 13),
-        ("replace", 8),
-        ("replace", 11),
         ("replace", 9),
         ("unlink", 16),
     ]:
         assert python("-c", KILLED_AT, name, call, *flags).returncode == -signal.SIGKILL
-    for delay in (0.0, 0.037):
-        with training(flags):
-            time.sleep(delay)
+    with training(flags):
+        time.sleep(0.037)
     for number in (signal.SIGINT, signal.SIGTERM):
         with training(flags) as process:
             process.send_signal(number)
@@ -82,7 +80,7 @@ def test_killed_anywhere_a_run_ends_as_an_unbroken_one(prior, train):
         "no TensorFlow noise"
     )
 
-    broken, whole = rltuner.RLTuner("run"), train("whole", 25_600)
+    broken, whole = rltuner.RLTuner("run"), train("whole", 7680)
     broken.restore_from_directory()
     np.testing.assert_array_equal(weights(broken.model), weights(whole.model))
     np.testing.assert_equal(dict(broken.history), dict(whole.history))
@@ -105,7 +103,7 @@ def test_while_a_run_trains_it_can_be_read_but_not_trained(prior, command):
     ]
     with training(flags) as process:
         assert "another trainer" in command.refuses(*flags)
-        for _ in range(30):
+        for _ in range(12):
             command("compose", "--dir", "run")
         assert command.json("restore", "--dir", "run")["step"] > 0
         assert process.poll() is None

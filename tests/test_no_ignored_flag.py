@@ -15,11 +15,37 @@ TWO_VOICES = "V:1\nE2DC D2EF|G2FE D4|E2G2 c2BA|G2FD C4|\nV:2\nC,4 B,,4|G,,4 G,4|
 BOOK = f"X:1\nM:4/4\nL:1/8\nK:C\n{TWO_VOICES}\nX:2\nM:4/4\nL:1/4\nK:G\nGABc|d2BG|A2F2|G4|\n"
 # For each setting, a value that no mode below has. A new setting fails here until it is given one.
 OTHER_VALUES = {
-    **dict(count=3, seed=5, key="E minor", scale="C D Eb G A", meter="3/4", bars=5, temperature=1.7, tempo=77),
-    **dict(instrument="flute", range="G4-E5", chords="Dm G7 Em Am", end_on_tonic=False, part="2", keep_bars="1"),
-    **dict(keep_notes="2-3", continuation_only=True, best_of=4, style="hymn", form="AA", pickup=True, swing=True),
-    **dict(loop=True, title="Mine", max_leap=2, lengths="2,4", density="sparse", vary=0.9, keep_rhythm=True),
-    **dict(voices="alto", c=0.1, tune=2),
+    "count": 3,
+    "seed": 5,
+    "key": "E minor",
+    "scale": "C D Eb G A",
+    "meter": "3/4",
+    "bars": 5,
+    "temperature": 1.7,
+    "tempo": 77,
+    "instrument": "flute",
+    "range": "G4-E5",
+    "chords": "Dm G7 Em Am",
+    "end_on_tonic": False,
+    "part": "2",
+    "keep_bars": "1",
+    "keep_notes": "2-3",
+    "continuation_only": True,
+    "best_of": 4,
+    "style": "hymn",
+    "form": "AA",
+    "pickup": True,
+    "swing": True,
+    "loop": True,
+    "title": "Mine",
+    "max_leap": 2,
+    "lengths": "2,4",
+    "density": "sparse",
+    "vary": 0.9,
+    "keep_rhythm": True,
+    "voices": "alto",
+    "c": 0.1,
+    "tune": 2,
 }
 COMPOSING_MODES = {
     "plain": {"bars": 2},
@@ -83,8 +109,17 @@ def test_evaluate(kind, prior, trained_once):
 @pytest.mark.parametrize("start", ["scratch", "a model"])
 def test_pretrain(start, prior, tmp_path_factory):
     tunes = write_tunes("tunes", walking_tunes(10, bars=4))
-    others = dict(start_from="song", part="2", seed=5, epochs=1, held_out=0.3, layers=1, units=6, plain_inputs=True)
-    others |= dict(dropout=0.5, weight_decay=0.9, learning_rate=0.001, batch_steps=256, meter="3/4")
+    others = {
+        "start_from": "song",
+        "part": "2",
+        "seed": 5,
+        "epochs": 1,
+        "held_out": 0.3,
+        "layers": 1,
+        "units": 6,
+        "plain_inputs": True,
+    }
+    others |= {"dropout": 0.5, "weight_decay": 0.9, "learning_rate": 0.001, "batch_steps": 256, "meter": "3/4"}
 
     def learned(**asked):
         done = rltuner.pretrain(tunes, tmp_path_factory.mktemp("out") / "model.safetensors", progress=False, **asked)

@@ -1,18 +1,23 @@
 """The shipped styles, as a user meets them."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from helpers import QUICK, planned
 
 import rltuner
+from rltuner.composing.faithfulness import most_faithful
+from rltuner.model.character import character_of
 from rltuner.model.file import SHIPPED_DIRECTORY
 from rltuner.model.plans import plan_pieces
 from rltuner.model.sampling import sample
 from rltuner.music.cadences import closes
-from rltuner.music.context import Context
+from rltuner.music.context import Context, Contexts
 from rltuner.music.events import decode
 from rltuner.music.frame import Frame
 from rltuner.music.styles import STYLES
+from rltuner.rewards.objective import Objective
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
@@ -23,7 +28,7 @@ def test_a_style_brings_its_own_ways_and_closes(style):
         assert melody.length_steps == style.bars * style.meter.bar_steps
         assert "".join(name for name, _, _ in melody.form) == style.form
         assert melody.notes[-1][0] % 12 == melody.key.tonic
-    assert sum(closes(np.array(melody.events), style.meter) for melody in melodies) >= 3  # the rate is a benchmark's
+        assert closes(np.array(melody.events), style.meter)
     assert len({tuple(melody.events) for melody in melodies}) == 4
 
 
@@ -33,6 +38,9 @@ def test_reels_repeat_rise_and_have_triplets():
     assert (parts[:, 0, :96] == parts[:, 1, :96]).all() and (parts[:, 2, :96] == parts[:, 3, :96]).all()
     heights = np.ma.masked_less(parts, 2).mean(axis=2)
     assert (heights[:, 2] > heights[:, 0]).sum() >= 17
+    is_struck = parts > 1
+    dotted = is_struck[..., ::4] & ~is_struck[..., 1::4] & ~is_struck[..., 2::4] & is_struck[..., 3::4]
+    assert (dotted.mean(axis=(1, 2)) > 0.2).sum() <= 1, "these are hornpipes"
     assert 6 <= sum(bool(melody.triplets) for melody in melodies) <= 22
 
 
@@ -70,6 +78,24 @@ def test_a_style_chooses_a_runs_prior_and_frame():
     assert planned(style="hymn", bars=8, key="G")[0].task.frame == Frame(style="hymn").changed("G")
     with pytest.raises(rltuner.RLTunerError, match="did you mean 'reel'"):
         planned(style="real")
+
+
+def test_a_model_of_styles_practises_them_all_unless_one_is_named():
+    def practised(**settings):
+        objective = Objective(planned(prior="song-styles", **settings)[0].task)
+        return {objective.draw_contexts(1, np.random.default_rng(seed)).frame.style for seed in range(30)}
+
+    assert practised() == {"waltz", "hymn", "song", "standard", "baroque"} and practised(style="hymn") == {"hymn"}
+
+
+def test_of_several_tries_the_one_nearest_its_plan_is_kept():
+    (plan,) = plan_pieces(Context(Frame(steps=64), style="reel"), 1, np.random.default_rng(0), "A").kinds
+    quarters, eighths = np.tile([14, 0, 0, 0, 16, 0, 0, 0], 8), np.tile([14, 0, 16, 0], 16)
+    plan = dataclasses.replace(plan, form=(plan.form[0]._replace(character=character_of(eighths, plan.frame)),))
+    assert most_faithful(np.array([quarters, eighths, eighths, quarters]), Contexts.alike(plan, 4), 2).tolist() == [
+        1,
+        2,
+    ]
 
 
 def test_a_run_in_a_style_composes_in_it(command):

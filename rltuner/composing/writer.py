@@ -1,6 +1,5 @@
 """Drawing melodies for a brief: plain samples where it asks for nothing more, and guided ones where it does."""
 
-import copy
 import dataclasses
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from rltuner.composing import endings, leanings
 from rltuner.composing.brief import Brief
 from rltuner.composing.demands import reach_of
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
+from rltuner.composing.faithfulness import most_faithful, repeated
 from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, go_on_guided, sample_guided
 from rltuner.composing.limits import Reach
 from rltuner.composing.palette import Palette, palette, scale_under
@@ -22,14 +22,15 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import plan_pieces
 from rltuner.model.sampling import at_temperature, in_chunks, sample
 from rltuner.music import cadences
-from rltuner.music.arrays import ByMelodyStep, ByStep
+from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import FIRST_PITCH, encode
 from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
-_MENDING_DRAFTS = 12
+_MENDING_DRAFTS, _MENDINGS = 12, 3
+_TRIES = 3  # at each plan
 _PILOTS, _PILOT_STEPS = 24, 96
 _PACE_NOTES = 8
 _NARROW_SEMITONES = 14
@@ -45,7 +46,7 @@ class Take(NamedTuple):
 
 
 class Writer:
-    """`finishes` gives a cadence to plain samples that lack one."""
+    """`finishes` gives a cadence to plain samples that lack one, and has several tries at a piece with a plan."""
 
     def __init__(self, model: NoteRNN, brief: Brief, finishes: bool) -> None:
         self.model, self.brief = model, brief
@@ -65,6 +66,8 @@ class Writer:
             or request.density not in (None, "normal")
         )
         self.is_guided = is_steered or bool(request.end_on_tonic or request.pickup or brief.blank.loop)
+        self._has_character = not (brief.primer or self._is_confined)
+        self._tries = _TRIES if finishes and self._hears_form and self._has_character else 1
         should_close = self.is_guided or self._is_planned or finishes
         has_own_ending = brief.blank.loop or brief.keeps_ending
         self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
@@ -73,9 +76,11 @@ class Writer:
         steps = self.brief.frame.steps
         if self.is_guided:
             _ = self._reach, self._leanings  # once, and not in every thread
-            chunks = in_chunks(self._guided_takes, count, steps + (steps - self._parting) * self._drafts // 2, seed)
+            chunks = in_chunks(
+                self._guided_takes, count, self._tries * (steps + (steps - self._parting) * self._drafts // 2), seed
+            )
         else:
-            chunks = in_chunks(self._plain_takes, count, steps, seed)
+            chunks = in_chunks(self._plain_takes, count, self._tries * steps, seed)
         return [take for chunk in chunks for take in chunk]
 
     def as_heard(self, events: ByMelodyStep) -> ByMelodyStep:
@@ -93,25 +98,30 @@ class Writer:
 
     def _plain_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
         """A sample that lacks a wanted cadence gets a new last bar or so. One out of range is written afresh."""
-        brief, frame, contexts = self.brief, self.brief.frame, self._contexts(count, rng)
+        brief, frame, contexts = self.brief, self.brief.frame, repeated(self._contexts(count, rng), self._tries)
         temperature, span = brief.request.temperature, brief.span or (0, 127)
         parting, paused = max(frame.steps - frame.meter.bar_steps * 3 // 2, 0), list[Decoder]()
 
         def pause(step: int, decoder: Decoder) -> None:
             if step == parting and self._closes:
-                paused.append(copy.deepcopy(decoder))
+                paused.append(decoder.forked())
 
-        events = sample(self.model, contexts, rng, at_temperature(temperature), before_step=pause).events
-        is_open = np.array([self._closes and not cadences.closes(row, frame.meter) for row in events])
-        shifts = [fitting_shift(row, [brief.shift], span) for row in events]
+        def are_open() -> ByMelody:
+            return np.array([self._closes and not cadences.closes(row, frame.meter) for row in events])
+
+        tried = sample(self.model, contexts, rng, at_temperature(temperature), before_step=pause).events
+        kept = most_faithful(tried, contexts, self._tries)
+        events, contexts = tried[kept], contexts.select(kept)
+        is_open, shifts = are_open(), [fitting_shift(row, [brief.shift], span) for row in events]
         # A new ending keeps to the span in one octave only, so the rest must fit there too.
         is_unfit = np.array([each is None or (opens and each != brief.shift) for each, opens in zip(shifts, is_open)])
         if (is_open | is_unfit).any():
             guide = Guide(self._reach, self._palettes, parting, _MENDING_DRAFTS, self._leanings)
             rngs = np.array(rng.spawn(count))
-            if len(rows := np.flatnonzero(is_open & ~is_unfit)):
-                paused[0].select(rows)
-                events[rows] = go_on_guided(paused[0], events[rows, :parting], list(rngs[rows]), guide, temperature)
+            for _ in range(_MENDINGS):
+                if len(rows := np.flatnonzero(are_open() & ~is_unfit)):
+                    decoder = paused[0].forked(kept[rows])
+                    events[rows] = go_on_guided(decoder, events[rows, :parting], list(rngs[rows]), guide, temperature)
             if len(rows := np.flatnonzero(is_unfit)):
                 events[rows] = sample_guided(self.model, contexts.select(rows), list(rngs[rows]), guide, temperature)
         return [self._take(events[row], contexts[row]) for row in range(count)]
@@ -127,11 +137,12 @@ class Writer:
         return Take(events, context, brief.shift if shift is None else shift)
 
     def _guided_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
-        brief, contexts, rngs = self.brief, self._contexts(count, rng), rng.spawn(count)
+        brief, contexts = self.brief, repeated(self._contexts(count, rng), self._tries)
+        rngs = rng.spawn(len(contexts))
         steps, leaning, wishes = brief.frame.steps, list(self._leanings), list[Wish]()
         sources = contexts.per_row(lambda context: context.repeated_steps(steps))
         if self.original is not None and brief.request.form is None:
-            sources = np.tile(repeats_in(self.original, brief), (count, 1))
+            sources = np.tile(repeats_in(self.original, brief), (len(contexts), 1))
         if (sources >= 0).any():
             repeats = Repeats(sources, brief)
             leaning.append(repeats.lean)
@@ -145,7 +156,7 @@ class Writer:
         is_timing_free = not (brief.lengths or brief.request.keep_rhythm)
         guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
         events = sample_guided(self.model, self._as_told(contexts), rngs, guide, brief.request.temperature)
-        return [self._take(events[row], contexts[row]) for row in range(count)]
+        return [self._take(events[row], contexts[row]) for row in most_faithful(events, contexts, self._tries)]
 
     def _contexts(self, count: int, rng: np.random.Generator) -> Contexts:
         brief, request = self.brief, self.brief.request
@@ -157,7 +168,7 @@ class Writer:
             rng.spawn(1)[0],
             request.form,
             closes=self._closes and endings.finals(brief)[0] == brief.blank.key.tonic,
-            with_character=not (brief.primer or self._is_confined),
+            with_character=self._has_character,
             density=request.density or (None if brief.context.style or brief.primer else "normal"),
         )
         if self.original is None or request.form is not None:
@@ -190,7 +201,7 @@ class Writer:
 
     @property
     def _drafts(self) -> int:
-        return drafts_for(self.brief.frame.steps - self._parting)
+        return drafts_for(self._tries**2 * (self.brief.frame.steps - self._parting))
 
     @cached_property
     def _leanings(self) -> list[Leaning]:

@@ -1,5 +1,6 @@
 """Running a model along a batch of melodies, in NumPy."""
 
+import copy
 import dataclasses
 from typing import NamedTuple
 
@@ -60,7 +61,12 @@ class Decoder:
                 normalised[network] = log_softmax(found[network][0])
             return normalised[network]
 
+        # Where a form dictates every melody's event, a steering with no memory of its own has nothing to add.
+        is_dictated = self._prior is None and self._struck is not None and self._inputs.now[REPEATED].all()
         for steered, steering in self._steerings.items():
+            if is_dictated and not steered.layout.counts:
+                found[steered] = found[steered.lstm]
+                continue
             hidden = self._lstms[steered.lstm].hidden
             found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.lstm))
         (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
@@ -86,6 +92,15 @@ class Decoder:
         bonus[repeated, np.arange(len(repeated))] = _INSISTENCE
         bonus[1 : 1 + FIRST_PITCH, is_struck[self._inputs.kind_of_row]] = -_INSISTENCE
         return bonus[1:]
+
+    def forked(self, rows: Array | None = None) -> "Decoder":
+        """A decoder that goes on by itself, with these melodies or with all."""
+        fork = copy.copy(self)
+        fork._inputs = copy.copy(self._inputs)
+        fork._lstms = {network: copy.copy(state) for network, state in self._lstms.items()}
+        fork._steerings = {network: state.forked() for network, state in self._steerings.items()}
+        fork.select(np.arange(len(self._inputs.kind_of_row)) if rows is None else rows)  # it copies all that changes
+        return fork
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these melodies only."""

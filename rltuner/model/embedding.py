@@ -8,15 +8,18 @@ from rltuner.model import inputs
 from rltuner.music.arrays import Array, ByMelody
 from rltuner.music.context import Contexts
 
+_CACHED_NUMBERS = 100_000  # features are looked up together, as far as their rows stay in the processor's cache
+
 
 class Embedding:
     def __init__(self, tables: Mapping[str, Array], contexts: Contexts, steps: int) -> None:
         """`tables` has each feature's rows. Those that the context decides are added up at once."""
-        self._heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
-        width = next(iter(tables.values())).shape[1]
-        self._planned = np.zeros((steps, len(contexts.kinds), width), dtype=np.float32)
+        heard = {name: table for name, table in tables.items() if name not in inputs.PLANNED}
+        self._names, self._table = list(heard), np.concatenate(list(heard.values()))
+        self._first_rows = np.cumsum([0, *map(len, heard.values())])[:-1, None]
+        self._planned = np.zeros((steps, len(contexts.kinds), self._table.shape[1]), dtype=np.float32)
         planned = {name: table for name, table in tables.items() if name in inputs.PLANNED}
-        for column, kind in enumerate(contexts.kinds):  # one at a time, so that the sum stays in the cache
+        for column, kind in enumerate(contexts.kinds):
             rows = (table.take(inputs.planned(name, steps, kind), axis=0) for name, table in planned.items())
             self._planned[:, column] = sum(rows)
 
@@ -25,7 +28,10 @@ class Embedding:
         embedded = self._planned[heard.step]
         if len(embedded) > 1:
             embedded = embedded[heard.kind_of_row]
-        for number, (name, table) in enumerate(self._heard.items()):
-            rows = table.take(now[name], axis=0)
-            embedded = np.add(embedded, rows, out=embedded if number else rows)
+        rows = np.array([now[name] for name in self._names]) + self._first_rows
+        together = max(1, _CACHED_NUMBERS // (rows.shape[1] * self._table.shape[1]))
+        for first in range(0, len(rows), together):
+            found = self._table.take(rows[first : first + together], axis=0)
+            found[0] += embedded
+            embedded = found.sum(axis=0) if len(found) > 1 else found[0]
         return embedded

@@ -6,7 +6,7 @@ bonus of its choosing to that event's logit, which is how it repeats an earlier 
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -133,6 +133,11 @@ def _sources(name: str, steps: int, context: Context) -> ByStep:
     return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 
+def _stacked_sources(names: list[str], steps: int, kinds: Sequence[Context]) -> Array:
+    sources = np.array([[_sources(name, steps, kind) for kind in kinds] for name in names], dtype=np.int32)
+    return np.ascontiguousarray(np.maximum(sources, -1).reshape(len(names), len(kinds), steps).transpose(2, 0, 1))
+
+
 def _looks_back(name: str) -> bool:
     return name in LAGGED or name in COMING or name in _EARLIER
 
@@ -206,12 +211,12 @@ class RunningInputs:
         # The category of each event, and of `last_pitch`. A last row of zeros stands for "no such step".
         self._played = np.zeros((steps + 1, len(contexts)), dtype=np.int64)
         self._last_pitches = np.zeros((steps + 2, len(contexts)), dtype=np.int8)
-        # For each feature, [steps + 1, kinds].
-        self._sources = {
-            name: np.maximum(np.stack([_sources(name, steps + 1, kind) for kind in kinds], axis=1), -1)
-            for name in wanted
-            if _looks_back(name)
-        }
+        # The features that look back to an event, and to a last pitch: their names, and [steps + 1, names, kinds].
+        looking = [name for name in wanted if _looks_back(name)]
+        self._looking_back = [
+            (names, _stacked_sources(names, steps + 1, kinds))
+            for names in ([name for name in looking if bool(_needs(name)) == of_pitch] for of_pitch in (False, True))
+        ]
         self._planned = {
             need: np.pad(np.stack([planned(need, steps, kind) for kind in kinds], axis=1), ((0, 1), (0, 0)))
             for need in _with_needs(tuple(self._derived))
@@ -222,7 +227,7 @@ class RunningInputs:
             for name in wanted
             if name in voice_inputs.RELATIVE
         }
-        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*self._sources, *RUNNING, *self._echoes)}
+        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*looking, *RUNNING, *self._echoes)}
         if contexts.primers is not None:
             self.now["event"] = contexts.primers + 1
         self._derive()
@@ -249,12 +254,10 @@ class RunningInputs:
             now["highest_pitch"] = np.maximum(now["highest_pitch"], struck)
             lowest = now["lowest_pitch"]
             now["lowest_pitch"] = np.where(lowest * struck, np.minimum(lowest, struck), lowest + struck)
-        for name, sources in self._sources.items():
-            past = self._last_pitches if name in sequence_inputs.EARLIER_PITCHES else self._played
-            if sources.shape[1] == 1:
-                now[name] = past[sources[self.step, 0]]
-            else:
-                now[name] = past[sources[self.step].take(self.kind_of_row), rows]
+        pasts: tuple[Array, Array] = (self._played, self._last_pitches)
+        for (names, sources), past in zip(self._looking_back, pasts):
+            steps = sources[self.step]
+            now.update(zip(names, past[steps[:, 0]] if steps.shape[1] == 1 else past[steps[:, self.kind_of_row], rows]))
         self._derive()
 
     def select(self, rows: Array) -> None:

@@ -161,9 +161,9 @@ class NetworkState:
         head = self._matrices[-1] @ self._buffers[-1]
         if self._layout.pointers:
             # Category 0 is "no such event"; it lands on row -1, which is why the value is taken first.
-            value, columns = head[-1] * VALUE_SCALE, np.arange(head.shape[1])
-            for row, name in enumerate(self._layout.pointers, EVENT_COUNT):
-                head[heard.now[name] - 1, columns] += head[row]
+            value, batch = head[-1] * VALUE_SCALE, head.shape[1]
+            cells = (np.array([heard.now[name] for name in self._layout.pointers]) - 1) * batch + np.arange(batch)
+            np.add.at(head.ravel(), cells.ravel(), head[EVENT_COUNT:-1].flatten())
             return head[:EVENT_COUNT], value
         return head[:EVENT_COUNT], head[-1] * VALUE_SCALE
 

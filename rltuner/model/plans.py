@@ -105,7 +105,8 @@ def _with_copy(
     ends_alike = part.ending == earlier.ending and part.length_steps == earlier.length_steps
     own = round(habits.own_bars(ends_alike, rng) * bar)
     if is_last:
-        own = max(own, bar // 2 + part.end_step - base.frame.steps)  # the earlier playing's last beats led on
+        # The earlier playing's last beats led on. A cadence needs its last beat, and a note to come from.
+        own = max(own, max(bar // 2, meter.beat_lengths[-1] + 1) + part.end_step - base.frame.steps)
     if part.name != earlier.name:
         own = shared
     own = max(min(own, max(bar, shared // bar // 2 * bar)), base.pickup_steps)

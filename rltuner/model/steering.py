@@ -11,6 +11,7 @@ Most rewards depend on how often something has happened. A running sum learns th
 it needs no loop over the steps while learning.
 """
 
+import copy
 import dataclasses
 import itertools
 import math
@@ -211,6 +212,11 @@ class SteeringState:
         pointed = np.bincount(cells.ravel(), outputs[first["pointers"] :].ravel(), (EVENT_COUNT + 1) * batch)
         bonuses += pointed.reshape(-1, batch)[1:].astype(np.float32)  # category 0 is "no such event"
         return bonuses
+
+    def forked(self) -> "SteeringState":
+        fork = copy.copy(self)
+        fork._recall = copy.copy(self._recall)
+        return fork
 
     def select(self, rows: Array) -> None:
         self._recall.select(rows)

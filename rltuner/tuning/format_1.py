@@ -27,4 +27,4 @@ FORMAT_1_SETTINGS = ("key", "scale", "meter", "bars", "chords")
 # What a sweep of format 1 goes on with, where its study names none.
 FORMAT_1_PRESET, FORMAT_1_ALGORITHM, FORMAT_1_LIKE_ALGORITHM = "musical", "q", "ppo"
 # What the `magenta` preset has set for `q` only since then.
-NOT_IN_FORMAT_1 = (("opening_temperature", 2), ("huber_delta", 3))
+NOT_IN_FORMAT_1 = (("opening_temperature", 2), ("huber_delta", 3), ("reward_scale", 1.05))

@@ -95,8 +95,9 @@ def _messages(part: PlayedPart, channel: int) -> _Timed:
 
     timed = [(0, Message("program_change", channel=channel, program=part.program))]
     for pitch, start, end, velocity in part.sounds:
-        timed.append((start, Message("note_on", channel=channel, note=pitch, velocity=velocity)))
-        timed.append((end, Message("note_off", channel=channel, note=pitch)))
+        # Mido's checks take longer than composing the note did, and only a pitch can be wrong.
+        note = {"channel": channel, "note": pitch, "skip_checks": pitch in range(128)}
+        timed += [(start, Message("note_on", velocity=velocity, **note)), (end, Message("note_off", **note))]
     return timed
 
 
