@@ -76,9 +76,8 @@ class Writer:
         steps = self.brief.frame.steps
         if self.is_guided:
             _ = self._reach, self._leanings  # once, and not in every thread
-            chunks = in_chunks(
-                self._guided_takes, count, self._tries * (steps + (steps - self._parting) * self._drafts // 2), seed
-            )
+            work = steps + (steps - self._parting) * self._drafts // 2
+            chunks = in_chunks(self._guided_takes, count, self._tries * work, seed)
         else:
             chunks = in_chunks(self._plain_takes, count, self._tries * steps, seed)
         return [take for chunk in chunks for take in chunk]
@@ -104,7 +103,7 @@ class Writer:
 
         def pause(step: int, decoder: Decoder) -> None:
             if step == parting and self._closes:
-                paused.append(decoder.forked())
+                paused.append(decoder.forked(np.arange(count * self._tries)))
 
         def are_open() -> ByMelody:
             return np.array([self._closes and not cadences.closes(row, frame.meter) for row in events])

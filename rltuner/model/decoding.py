@@ -93,22 +93,19 @@ class Decoder:
         bonus[1 : 1 + FIRST_PITCH, is_struck[self._inputs.kind_of_row]] = -_INSISTENCE
         return bonus[1:]
 
-    def forked(self, rows: Array | None = None) -> "Decoder":
-        """A decoder that goes on by itself, with these melodies or with all."""
+    def forked(self, rows: Array) -> "Decoder":
+        """A decoder that goes on by itself, with these melodies."""
         fork = copy.copy(self)
-        fork._inputs = copy.copy(self._inputs)
-        fork._lstms = {network: copy.copy(state) for network, state in self._lstms.items()}
-        fork._steerings = {network: state.forked() for network, state in self._steerings.items()}
-        fork.select(np.arange(len(self._inputs.kind_of_row)) if rows is None else rows)  # it copies all that changes
+        fork.select(rows)
         return fork
 
     def select(self, rows: Array) -> None:
-        """Go on with copies of these melodies only."""
-        self._inputs.select(rows)
-        for state in self._lstms.values():
+        """Go on with copies of these melodies only. No state stays shared with a shallow copy."""
+        self._inputs = copy.copy(self._inputs)
+        self._lstms = {network: copy.copy(state) for network, state in self._lstms.items()}
+        self._steerings = {network: copy.copy(state) for network, state in self._steerings.items()}
+        for state in (self._inputs, *self._lstms.values(), *self._steerings.values()):
             state.select(rows)
-        for steering in self._steerings.values():
-            steering.select(rows)
 
 
 def outputs_along(model: NoteRNN, contexts: Contexts, events: ByMelodyStep) -> Outputs:

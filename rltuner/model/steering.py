@@ -213,11 +213,7 @@ class SteeringState:
         bonuses += pointed.reshape(-1, batch)[1:].astype(np.float32)  # category 0 is "no such event"
         return bonuses
 
-    def forked(self) -> "SteeringState":
-        fork = copy.copy(self)
-        fork._recall = copy.copy(self._recall)
-        return fork
-
     def select(self, rows: Array) -> None:
+        self._recall = copy.copy(self._recall)
         self._recall.select(rows)
         self._tallies = self._tallies.take(rows, axis=1)
