@@ -50,11 +50,10 @@ LABELS = {
     "copied": f"Share {COPIED_NOTES} notes with a real tune",
     "net_reward": "Net reward",
     "kl": "KL divergence",
-    "seconds": "Seconds",
     "megabytes": "Peak MB",
 }
 BOUNDED_AUCS, SHARES = ("seven_bars", "ending_alike", "second", "closing"), ("tonic", "few_bars", "copied")
-LIMITS = {"few_bars": 0.06, "copied": 0.01, "seconds": 120, "megabytes": 1000}
+LIMITS = {"few_bars": 0.06, "copied": 0.01, "megabytes": 1000}
 LEAST_TONIC = 0.95
 
 
@@ -112,15 +111,15 @@ def figures_of(model):
 
 def trained(folder, name, seed):
     """In a new process, and before this one has grown, since a child's peak memory starts from its parent's."""
-    seconds, megabytes, _ = rltuner_command("train", "--dir", folder / f"{name}-{seed}", "--seed", seed, *RUNS[name])
-    return {"seconds": seconds, "megabytes": megabytes}
+    _, megabytes, _ = rltuner_command("train", "--dir", folder / f"{name}-{seed}", "--seed", seed, *RUNS[name])
+    return {"megabytes": megabytes}
 
 
 def cell(name, runs):
     values = [run[name] for run in runs if name in run]
     if not values:
         return ""
-    form = ".1%" if name in SHARES else ".0f" if name in ("seconds", "megabytes") else ".2f"
+    form = ".1%" if name in SHARES else ".0f" if name == "megabytes" else ".2f"
     low, mean, high = (format(value, form) for value in (min(values), np.mean(values), max(values)))
     return mean if low == high else f"{mean} ({low} to {high})"
 

@@ -114,9 +114,16 @@ def reels(seed):
             [name, shown(auc(theirs[::2], theirs[1::2], with_ending)), shown(found := auc(theirs, ours, with_ending))]
         )
         bounded(name, found[0], most=1 if with_ending else 0.7)
+    unseen = real("reel", ["validation", "test"])
+    rows.append([f"Without the last bar, against the {len(unseen)} held out", "", shown(auc(unseen, ours))])
     closing = [line for line in theirs if closes(line.events, line.meter)]
     rows.append([f"The same, against the {len(closing)} that close", "", shown(auc(closing, ours, True))])
     print_table(["32 bars, major", f"Real reels ({len(theirs)})", "400 plain reels"], rows)
+
+
+def first_part(line, style):
+    """Outside the dances few real tunes have just the style's form, and that alone tells whole pieces from them."""
+    return line._replace(events=line.events[: (style.part_bars + 1) * line.meter.bar_steps])  # `features` drops a bar
 
 
 def styles(seed):
@@ -142,6 +149,7 @@ def styles(seed):
             bounded(f"{name} is named", hits[0].mean(), 0.85)
             named = [share(hits[0]), f"{hits[1].sum()} of {len(hits[1])}"]
         aucs = [shown(auc(theirs, ours)), f"{auc(theirs[::2], theirs[1::2])[0]:.2f}"]
+        aucs.append(shown(auc(*([first_part(line, style) for line in lines] for lines in (theirs, ours)))))
         rows.append(
             [
                 name,
@@ -153,7 +161,18 @@ def styles(seed):
                 f"{copied.mean():.1%}",
             ]
         )
-    header = ["Style", "Real tunes", "AUC", "Its floor", "Named", "Real test tunes named", "Close", "Unmended", "Copy"]
+    header = [
+        "Style",
+        "Real tunes",
+        "AUC",
+        "Its floor",
+        "First part alone",
+        "Named",
+        "Real test tunes named",
+        "Close",
+        "Unmended",
+        "Copy",
+    ]
     print_table(header, rows)
     bare = [closes(np.array(each.events), each.meter) for each in rltuner.compose(count=200, seed=seed)]
     print(f"\nA bare `rltuner compose` closes in {bounded('bare closes', np.mean(bare), 0.95):.1%} of 200.")

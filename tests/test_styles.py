@@ -28,6 +28,7 @@ def test_a_style_brings_its_own_ways_and_closes(style):
         assert melody.length_steps == style.bars * style.meter.bar_steps
         assert "".join(name for name, _, _ in melody.form) == style.form
         assert melody.notes[-1][0] % 12 == melody.key.tonic
+        assert sum(melody.notes[-1][1:]) == melody.length_steps
         assert closes(np.array(melody.events), style.meter)
     assert len({tuple(melody.events) for melody in melodies}) == 4
 

@@ -25,7 +25,7 @@ from rltuner.music import cadences
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import FIRST_PITCH, encode
+from rltuner.music.events import FIRST_PITCH, HOLD, encode
 from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
@@ -130,6 +130,8 @@ class Writer:
         brief, span = self.brief, self.brief.span or (0, 127)
         if brief.primer or brief.request.range:
             return Take(events, context, brief.shift)
+        if self._closes and context.form and not brief.lengths and (events >= FIRST_PITCH).any():
+            events[np.flatnonzero(events >= FIRST_PITCH)[-1] + 1 :] = HOLD  # a repeat may have copied a rest there
         if self.is_guided or self._is_planned:
             return Take(events, context, comfortable_shift(events, brief.shift, span))
         shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)

@@ -104,8 +104,11 @@ class Decoder:
         self._inputs = copy.copy(self._inputs)
         self._lstms = {network: copy.copy(state) for network, state in self._lstms.items()}
         self._steerings = {network: copy.copy(state) for network, state in self._steerings.items()}
-        for state in (self._inputs, *self._lstms.values(), *self._steerings.values()):
+        self._inputs.select(rows)
+        for state in self._lstms.values():
             state.select(rows)
+        for steering in self._steerings.values():
+            steering.select(rows)
 
 
 def outputs_along(model: NoteRNN, contexts: Contexts, events: ByMelodyStep) -> Outputs:
