@@ -27,6 +27,7 @@ from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import FIRST_PITCH, HOLD, encode
 from rltuner.music.key import MODES
+from rltuner.music.styles import STYLES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
 _MENDING_DRAFTS, _MENDINGS = 12, 3
@@ -68,6 +69,8 @@ class Writer:
         self.is_guided = is_steered or bool(request.end_on_tonic or request.pickup or brief.blank.loop)
         self._has_character = not (brief.primer or self._is_confined)
         self._tries = _TRIES if finishes and self._hears_form and self._has_character else 1
+        style = brief.context.style
+        self._temperature = request.temperature * (STYLES[style].temperature if style and finishes else 1)
         should_close = self.is_guided or self._is_planned or finishes
         has_own_ending = brief.blank.loop or brief.keeps_ending
         self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
@@ -98,8 +101,9 @@ class Writer:
     def _plain_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
         """A sample that lacks a wanted cadence gets a new last bar or so. One out of range is written afresh."""
         brief, frame, contexts = self.brief, self.brief.frame, repeated(self._contexts(count, rng), self._tries)
-        temperature, span = brief.request.temperature, brief.span or (0, 127)
-        parting, paused = max(frame.steps - frame.meter.bar_steps * 3 // 2, 0), list[Decoder]()
+        temperature, span = self._temperature, brief.span or (0, 127)
+        half_bars = 5 if self._hears_form else 3  # a whole piece may end on a note of two bars
+        parting, paused = max(frame.steps - frame.meter.bar_steps * half_bars // 2, 0), list[Decoder]()
 
         def pause(step: int, decoder: Decoder) -> None:
             if step == parting and self._closes:
@@ -156,7 +160,7 @@ class Writer:
             leaning.append(ExerciseRhythm(brief, rngs, self._closes))
         is_timing_free = not (brief.lengths or brief.request.keep_rhythm)
         guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
-        events = sample_guided(self.model, self._as_told(contexts), rngs, guide, brief.request.temperature)
+        events = sample_guided(self.model, self._as_told(contexts), rngs, guide, self._temperature)
         return [self._take(events[row], contexts[row]) for row in most_faithful(events, contexts, self._tries)]
 
     def _contexts(self, count: int, rng: np.random.Generator) -> Contexts:

@@ -23,7 +23,7 @@ from rltuner.music.form import (
 )
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
-from rltuner.music.styles import STYLE_MODELS, STYLES, Style, nearest_style
+from rltuner.music.styles import SONG_MODEL, STYLE_MODELS, STYLES, Style, nearest_style
 
 _PLAIN_PART_BARS = 8  # with no style
 _LEAST_USUAL_PART_BARS = 4
@@ -106,7 +106,9 @@ def _with_copy(
     own = round(habits.own_bars(ends_alike, rng) * bar)
     if is_last:
         # The earlier playing's last beats led on. A cadence needs its last beat, and a note to come from.
-        own = max(own, max(bar // 2, meter.beat_lengths[-1] + 1) + part.end_step - base.frame.steps)
+        is_slow = base.style and STYLES[base.style].model == SONG_MODEL
+        cadence = 2 * bar if is_slow else max(bar // 2, meter.beat_lengths[-1] + 1)
+        own = max(own, cadence + part.end_step - base.frame.steps)
     if part.name != earlier.name:
         own = shared
     own = max(min(own, max(bar, shared // bar // 2 * bar)), base.pickup_steps)

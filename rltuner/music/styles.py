@@ -23,6 +23,7 @@ class Style:
     instrument: int  # General MIDI program
     accompaniment: str
     swing: bool = False
+    temperature: float = 1.0  # a factor; where its model is unsure, figures hold together only in cooler samples
     first_part_opens: bool = False  # it ends on the dominant each time, as in a binary form
 
     @property
@@ -43,7 +44,20 @@ STYLES = {
         Style("hymn", SONG_MODEL, _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
         Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _PIANO, "block"),
         Style("standard", SONG_MODEL, _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
-        Style("baroque", SONG_MODEL, _D, Meter(4, 4), 88, "AABB", 8, 2, _HARPSICHORD, "block", first_part_opens=True),
+        Style(
+            "baroque",
+            SONG_MODEL,
+            _D,
+            Meter(4, 4),
+            88,
+            "AABB",
+            8,
+            2,
+            _HARPSICHORD,
+            "block",
+            temperature=0.85,
+            first_part_opens=True,
+        ),
     )
 }
 STYLE_NUMBERS: dict[str | None, int] = {None: 0} | {name: number for number, name in enumerate(STYLES, 1)}

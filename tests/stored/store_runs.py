@@ -45,7 +45,14 @@ def rising(batch):
 def kinds():
     """Each kind of run's settings. Those with no algorithm have the release's default."""
     targets = rltuner.Rules.preset("musical").with_target("ends_on_tonic", at_least=0.9)
-    return {
+    liked, disliked = ([f"tunes/{number}.abc" for number in numbers] for numbers in ((0, 1, 2), (3, 4, 5)))
+    since_1_1 = {
+        "soft_q": {"preset": "natural"},
+        "taste": {"algorithm": "ppo", "more_like": liked, "less_like": disliked},
+        "style": {"algorithm": "ppo", "style": "jig"},
+        "voice": {"algorithm": "ppo", "voice": "bass", "preset": "counterpoint", "round_melodies": 4, "bars": 2},
+    }
+    return (since_1_1 if hasattr(rltuner, "arrange") else {}) | {
         **{name: {"algorithm": name} for name in ("q", "psi", "g", "pure_rl", "ddpg", "ppo")},
         "like": {"like": "tunes"},
         "targets": {"algorithm": "ppo", "preset": targets},
