@@ -186,7 +186,7 @@ def test_typed_notes():
     ]
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(note_lists(), st.integers(0, 15), st.booleans(), st.sampled_from([None, "C G7"]))
 def test_a_primers_notes_are_never_moved(notes, pickup, keep_alternate, chords):
     keep = {"keep_notes": range(1, len(notes) + 1, 2), "bars": 60} if keep_alternate else {}

@@ -124,7 +124,8 @@ def test_each_of_a_styles_ways_can_be_overridden(command):
 def test_parts_come_back_within_the_limits():
     for melody in compose(count=4, seed=0, form="AABB", bars=16, max_leap=2, range="C4-C5"):
         first, again, other, other_again = (melody.events[start : start + 32] for _, start, _ in melody.form)
-        assert first == again != other == other_again
+        a, b = (melody.events[start : start + 48] for _, start, _ in melody.form[::2])
+        assert first == again and other == other_again and a != b
 
 
 @pytest.mark.parametrize("asked", [{}, {"pickup": True}, {"max_leap": 4, "range": "D4-D5"}])

@@ -72,7 +72,7 @@ def test_python_runs(page):
         exec(re.sub(r"num_steps=[\d_]+", "num_steps=1", code), names)
     restored = rltuner.RLTuner(min(Path("checkpoints").iterdir()))
     restored.restore_from_directory()
-    assert restored.history["eval_steps"].tolist() == [0, restored.step] and restored.compose()[0].notes
+    assert restored.history["train_steps"][-1] == restored.step > 0 and restored.compose()[0].notes
 
 
 def test_the_example_files_load():

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -142,6 +143,12 @@ def test_magentas_checkpoints_go_by_name_or_step(shared, command, name, step):
 )
 def test_a_monstrous_settings_file_is_refused(command, text, said):
     assert said in command.refuses("train", "--config", write("run.toml", text))
+
+
+@pytest.mark.parametrize("flags", ["--count 501 --format html", "--bars 320 --tempo 60 --format mid,wav"])
+def test_what_a_format_cannot_hold_is_refused_before_it_is_composed(command, monkeypatch, flags):
+    monkeypatch.setattr("rltuner.composing.compose.Writer", None)
+    assert re.search("at most|too long", command.refuses("compose", *flags.split())) and not os.listdir()
 
 
 def test_absurd_sizes_are_refused(command):

@@ -22,7 +22,7 @@ def test_it_passes_gymnasiums_checker():
 def test_its_rewards_are_the_trainers(settings):
     from rltuner.tuning.trainer import Trainer
 
-    stored, _ = Trainer(*planned(**QUICK | settings, algorithm="q"))._play()
+    stored, _ = Trainer(*planned(**QUICK | settings, algorithm="q", reward_scale=1))._play()
     environment = gymnasium.make(NAME, **settings)
     for events, rewards in zip(stored["events"][:3], stored["reward"]):
         environment.reset()

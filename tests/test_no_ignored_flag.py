@@ -11,7 +11,7 @@ from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import settings_of
 from rltuner.settings.pretraining import PretrainSettings
 
-TWO_VOICES = "V:1\nE2DC D2EF|G2FE D4|E2G2 c2BA|G2FD C4|\nV:2\nC,4 B,,4|G,,4 G,4|C,4 A,,4|G,,4 C,4|\n"
+TWO_VOICES = "V:1\nE2DC D2EF|G2FE D4|E2G2 c2BA|G2FD C4|\nV:2 name=Bass\nC,4 B,,4|G,,4 G,4|C,4 A,,4|G,,4 C,4|\n"
 BOOK = f"X:1\nM:4/4\nL:1/8\nK:C\n{TWO_VOICES}\nX:2\nM:4/4\nL:1/4\nK:G\nGABc|d2BG|A2F2|G4|\n"
 # For each setting, a value that no mode below has. A new setting fails here until it is given one.
 OTHER_VALUES = {
@@ -32,7 +32,7 @@ OTHER_VALUES = {
     "keep_notes": "2-3",
     "continuation_only": True,
     "best_of": 4,
-    "style": "hymn",
+    "style": "standard",
     "form": "AA",
     "pickup": True,
     "swing": True,

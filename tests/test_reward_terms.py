@@ -5,6 +5,8 @@ from shutil import copy
 import numpy as np
 import pytest
 from helpers import planned
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rltuner import RLTunerWarning, Rules
 from rltuner.music.context import Contexts
@@ -13,7 +15,7 @@ from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.term import Played, Task
 from rltuner.rewards.terms.likeness import Likeness
 from rltuner.rewards.terms.targets import Targets
-from rltuner.rewards.trait_groups import stacked_traits
+from rltuner.rewards.trait_groups import moments_of, stacked_traits, weighted_moments
 from rltuner.rewards.traits import finer_traits, running_traits
 from rltuner.settings.tuning import Settings
 
@@ -126,3 +128,11 @@ def test_the_last_bar_is_matched_apart_from_the_others():
     batch = played([14, 0, 16, 0] * 4 + [14] + [0] * 15).batch
     found = stacked_traits(batch, ["notes", "last_bar_notes", "prior_log_prob"], np.full((1, 32), -0.5))
     assert found[:, 0, -1].tolist() == [8, 1, -8]
+
+
+@given(st.integers(0, 99), st.sampled_from([0.1, 5]))
+def test_weighted_moments_are_the_moments_weighted(seed, spread):
+    rng = np.random.default_rng(seed)
+    z, weights = rng.normal(0, spread, (4, 3, 5)), rng.normal(size=(3, 4))
+    expected = np.tensordot(weights, moments_of(z), 2)
+    np.testing.assert_allclose(weighted_moments(z, weights), expected)

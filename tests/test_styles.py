@@ -61,7 +61,7 @@ def test_the_model_itself_hears_a_suspension_and_a_seventh():
         return np.bincount([note.pitch % 12 for note in notes], [note.length_steps for note in notes], 12)
 
     plain, suspended, seventh = map(time_on_each_degree, ("C", "Csus4", "C7"))
-    assert suspended[4] < plain[4] / 2 and suspended[5] > 2 * plain[5]
+    assert suspended[4] < plain[4] / 3 and suspended[5] > 2 * plain[5]
     assert seventh[10] > 3 * plain[10]
 
 
@@ -99,9 +99,8 @@ def test_of_several_tries_the_one_nearest_its_plan_is_kept():
     ]
 
 
-def test_a_run_in_a_style_composes_in_it(command):
-    flags = [text for name, value in QUICK.items() for text in (f"--{name.replace('_', '-')}", value)]
-    command("train", "--dir", "run", "--style", "hornpipe", *flags, "--bars", 2, "--steps", 256)
+def test_a_run_in_a_style_composes_in_it():
+    rltuner.RLTuner("run", style="hornpipe", **QUICK | {"bars": 2}).train(512, progress=False)
     melodies = rltuner.compose(dir="run", count=12, seed=0)
     assert {(melody.length_steps, melody.tempo_qpm) for melody in melodies} == {(32, STYLES["hornpipe"].tempo_qpm)}
     assert any(melody.triplets for melody in melodies)

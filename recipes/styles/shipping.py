@@ -31,10 +31,11 @@ RECIPES = {
     DANCE_MODEL: Recipe("folk-tuned", ("reel", "jig", "hornpipe"), 8, 3, 0.002, 0.02, 0.0),
     SONG_MODEL: Recipe("song-tuned", ("waltz", "hymn", "song", "standard", "baroque"), 9, 3, 0.003, 0.02, 0.0),
 }
+_HEARING_CHORDS = {"nearest_chord_colour": 0.7, "nearest_chord_clash_with_third": -0.8}
 # Set by comparing samples with training and validation tunes.
 _SHARPENINGS = {
     DANCE_MODEL: Sharpening(1.03, (-0.1, 0.3, 0.9), 0.9, {"event_4_bars_ago": 0.3, "event_8_bars_ago": -0.5}),
-    SONG_MODEL: Sharpening(1.12, (0.3,) * 5, 0.9, {}),
+    SONG_MODEL: Sharpening(1.12, (0.3,) * 5, 0.9, _HEARING_CHORDS),
 }
 _OWN_STYLE = {DANCE_MODEL: "reel", SONG_MODEL: "song"}
 

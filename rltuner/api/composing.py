@@ -1,12 +1,14 @@
 """`compose`."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 from rltuner import loading
 from rltuner.api.arranging import Arranger
 from rltuner.api.melody import Melodies, melody_of
 from rltuner.api.model import Model, rnn_of
+from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
 from rltuner.composing.brief import meter_of
 from rltuner.errors import InputError
@@ -16,6 +18,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import nearest_style, parse_style
+from rltuner.music.tune import Tune
 from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
 from rltuner.settings.composing import DEFAULT_MODEL, Request
@@ -31,8 +34,25 @@ def compose(
     **request: Any,
 ) -> Melodies:
     """Melodies from a model. The options are those of `rltuner compose`, with underscores; nothing is written."""
+    return compose_for((), model, dir, checkpoint, primer, request)
+
+
+def compose_for(
+    formats: Sequence[str],
+    model: Model | PathLike | None,
+    run: PathLike | None,
+    checkpoint: str | int | None,
+    primer: Primer | None,
+    request: dict[str, Any],
+) -> Melodies:
+    """What one of the `formats` could not hold is refused first."""
+
+    def check(blank: Tune, count: int) -> None:
+        for name in formats:
+            output_formats()[name].check(blank, count)
+
     asked = Request(**checked(Request, _with_bar_lines(request)))
-    named = _named_model(model, dir, checkpoint)
+    named = _named_model(model, run, checkpoint)
     agent = named if named and named.frame.voice else None
     if agent:
         named, asked = None, _for_voice(asked, agent.frame)
@@ -41,7 +61,7 @@ def compose(
     asked = dataclasses.replace(asked, chords=None) if arranging.chords else asked
     rnn = named or _suited_model(asked)
     opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
-    pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None)
+    pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None, check=check)
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
     if is_arranged:
         arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])

@@ -22,7 +22,6 @@ from rltuner.cli.common import (
 )
 from rltuner.music.styles import STYLE_MODELS
 from rltuner.settings.composing import DEFAULT_MODEL, Request
-from rltuner.settings.declare import checked
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -51,21 +50,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.api.composing import compose
-    from rltuner.api.outputs import output_formats, parse_formats
+    from rltuner.api.composing import compose_for
+    from rltuner.api.outputs import parse_formats
     from rltuner.files import as_path, check_writable_folder
 
     formats = parse_formats(arguments.format)
-    for name in formats:
-        output_formats()[name].check_count(checked(Request, {"count": arguments.count}).get("count", 1))
     check_writable_folder(as_path(arguments.out))
-    melodies = compose(
-        arguments.model,
-        dir=arguments.dir,
-        checkpoint=arguments.checkpoint,
-        primer=arguments.primer,
-        **given(arguments, Request),
-    )
+    source = arguments.model, arguments.dir, arguments.checkpoint
+    melodies = compose_for(formats, *source, arguments.primer, given(arguments, Request))
     files = melodies.save(arguments.out, formats)
     about_primer = [
         f"Primer: {text}" for text in (melodies[0].part and f"part {melodies[0].part}", *melodies[0].changes) if text

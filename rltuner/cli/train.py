@@ -70,7 +70,8 @@ def run(arguments: argparse.Namespace) -> Result:
     if not training.has_trained:
         standing = lines(f"{training.directory} is at step {training.step:,}")
         return Result(standing, data | {"evaluation": None} | melody_data(Melodies()))
-    evaluation = training.evaluate(count=max(_LEAST_SAMPLES, _EVALUATED_STEPS // training.model().frame.steps))
+    evaluated_steps = min(_EVALUATED_STEPS, training.step)  # a short run's table must not take longer than the run
+    evaluation = training.evaluate(count=max(_LEAST_SAMPLES, evaluated_steps // training.model().frame.steps))
     melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
     melodies.save(arguments.out)
     more = f"For more: rltuner compose --dir {quoted(training.directory)} --count 8"

@@ -1,6 +1,7 @@
 """From a request to melodies."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,25 @@ class Composed(NamedTuple):
     seed: int
 
 
-def compose(model: NoteRNN, asked: Request, primer: Tune | None = None, finishes: bool = False) -> Composed:
-    """`finishes` is for one who wants a tune rather than a model's own samples: each then has a cadence."""
+def compose(
+    model: NoteRNN,
+    asked: Request,
+    primer: Tune | None = None,
+    finishes: bool = False,
+    check: Callable[[Tune, int], None] | None = None,
+) -> Composed:
+    """`finishes` is for one who wants a tune rather than a model's own samples: each then has a cadence.
+
+    `check` may refuse the work before it begins. It gets a tune that lacks only its notes, and the count.
+    """
     brief = brief_for(model, asked, primer)
     drawn = asked.count * asked.best_of
     if drawn * brief.frame.steps > _MOST_EVENTS:
         raise InputError(
             f"{drawn:,} melodies of {brief.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
         )
+    if check:
+        check(brief.blank, asked.count)
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed

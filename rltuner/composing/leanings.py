@@ -71,7 +71,7 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     cost = (
         need * _ON_CLASH * clashes
         + _ON_FOREIGN * (1.0 * is_foreign + sours_minor)
-        - _FOR_COLOUR * is_colour * (1 + (above_root == 5))
+        - _FOR_COLOUR * is_colour * (1 + ((above_root == 5) | ~np.isin((every - key.tonic) % 12, key.scale)))
     )
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 

@@ -32,12 +32,16 @@ class _Voice(NamedTuple):
     level: float
 
 
+def check_duration(tune: Tune) -> None:
+    if duration_seconds(tune) > MAX_SECONDS:
+        raise InputError(
+            f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo"
+        )
+
+
 class _Mix:
     def __init__(self, tune: Tune, rate: int) -> None:
-        if duration_seconds(tune) > MAX_SECONDS:
-            raise InputError(
-                f"the melody lasts over {MAX_SECONDS // 60} minutes, too long for audio; shorten it or raise the tempo"
-            )
+        check_duration(tune)
         self._rate, self._loops = rate, tune.loop
         self._tone = lru_cache(maxsize=128)(self._new_tone)  # tunes keep striking the same notes
         tick, voices = Clock(tune).tick_seconds * rate, []

@@ -36,7 +36,7 @@ article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center
 
 
 def tunebook_page(tunes: Sequence[Tune]) -> bytes:
-    _check_size(tunes)
+    check_size(tunes)
     titles = _titles(tunes)
     articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes), 1)]
     links = [tag("a", title, href=f"#tune-{number}") for number, title in enumerate(titles, 1)]
@@ -45,12 +45,7 @@ def tunebook_page(tunes: Sequence[Tune]) -> bytes:
     return page(heading, *contents, *articles, style=_STYLE + player_style(), script=player_script())
 
 
-def check_count(count: int) -> None:
-    if count > MAX_TUNES:
-        raise InputError(f"a page holds at most {MAX_TUNES} melodies, not {count:,}; ask for fewer, or another format")
-
-
-def _check_size(tunes: Sequence[Tune]) -> None:
+def check_size(tunes: Sequence[Tune]) -> None:
     notes = sum(len(notes) for tune in tunes for notes in (tune.notes, *tune.voices.values()))
     bars = sum(tune.length_steps // tune.meter.bar_steps for tune in tunes)
     for count, most, what in (

@@ -43,7 +43,7 @@ def weighted_moments(z: Array, weights: Array) -> Array:
     excess = np.abs(np.subtract(z.reshape(inner.shape), inner, out=z.reshape(inner.shape)), out=z.reshape(inner.shape))
     traits, cells = np.divmod(np.flatnonzero(excess), inner.shape[1])
     total = np.bincount(cells, weights[2, traits] * np.log1p(excess[traits, cells]), inner.shape[1])
-    total += weights[0] @ inner
+    total = total + weights[0] @ inner
     return (total + 0.5 * weights[1] @ np.square(inner, out=inner)).reshape(shape)
 
 

@@ -50,7 +50,6 @@ def kinds():
         "soft_q": {"preset": "natural"},
         "taste": {"algorithm": "ppo", "more_like": liked, "less_like": disliked},
         "style": {"algorithm": "ppo", "style": "jig"},
-        "voice": {"algorithm": "ppo", "voice": "bass", "preset": "counterpoint", "round_melodies": 4, "bars": 2},
     }
     return (since_1_1 if hasattr(rltuner, "arrange") else {}) | {
         **{name: {"algorithm": name} for name in ("q", "psi", "g", "pure_rl", "ddpg", "ppo")},

@@ -16,7 +16,7 @@ class Format:
     write: Callable[[Tune], bytes | Iterable[bytes]]  # a long file may come in pieces
     aliases: tuple[str, ...] = ()
     write_all: Callable[[Sequence[Tune]], bytes] | None = None  # where one file holds every melody
-    check_count: Callable[[int], None] = lambda count: None  # refuses too many melodies, before any is composed
+    check: Callable[[Tune, int], None] = lambda blank, count: None  # refuses what is about to be composed
 
     def bytes_of(self, tune: Tune) -> bytes:
         data = self.write(tune)
