@@ -68,10 +68,12 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
     is_suspended_third = is_outside & np.isin(above_root, (3, 4)) & (chord.quality == "suspended")
     sours_minor = is_outside & (above_root == 4) & (3 in chord.intervals)
     is_colour = ~is_outside & np.isin(above_root, (2, 5, 9, 10, 11))
+    # A model that does not hear chords is told that the note is its scale's, and needs no more help.
+    is_unexpected = ~np.isin((every - key.tonic) % 12, key.scale) & (need < 1)
     cost = (
         need * _ON_CLASH * clashes
         + _ON_FOREIGN * (1.0 * is_foreign + sours_minor)
-        - _FOR_COLOUR * is_colour * (1 + ((above_root == 5) | ~np.isin((every - key.tonic) % 12, key.scale)))
+        - _FOR_COLOUR * is_colour * (1 + (above_root == 5) + 2 * is_unexpected)
     )
     return np.array([is_outside, cost + _ON_SUSPENDED_THIRD * is_suspended_third])
 
