@@ -11,7 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import rltuner
+from rltuner.api.melody import tune_of
 from rltuner.cli import main
+from rltuner.display.score import score_svg
 
 DOCS = Path(__file__).resolve().parent
 
@@ -32,10 +35,13 @@ def follow(page, paper_prior=None):
 
 
 def keep_picture(name):
-    """A guide saves it under its own name, or it is the first score that its commands write."""
-    picture = [*Path().glob(f"{name}.*"), *sorted(Path("midi_out").glob("*.svg"))][0]
-    on_white = picture.read_bytes().replace(b"<svg ", b'<svg style="background:white" ', 1)
-    (DOCS / "images" / (name + picture.suffix)).write_bytes(on_white)
+    """The plot or the melody that a guide saves under its own name, or else the first that its commands write."""
+    result = [*Path().glob(f"{name}.*"), *Path("midi_out").glob("*-001.m*")][0]
+    if result.suffix == ".png":
+        shutil.copy(result, DOCS / "images")
+    else:
+        score = score_svg(tune_of(rltuner.read(result))).replace("<svg ", '<svg style="background:white" ', 1)
+        (DOCS / "images" / f"{name}.svg").write_text(score, encoding="utf-8")
 
 
 if __name__ == "__main__":

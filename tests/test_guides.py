@@ -24,12 +24,15 @@ def test_a_tune_for_tonight():
     (reel,) = follow("tonight")
     assert (reel.title, [name for name, _, _ in reel.form]) == ("The Late Train", list("AABB")) and reel.harmony
     pages = [file.read_text("utf-8") for file in sorted(Path("midi_out").glob("*.html"))]
-    assert [page.count("<article") for page in pages] == [8, 3] and "E dorian" in pages[0]
+    assert [page.count("<article") for page in pages] == [1, 8, 3] and "E dorian" in pages[1]
 
 
 def test_exercises():
-    in_three = follow("exercises")
-    assert len({file.read_bytes() for file in Path("midi_out").glob("*.svg")}) == 20 and len(in_three) == 5
+    written = follow("exercises")
+    in_four, in_three = written[:20], written[20:]
+    assert len({str(melody.notes) for melody in in_four}) == 20 and len(in_three) == 5
+    for pitches, _, lengths in (np.transpose(melody.notes) for melody in in_four):
+        assert set(pitches) <= {67, 69, 71, 72, 74, 76} and abs(np.diff(pitches)).max() <= 4 and set(lengths) <= {4, 8}
     pitches, _, lengths = np.vstack([melody.notes for melody in in_three]).T
     assert set(pitches) <= {62, 64, 67, 69, 71, 74, 76} and set(lengths) <= {2, 4, 12}
 

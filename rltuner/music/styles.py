@@ -42,7 +42,7 @@ STYLES = {
         Style("hornpipe", DANCE_MODEL, _D, Meter(4, 4), 150, "AABB", 8, 4, _VIOLIN, "oom-pah"),
         Style("waltz", SONG_MODEL, _D, Meter(3, 4), 150, "AABB", 8, 4, _VIOLIN, "waltz"),
         Style("hymn", SONG_MODEL, _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
-        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "AABA", 4, 4, _PIANO, "block"),
+        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "ABCA", 4, 4, _PIANO, "block"),
         Style("standard", SONG_MODEL, _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
         Style(
             "baroque",
