@@ -8,7 +8,7 @@ import functools
 import tempfile
 import warnings
 
-from common import IRISH, LIEDER, kept, print_table
+from common import IRISH, kept, print_table
 
 import rltuner
 
@@ -27,8 +27,7 @@ TARGETS = (
 )
 CASES = {
     "targets": {"preset": TARGETS, "bars": 2, "steps": 400_000, "decay_steps": 400_000},
-    "like-irish": {"like": IRISH, "prior": "folk"},
-    "like-lieder": {"like": LIEDER, "prior": "song"},
+    "like-irish": {"like": IRISH, "prior": "folk", "steps": 1_200_000, "decay_steps": 1_200_000},
 }
 
 

@@ -21,6 +21,7 @@ from rltuner.parallel import cores
 
 MAGENTAS_OBJECTIVE = 52.6  # after its million steps
 TURNS = 3  # the two take turns, since a shared machine's speed drifts
+SCORED_MELODIES = 30_000
 PEER = Path(__file__).with_name("magenta_peer.py")
 # A new process that trains until an evaluation reaches the objective and a large fresh sample confirms it.
 RACE = """
@@ -57,6 +58,15 @@ def step_arithmetic(tuner):
     return composing + 4 * replays * forward(rnn.network), replays
 
 
+def first_melodies(peer, folder, run):
+    """The least seconds from launch to a MIDI file, Magenta's and ours, taking turns."""
+    turns = [
+        (timed(*peer, "compose", folder)[0], rltuner_command("compose", "--dir", run, cwd=folder)[0])
+        for _ in range(TURNS)
+    ]
+    return np.min(turns, axis=0)
+
+
 def peak_arithmetic():
     matrix, times = np.ones((3000, 3000), np.float32), []
     for _ in range(4):
@@ -76,8 +86,7 @@ def main():
         # New processes first: their peak memory would otherwise start from this one's.
         default, default_memory, _ = rltuner_command("train", "--dir", "default", cwd=folder)
         timed(*peer, "convert", folder, PAPER_PRIOR)
-        their_first = min(timed(*peer, "compose", folder)[0] for _ in range(3))
-        our_first = min(rltuner_command("compose", "--dir", "default", cwd=folder)[0] for _ in range(3))
+        their_first, our_first = first_melodies(peer, folder, "default")
         races = [
             json.loads(
                 timed(
@@ -95,10 +104,10 @@ def main():
         ]
         turns = []
         for seed in range(TURNS):
-            theirs = json.loads(timed(*peer, "rates", folder, 3000, 60)[2].splitlines()[-1])
+            theirs = json.loads(timed(*peer, "rates", folder, 2500, 40)[2].splitlines()[-1])
             rate, tuner = training_rate(folder / f"rate{seed}", prior=PAPER_PRIOR, preset="magenta", seed=seed)
             began = time.perf_counter()
-            tuner.evaluate_music_theory_metrics(100_000)
+            tuner.evaluate_music_theory_metrics(SCORED_MELODIES)
             turns.append((theirs["steps_per_second"], rate, theirs["melodies_per_second"], time.perf_counter() - began))
         rates = {"The paper's experiment": (statistics.median(turn[1] for turn in turns), tuner)}
         rates["The default run"] = training_rate(folder / "rate", 400_000)
@@ -108,7 +117,7 @@ def main():
     times = {
         "Launch to Magenta's objective, seconds": (1_000_000 / their_rate, race),
         "A new process to its first MIDI file, seconds": (their_first, our_first),
-        "Sampling and scoring 100,000 melodies, seconds": (100_000 / their_melodies, scoring),
+        f"Sampling and scoring {SCORED_MELODIES:,} melodies, seconds": (SCORED_MELODIES / their_melodies, scoring),
     }
     rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
     rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]

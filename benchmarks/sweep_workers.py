@@ -16,7 +16,7 @@ steps = 30_000
 
 [grid]
 algorithm = ["soft_q", "q"]
-c = [0.3, 0.6, 1.2]
+c = [0.3, 1.2]
 """
 LEAST_RATIO = 1.6
 

@@ -155,7 +155,7 @@ def test_rotation_keeps_the_newest_and_the_best_and_only_deletes_its_own(run, tr
     mine = [write(run / name, "mine") for name in ("notes.txt", "step-000000512.mid", "samples/favourite.mid")]
     mine.append(Path(shutil.copy(run / f"{NEWEST}.safetensors", run / "step-000000005.safetensors")))
     tuner = train(steps=4096, resume=True, keep_checkpoints=2, keep_samples=1)
-    best = int(tuner.history["eval_steps"][np.argmax(tuner.eval_avg_reward)])
+    best = int(tuner.history["eval_steps"][np.argmax(tuner.history["eval_net_reward"])])
     assert RunDirectory(run).steps() == sorted({5, best, 3840, 4096})
     assert restored("run", "best").step == best
     assert [file.name for file in run.glob("*.replay")] == ["step-000004096.replay"]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from rltuner import loading
-from rltuner.api.arranging import Arranger
 from rltuner.api.melody import Melodies, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.outputs import output_formats
@@ -64,6 +63,8 @@ def compose_for(
     pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None, check=check)
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
     if is_arranged:
+        from rltuner.api.arranging import Arranger
+
         arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
         melodies = [arranger.arranged(melody) if melody.notes else melody for melody in melodies]
     return Melodies(melodies, seed)

@@ -1,6 +1,7 @@
 """`Melody`: the public face of a tune, with every way in and out.
 
-Inside the package, `melody_of` puts that face on a tune, and `tune_of` takes it off.
+Inside the package, `melody_of` puts that face on a tune, and `tune_of` takes it off. The readers are imported
+where they are used, since loading them would take a tenth of the time to a first melody.
 """
 
 import dataclasses
@@ -15,14 +16,9 @@ from rltuner.display import piano_roll, web
 from rltuner.display.score import score_svg
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_new
-from rltuner.formats import note_seq
 from rltuner.formats.midi import writer as midi_writer
-from rltuner.formats.midi.reader import parse_midi
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
-from rltuner.reading.extraction import to_tune
-from rltuner.reading.note_seq import from_note_seq
-from rltuner.reading.reader import read_tune
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -76,17 +72,26 @@ class Melody(Tune):
 
     @classmethod
     def from_pretty_midi(cls, midi: "pretty_midi.PrettyMIDI", part: int | str | None = None) -> Self:
+        from rltuner.formats.midi.reader import parse_midi
+        from rltuner.reading.extraction import to_tune
+
         return cls(**_fields(to_tune(parse_midi(midi_writer.pretty_midi_bytes(midi)), part)))
 
     def to_note_sequence(self) -> Any:
+        from rltuner.formats import note_seq
+
         return note_seq.to_note_sequence(tune_of(self))
 
     def to_note_seq_melody(self) -> Any:
+        from rltuner.formats import note_seq
+
         return note_seq.to_note_seq_melody(tune_of(self))
 
     @classmethod
     def from_note_seq(cls, music: Any, part: int | str | None = None) -> Self:
         """From note-seq's `NoteSequence` or `Melody`."""
+        from rltuner.reading.note_seq import from_note_seq
+
         return cls(**_fields(from_note_seq(music, part)))
 
     def to_json(self) -> dict[str, Any]:
@@ -184,4 +189,6 @@ def read(
     `part` picks another by number or name, `tune` one of a tunebook's. `meter`, such as "3/4", overrides the
     file's own and any guess.
     """
+    from rltuner.reading.reader import read_tune
+
     return melody_of(read_tune(path, part, tune, None if meter is None else Meter.parse(meter)), file=as_path(path))

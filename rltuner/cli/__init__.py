@@ -1,7 +1,9 @@
 """The `rltuner` command. Each subcommand's module has `declare` and `run`, and imports what it needs only in `run`."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import glob
 import json
 import os
@@ -30,6 +32,7 @@ COMMANDS = {
     "studio": studio,
 }
 _PATHS = ("dir", "model", "like", "against", "more_like", "less_like", "prior", "start_from", "html", "files", "paths")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
@@ -112,6 +115,9 @@ def _prepare_streams() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is ours, and collecting garbage would take a tenth of a short command's time
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     _prepare_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("default", RLTunerWarning)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rltuner.composing.brief import Brief, brief_for
-from rltuner.composing.choosing import all_different, best
 from rltuner.composing.moving import moved
 from rltuner.composing.writer import Take, Writer
 from rltuner.errors import InputError, warn
@@ -57,8 +56,12 @@ def compose(
     writer = Writer(model, brief, finishes)
     takes = writer.takes(drawn, seed)
     if asked.best_of > 1:
+        from rltuner.composing.choosing import best  # it loads the rules, which a plain melody need not wait for
+
         takes = best(writer, takes, asked.count)
     elif (writer.is_exercise or asked.reworks) and asked.vary != 0:
+        from rltuner.composing.choosing import all_different
+
         takes = all_different(writer, takes, seed)
     pieces = [_piece(model, brief, take) for take in takes]
     if silent := sum(not piece.tune.notes for piece in pieces):

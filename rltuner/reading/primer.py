@@ -17,7 +17,6 @@ from rltuner.music.key import NOTE_NAME, name_to_semitones, parse_pitch
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
 from rltuner.reading.key_finder import find_key
-from rltuner.reading.reader import MUSIC_SUFFIXES, read_tune
 
 _TYPED = re.compile(rf"(?:(r|R|z|rest)|(\d{{2,3}})|{NOTE_NAME}(-?\d)?)(?::(\d{{1,3}}))?")
 _TYPED_HELP = (
@@ -36,6 +35,8 @@ class TypedTune(Tune):
 
 def open_primer(primer: Primer, part: int | str | None, meter: Meter) -> Tune | None:
     """`meter` is for typed notes, which have none of their own. An empty list is no primer, as in Magenta."""
+    from rltuner.reading.reader import read_tune
+
     if isinstance(primer, os.PathLike) or (isinstance(primer, str) and _names_a_file(primer)):
         return read_tune(primer, part)
     tune = _in_memory(primer, meter)
@@ -45,6 +46,8 @@ def open_primer(primer: Primer, part: int | str | None, meter: Meter) -> Tune | 
 
 
 def _names_a_file(text: str) -> bool:
+    from rltuner.reading.reader import MUSIC_SUFFIXES
+
     looks_like_a_path = text.lower().endswith(MUSIC_SUFFIXES) or re.search(r"[/\\]", text)
     return bool(looks_like_a_path or (text and os.path.exists(as_path(text))))
 

@@ -10,6 +10,11 @@ from rltuner.parallel import cores
 
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
+# Dask otherwise has each freed array handed back to the system, and samples every worker's stack 100 times a second.
+_LEAN_WORKERS = {
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @contextlib.contextmanager
@@ -20,6 +25,7 @@ def connected(scheduler: str | None, workers: int | None, jobs: int) -> Iterator
     with contextlib.ExitStack() as stack:
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
         if scheduler is None:
+            stack.enter_context(dask.config.set(_LEAN_WORKERS))
             pages = {
                 "dashboard_address": f"{_LOOPBACK}:0",
                 "worker_dashboard_address": f"{_LOOPBACK}:0",
