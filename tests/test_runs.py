@@ -239,3 +239,10 @@ def test_tensorboard_reads_each_step_once_across_a_resume(run, train):
         )
     }
     assert wanted <= set(logs.Tags()["scalars"])
+
+
+def test_an_ignored_option_outlasts_a_kill_before_the_first_checkpoint(train):
+    train(steps=0, algorithm="ppo")  # QUICK has warmup_steps, which ppo ignores
+    for file in Path("run").glob("step-*"):
+        file.unlink()
+    assert [train(steps=steps, algorithm="ppo", resume=True).step for steps in (128, 256)] == [128, 256]

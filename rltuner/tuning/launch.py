@@ -141,8 +141,10 @@ def _asked_again(plan: Plan, request: RunRequest) -> RunRequest:
     stored = {name: getattr(settings, name, plan.task.options.get(name)) for name in used_settings(settings.algorithm)}
     if settings.start_from:
         del stored["prior"]
+    # Options that the algorithm ignores are stored too, or the next resume would refuse the same command.
+    ignored = {name: value for name, value in request.settings.items() if name not in used_settings(settings.algorithm)}
     return RunRequest(
-        {name: value for name, value in stored.items() if value is not None},
+        ignored | {name: value for name, value in stored.items() if value is not None},
         plan.task.rules,
         request.source,
         references=dict(plan.task.references),
