@@ -54,7 +54,7 @@ scale = np.array([60, 62, 64, 65, 67, 69, 71, 72, 71, 69, 67, 65, 64, 62])
 def seconds(bars=4, count=2, line=""):
     for number in range(count if "tunes" in line else 1):
         walk = scale[np.cumsum(rng.integers(-2, 3, 4 * bars)) % len(scale)]
-        name = f"tunes{count}/{number}.mid" if "tunes" in line else f"{bars}.mid"
+        name = f"tunes{count}/{number}.mid" if "tunes" in line else f"{bars}-{count}.mid"
         rltuner.Melody([(pitch, 4 * k, 4) for k, pitch in enumerate(walk)], "C major").save(name)
     began = time.perf_counter()
     with contextlib.redirect_stdout(sys.stderr):
@@ -80,10 +80,14 @@ CASES = {
         {"bars": 32, "line": "compose --style waltz --bars {bars}"},
         {"bars": 320},
     ),
-    "Length of a variation": (COMMAND, {"bars": 16, "line": "compose --primer {bars}.mid --vary 0.3"}, {"bars": 160}),
+    "Length of a variation": (
+        COMMAND,
+        {"bars": 16, "line": "compose --primer {bars}-{count}.mid --vary 0.3"},
+        {"bars": 160},
+    ),
     "Length arranged, with both voices": (
         COMMAND,
-        {"bars": 32, "line": "arrange {bars}.mid --voices bass,alto --style hymn"},
+        {"bars": 32, "line": "arrange {bars}-{count}.mid --voices bass,alto --style hymn"},
         {"bars": 320},
     ),
     "Melodies rated": (

@@ -56,13 +56,9 @@ class Likeness(RewardTerm):
 
     def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
         settings = self.task.settings
-        if settings.like is None:  # there are several groups only where all of a model's styles are practised
-            return (
-                usual_contexts(self._groups[rng.integers(len(self._groups))].frame, count, rng)
-                if self._groups[1:]
-                else None
-            )
-        if settings.key or settings.scale or settings.chords:
+        if settings.like is None and len(self._groups) > 1:  # one for each of a model's styles
+            return usual_contexts(self._groups[rng.integers(len(self._groups))].frame, count, rng)
+        if settings.like is None or settings.key or settings.scale or settings.chords:
             return None
         shares = np.array([group.share for group in self._groups])
         index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
@@ -70,7 +66,6 @@ class Likeness(RewardTerm):
 
     def _nearest_group(self, batch: Batch, log_prior: ByMelodyStep | None = None) -> tuple[int, Group, Array]:
         """Its index, the group, and the batch's running traits [traits, batch, steps]."""
-
         style = contexts_of(batch).kinds[0].frame.style
 
         def distance(index: int) -> tuple[bool, ...]:
