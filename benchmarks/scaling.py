@@ -52,10 +52,8 @@ os.makedirs(sys.argv[1]), os.chdir(sys.argv[1])
 os.environ["RLTUNER_CACHE"] = "cache"
 scale = np.array([60, 62, 64, 65, 67, 69, 71, 72, 71, 69, 67, 65, 64, 62])
 def seconds(bars=4, count=2, line=""):
-    for number in range(count if "tunes" in line else 1):
-        walk = scale[np.cumsum(rng.integers(-2, 3, 4 * bars)) % len(scale)]
-        name = f"tunes{count}/{number}.mid" if "tunes" in line else f"{bars}-{count}.mid"
-        rltuner.Melody([(pitch, 4 * k, 4) for k, pitch in enumerate(walk)], "C major").save(name)
+    walk = scale[np.cumsum(rng.integers(-2, 3, 4 * bars)) % len(scale)]
+    rltuner.Melody([(pitch, 4 * k, 4) for k, pitch in enumerate(walk)], "C major").save(f"{bars}-{count}.mid")
     began = time.perf_counter()
     with contextlib.redirect_stdout(sys.stderr):
         assert main(line.format(bars=bars, count=count).split()) == 0
@@ -89,11 +87,6 @@ CASES = {
         COMMAND,
         {"bars": 32, "line": "arrange {bars}-{count}.mid --voices bass,alto --style hymn"},
         {"bars": 320},
-    ),
-    "Melodies rated": (
-        COMMAND,
-        {"count": 40, "line": "train --more-like tunes{count} --bars 4 --steps 0"},
-        {"count": 400},
     ),
     "Files pretrained on": (PRETRAIN, {"files": 1000}, {"files": 10_000}),
 }
