@@ -8,7 +8,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from rltuner.errors import InputError, MissingError
 
@@ -28,6 +28,11 @@ def named_path(path: PathLike, what: str) -> Path:
     if not os.fspath(path).strip():
         raise InputError(f"the path of {what} is empty; name one")
     return as_path(path)
+
+
+def base_name(path: PathLike) -> str:
+    """For what may be shared: folders often hold the user's name. The path may be any system's."""
+    return PureWindowsPath(path).name or os.fspath(path)
 
 
 def check_writable_folder(folder: Path) -> None:
@@ -56,11 +61,16 @@ def read_limited(path: PathLike, limit_bytes: int) -> bytes:
 
 
 def decode_text(data: bytes, legacy_encoding: str = "windows-1252") -> str:
-    """Text as editors save it: any byte-order mark, UTF-8 or else the legacy encoding, any line ending."""
+    """Text as editors save it: any byte-order mark, UTF-8 or else the legacy encoding, any line ending.
+
+    Mac Roman has a character for every byte, so no detector that happens to be installed is ever asked.
+    """
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", legacy_encoding, "windows-1252"]).unicode_markup or ""
-    text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ").rstrip("\x1a")
+    text = (
+        UnicodeDammit(data, user_encodings=["utf-8", legacy_encoding, "windows-1252", "mac-roman"]).unicode_markup or ""
+    )
+    text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # colours, where it was copied from a terminal
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

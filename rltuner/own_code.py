@@ -22,7 +22,7 @@ def load_named(reference: str, folder: Path, what: str) -> tuple[Any, str, str]:
     file_name, _, name = reference.rpartition(":")
     written = Path(file_name).expanduser()
     path = written if written.exists() and not (folder / written).exists() else folder / written
-    code = decode_text(read_limited(path, MEGABYTE))
+    code = decode_text(read_limited(path, MEGABYTE)).replace("\xa0", " ")
     digest = hashlib.sha256(code.encode()).hexdigest()
     module = sys.modules[f"rltuner_own_{digest}"] = types.ModuleType(f"rltuner_own_{digest}")
     module.__file__ = str(path)

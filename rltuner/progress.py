@@ -18,6 +18,17 @@ def printable(text: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", " ".join(str(text).splitlines()))
 
 
+def one_line(text: str) -> str:
+    """A user's text, without what XML or a line of ABC cannot hold."""
+    spaced = re.sub(r"[^\S\xa0\u202f]+", " ", str(text)).strip(" ")
+    return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]", "?", spaced)
+
+
+def counted(count: int, noun: str, what: str) -> list[str]:
+    """A line for `changes`, or none for a count of 0."""
+    return [f"{count} {noun}{'s' * (count > 1)} {what}".rstrip()] if count else []
+
+
 def in_notebook() -> bool:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return hasattr(shell, "kernel")

@@ -160,7 +160,7 @@ def test_chord_symbols_keep_their_places(body, harmony):
 
 
 def test_what_is_passed_over_is_told():
-    assert tune_in(abc('"C7xyz"C2|')).changes == ["1 chord symbol that could not be read dropped"]
+    assert tune_in(abc('"C7xyz"C2|')).changes == ["1 chord symbol that could not be read kept as text"]
     assert tune_in(abc("C2|]\n\nAnother setting:\nD2|]")).changes[0].startswith("1 line of music after a blank line")
 
 

@@ -16,9 +16,9 @@ from rltuner.arranging.repeats import repeated_steps
 from rltuner.arranging.sung_harmony import sung_harmony
 from rltuner.model import voice_inputs
 from rltuner.music.accompanied import heard_line
-from rltuner.music.chart_text import chart_lines
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import chord_at
+from rltuner.notation.charts import chart_lines
 
 TWINKLE = "M:4/4\nL:1/4\nK:C\nCCGG|AAG2|FFEE|DDC2|GGFF|EED2|GGFF|EED2|CCGG|AAG2|FFEE|DDC2|]"
 REEL = """M:4/4\nL:1/8\nK:D\n|:DFAF dFAF|GBdB gBdB|AFDF Adfd|ecAc e2cA|DFAF dFAF|GBdB gBdB|Adfd ecAc|d2f2 d4:|

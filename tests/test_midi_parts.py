@@ -133,12 +133,12 @@ def test_a_long_note_that_ends_on_a_third_keeps_its_rest():
 
 
 @pytest.mark.parametrize("staves", [[[0], [1], [2], [3]], [[0, 1], [2, 3]], [[0, 1, 2, 3]], [[3], [2], [1], [0]]])
-def test_a_hymns_bass_and_alto_are_found_however_it_is_laid_out(staves):
+def test_a_hymns_three_lower_voices_are_found_however_it_is_laid_out(staves):
     lines = [[72, 74, 76, 74, 72], [67, 67, 67, 65, 64], [60, 59, 60, 59, 55], [48, 43, 48, 43, 48]]
     melody = read(*(track([note for voice in staff for note in quarters(lines[voice])]) for staff in staves))
     assert (melody.notes, melody.voices) == (
         quarters(lines[0]),
-        {"bass": quarters(lines[3]), "alto": quarters(lines[1])},
+        {"bass": quarters(lines[3]), "tenor": quarters(lines[2]), "alto": quarters(lines[1])},
     )
 
 

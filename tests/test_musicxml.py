@@ -151,7 +151,7 @@ def test_chord_symbols_keep_their_kinds_and_places():
     ]
     tune = tune_in(musicxml(measures))
     assert tune.harmony == [("Dm7", 0, 4), ("G7b9", 4, 4), ("C", 8, 4), ("C/Bb", 12, 8)]
-    assert tune.changes == ["1 chord symbol that could not be read dropped"]
+    assert tune.changes == ["1 chord symbol that could not be read kept as text"]
 
 
 def test_a_transposing_part_sounds_with_its_key_and_chords():

@@ -22,9 +22,9 @@ from rltuner.display.player import sound_of
 from rltuner.display.synth import SAMPLE_RATE, wav_bytes, wav_pieces
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.music.instruments import parse_instrument, playable_range
-from rltuner.music.performance import perform
 from rltuner.music.timing import Clock
 from rltuner.music.tune import ACCOMPANIMENTS
+from rltuner.notation.performance import perform
 
 EIGHTHS = [(72, step, 2) for step in range(0, 16, 2)]
 
@@ -35,7 +35,7 @@ def samples(data):
 
 
 def starts(melody):
-    return [sound.start_tick for sound in perform(melody)[0].sounds]
+    return [sound.start_tick for sound in perform(melody).parts[0].sounds]
 
 
 def test_triplets_and_swing_fall_on_thirds_of_the_beat():
@@ -62,7 +62,9 @@ def test_triplets_and_swing_fall_on_thirds_of_the_beat():
 )
 def test_the_accompaniment_strikes_its_pattern(meter, pattern, expected):
     melody = Melody([(76, 0, 48)], meter=meter, chords="C", accompaniment=pattern)
-    counts = np.bincount([sound.start_tick // 3 for sound in perform(melody)[-1].sounds])[: melody.meter.bar_steps]
+    counts = np.bincount([sound.start_tick // 3 for sound in perform(melody).parts[-1].sounds])[
+        : melody.meter.bar_steps
+    ]
     assert {step: {1: "bass", 3: "chord", 4: "both"}[count] for step, count in enumerate(counts) if count} == expected
 
 
@@ -71,7 +73,7 @@ def test_the_accompaniment_strikes_its_pattern(meter, pattern, expected):
 def test_every_chord_is_heard_and_only_in_its_own_time(melody, pattern):
     melody.accompaniment = pattern
     tick = Clock(melody).played
-    sounds = [sound for part in perform(melody) if part.name == "Chords" for sound in part.sounds]
+    sounds = [sound for part in perform(melody).parts if part.name == "Chords" for sound in part.sounds]
     for span in melody.harmony:
         inside = [sound for sound in sounds if tick(span.start_step) <= sound.start_tick < tick(span.end_step)]
         assert inside and all(sound.end_tick <= tick(span.end_step) for sound in inside)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from notated import abc, barline, direction, letters, musicxml, note, tune_in
 
 import rltuner
-from rltuner.formats.bars import DA_CAPO, UNNAMED, Signs, playing_order
+from rltuner.music.signs import DA_CAPO, UNNAMED, Signs
+from rltuner.notation.order import playing_order
 
 # In a road map a letter is a bar of that note, $ a segno, @ a coda sign, [1 a bracket and ] its end.
 SIGN = re.compile(r'[A-G]|\|:|:+\||\[[\d,]+|\]|[$@]|"[^"]*"|<\w+>')

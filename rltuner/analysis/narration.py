@@ -4,7 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from rltuner.music.score import nearest_step
 from rltuner.music.tune import Tune, lead_steps
+from rltuner.notation.fitting import bar_at, bars_of
 from rltuner.rewards.rules.built_in import BUILT_IN
 from rltuner.rewards.rules.judge import Judge
 from rltuner.rewards.rules.rule import Rule
@@ -18,14 +20,15 @@ _INTERVALS = (
 class Narrator:
     def __init__(self, melody: Tune) -> None:
         self._melody, self.lead = melody, lead_steps(melody)
+        self._bars = bars_of(melody)
         self._starts = np.array([note.start_step for note in melody.notes])
 
     def _name(self, index: int) -> str:
         return _signs(self._melody.key.note_name(self._melody.notes[index].pitch)) if index >= 0 else "silence"
 
     def say(self, step: int, words: str) -> str:
-        melody, meter = self._melody, self._melody.meter
-        bar, place = divmod(step + self.lead, meter.bar_steps)
+        melody, bar = self._melody, bar_at(self._bars, step)
+        meter, place = bar.meter, nearest_step(step - bar.start + bar.phase) % bar.meter.bar_steps
         beat = sum(start <= place for start in meter.beat_starts) - 1
         part = Fraction(place - meter.beat_starts[beat], meter.beat_lengths[beat])
         index = int(np.searchsorted(self._starts, step, "right")) - 1
@@ -36,7 +39,7 @@ class Narrator:
         tonic, space, mode = str(melody.key).partition(" ")
         for name, text in {"note": self._name(index), "move": move, "key": _signs(tonic) + space + mode}.items():
             words = words.replace(f"{{{name}}}", text)
-        return f"bar {bar + 1}, beat {beat + 1}{f' + {part}' if part else ''}: {words}"
+        return f"bar {bar.number}, beat {beat + 1}{f' + {part}' if part else ''}: {words}"
 
 
 def _signs(name: str) -> str:

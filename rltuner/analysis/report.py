@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import sample
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
+from rltuner.settings.tables import shareable
 
 _PAIRS = 3
 
@@ -38,6 +39,8 @@ class Subject:
 def report_page(subjects: Sequence[Subject], *opening: Html) -> bytes:
     if len(subjects) == 1:
         return page(f"rltuner: {subjects[0].name}", *opening, *_sections(subjects[0], _PAIRS, "h2"))
+    if len({subject.name for subject in subjects}) < len(subjects):
+        subjects = [replace(subject, name=f"{number}. {subject.name}") for number, subject in enumerate(subjects, 1)]
     each = (tag("section", tag("h2", subject.name), *_sections(subject, 1, "h3")) for subject in subjects)
     return page(f"rltuner: {len(subjects)} runs compared", *opening, *_comparison(subjects), *each)
 
@@ -103,7 +106,7 @@ def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
     settings = {}
     if tuning := model.provenance.tuning:
         weights = {f"weight of {name}": rule["weight"] for name, rule in tuning.rules["rules"].items()}
-        settings = tuning.settings | weights
+        settings = shareable(tuning.settings) | weights
     return [*parts, tag("details", tag("summary", "Settings"), web.table(["Setting", "Value"], settings.items()))]
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,12 @@ from rltuner.music.arrays import ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.tune import Tune
+from rltuner.music.moving import in_meter
+from rltuner.music.tune import Tune, as_whole
 from rltuner.parallel import single_threaded_blas
 from rltuner.reading.reader import tune_readers
 from rltuner.rewards.yardstick import yardstick_of
-from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
+from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices, says_none
 from rltuner.settings.declare import checked
 
 Source = Tune | PathLike
@@ -83,15 +84,17 @@ class Arranger:
         except RLTunerError as error:
             raise InputError(f"{path}{which}: {error}") from None
 
-    def arranged(self, melody: Tune) -> Melody:
-        tune, asked = tune_of(melody), self._asked
-        tune = dataclasses.replace(tune, key=self._key or tune.key, meter=self._meter or tune.meter)
+    def arranged(self, melody: Tune, kept: Collection[range] = ()) -> Melody:
+        """A voice that the melody has already stays as it is on the `kept` steps."""
+        tune, asked = as_whole(tune_of(melody)), self._asked
+        tune = dataclasses.replace(in_meter(tune, self._meter or tune.meter), key=self._key or tune.key)
+        tune = dataclasses.replace(tune, voices={}) if says_none(asked.voices) else tune
         chords, rng = (
             AUTO if is_auto(asked.chords) else asked.chords,
             np.random.default_rng([self.seed, len(tune.notes)]),
         )
         with single_threaded_blas():
-            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own)
+            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept)
         return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
 
 

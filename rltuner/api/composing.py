@@ -66,7 +66,12 @@ def compose_for(
         from rltuner.api.arranging import Arranger
 
         arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
-        melodies = [arranger.arranged(melody) if melody.notes else melody for melody in melodies]
+        melodies = [
+            arranger.arranged(each, piece.kept) if each.notes else each for each, piece in zip(melodies, pieces)
+        ]
+        if opening and opening.voices and asked.reworks and not (opening.harmony or arranging.chords or asked.chords):
+            for melody in melodies:  # a part-song that had no chord symbols gets none unasked
+                melody.harmony, melody.chords, melody.accompaniment = [], (), opening.accompaniment
     return Melodies(melodies, seed)
 
 

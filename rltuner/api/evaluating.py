@@ -38,8 +38,8 @@ def subject_of(source: Model | PathLike, checkpoint: str | None = None, **option
             warn(f"the checkpoint {checkpoint} (--checkpoint) is ignored for {source}, which is no run")
         rnn = rnn_of(source)
         return Subject(rnn.name, rnn, None, evaluate(Model(rnn), **options))
-    restored = restore(source, checkpoint)
-    return Subject(str(source), restored.model, History(restored.series), evaluate(Model(restored.model), **options))
+    restored, name = restore(source, checkpoint), as_path(source).resolve().name
+    return Subject(name, restored.model, History(restored.series), evaluate(Model(restored.model), **options))
 
 
 def write_report(sources: Model | PathLike | Sequence[Model | PathLike], file: PathLike, **options: Any) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from rltuner.api.outputs import output_formats, parse_formats
-from rltuner.api.saving import save_content, save_each
+from rltuner.api.saving import losses, save_content, save_each
 from rltuner.display import piano_roll, web
 from rltuner.display.score import score_svg
 from rltuner.errors import InputError
@@ -55,7 +55,9 @@ class Melody(Tune):
         if not self.notes:
             raise InputError("the melody is silent, so there is nothing to save; compose another")
         refuse_existing(file := as_path(path))
-        write_new(file, output_formats()[parse_formats(file.suffix)[0]].write(tune_of(self)))
+        names = parse_formats(file.suffix)
+        write_new(file, output_formats()[names[0]].write(tune_of(self)))
+        _tell_losses(self, names)
         self.file = self.file or file
         return file
 
@@ -73,9 +75,9 @@ class Melody(Tune):
     @classmethod
     def from_pretty_midi(cls, midi: "pretty_midi.PrettyMIDI", part: int | str | None = None) -> Self:
         from rltuner.formats.midi.reader import parse_midi
-        from rltuner.reading.extraction import to_tune
+        from rltuner.reading.sources import whole_tune
 
-        return cls(**_fields(to_tune(parse_midi(midi_writer.pretty_midi_bytes(midi)), part)))
+        return cls(**_fields(whole_tune(parse_midi(midi_writer.pretty_midi_bytes(midi)), part)))
 
     def to_note_sequence(self) -> Any:
         from rltuner.formats import note_seq
@@ -107,6 +109,7 @@ class Melody(Tune):
             "triplets": tune.triplets,
             "form": [list(section) for section in tune.form],
             "voices": {name: [list(note) for note in notes] for name, notes in tune.voices.items()},
+            "lyrics": [list(syllable) for syllable in tune.lyrics],
             **{
                 name: getattr(tune, name)
                 for name in ("tempo_qpm", "pickup_steps", "length_steps", "swing", "loop", "title", "part", "changes")
@@ -145,13 +148,20 @@ class Melodies(list[Melody]):
                 melody.file = written[0]
         for name, content in pages.items():
             files.append(save_content(content, free_stems(folder, f"{prefix}-all"), name))
-        for melody in () if own else melodies:
-            melody.file = files[0]
+        for melody in melodies:
+            melody.file = melody.file if own else files[0]
+            _tell_losses(melody, names)
         return files
 
     def _repr_html_(self) -> str:
         more = [web.tag("p", f"and {len(self) - _MOST_DISPLAYED} more")] if len(self) > _MOST_DISPLAYED else []
         return str(web.join(*(web.melody_html(tune_of(each)) for each in self[:_MOST_DISPLAYED]), *more))
+
+
+def _tell_losses(melody: Melody, names: Sequence[str]) -> None:
+    melody.changes += (
+        [change for change in losses(tune_of(melody), names) if change not in melody.changes] if melody.source else []
+    )
 
 
 def melody_of(tune: Tune, *, events: Sequence[int] | None = None, file: Path | None = None, **changed: Any) -> Melody:

@@ -7,6 +7,7 @@ from pathlib import Path
 from rltuner.api.outputs import output_formats
 from rltuner.files import PARTIAL_SUFFIX, refuse_existing
 from rltuner.music.tune import Tune
+from rltuner.notation.revision import score_of
 
 
 def save_each(tune: Tune, stems: Iterator[Path], names: Sequence[str]) -> list[Path]:
@@ -21,6 +22,20 @@ def save_each(tune: Tune, stems: Iterator[Path], names: Sequence[str]) -> list[P
             shares_suffix = suffixes.count(suffix) > 1 and suffix != f".{name}"
             files.append(_written(stem, f".{name}" * shares_suffix + suffix, contents[name]))
         return files
+
+
+def losses(tune: Tune, names: Sequence[str]) -> list[str]:
+    """What of a tune's source the files in these formats lack. MIDI need not hold what a score beside it does."""
+    formats, score = [output_formats()[name] for name in names], score_of(tune)
+    scores = [each for each in formats if each.is_notation]
+    said = [
+        f"{each.name} cannot hold {loss}"
+        for each in scores or formats
+        if each.losses and each.name.lower() != score.format
+        for loss in each.losses(score)
+    ]
+    is_played_only = score.format == "midi" and all(each.name == "MIDI" for each in formats)
+    return list(dict.fromkeys([*([] if is_played_only else score.changes), *said]))
 
 
 def save_content(content: bytes, stems: Iterator[Path], name: str) -> Path:

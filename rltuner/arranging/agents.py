@@ -10,15 +10,17 @@ from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import draw
-from rltuner.music.accompanied import BASS, SILENT, Accompanied
+from rltuner.music.accompanied import BASS, SILENT, Accompanied, heard_line
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST
 from rltuner.music.key import MODES
+from rltuner.music.moving import shifted
 from rltuner.music.tune import Tune, lead_steps
 
 LOWEST_PITCH = 28  # a double bass's E
 _TAKES, _KEPT = 24, 4
+_ROOM = 5  # semitones that an alto has under the melody, however high a tenor goes
 _RARE = 0.02  # of the likeliest event's chance
 _BARS_A_CHOICE, _MOST_CHOICES = 2, 24
 
@@ -107,6 +109,12 @@ def _limits(tune: Tune, voice: str, accompanied: Accompanied) -> tuple[Array, By
     pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift
     highest = np.where(melody.pitch == SILENT, 127, melody.pitch - (voice == BASS))
     lowest = np.maximum(bass.pitch, LOWEST_PITCH + accompanied.lift)
+    for name in tune.voices.keys() - {BASS, voice}:  # the user's own inner voices
+        inner = heard_line(shifted(tune.voices[name], lead), len(highest)).pitch
+        if voice == BASS:
+            highest = np.minimum(highest, np.where(inner == SILENT, 127, inner + accompanied.lift))
+        else:
+            lowest = np.maximum(lowest, np.minimum(inner + accompanied.lift * (inner != SILENT), highest - _ROOM))
     may_sound = (lowest[:, None] <= pitches) & (pitches <= highest[:, None])
     for span in tune.harmony if voice == BASS else ():
         if span.chord.bass != span.chord.root:

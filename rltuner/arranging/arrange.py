@@ -1,22 +1,33 @@
-"""One melody to an arrangement. Its notes are never changed."""
+"""One melody to an arrangement. Nothing that it has is changed, unless something is asked for in its place."""
 
+import bisect
 import dataclasses
 import itertools
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from rltuner.arranging.agents import LOWEST_PITCH, Agent, with_voice
 from rltuner.arranging.chord_finder import find_chords
-from rltuner.arranging.contexts import harmonic_key
 from rltuner.arranging.manner import Manner, manner_of
 from rltuner.arranging.players_bass import players_bass
+from rltuner.arranging.sung_harmony import other_notes
 from rltuner.errors import InputError
 from rltuner.music.accompanied import ALTO, BASS, VOICES
-from rltuner.music.chart import parse_chart
+from rltuner.music.accompaniment import is_accompanied, pattern_of
+from rltuner.music.chords import NO_CHORD
 from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
-from rltuner.music.tune import Tune, first_bar_line
+from rltuner.music.moving import within
+from rltuner.music.source import PlayedBar
+from rltuner.music.tune import Tune, over
+from rltuner.notation.charts import charted, whole_harmony, with_harmony
+from rltuner.notation.clips import as_printed
+from rltuner.notation.fitting import bar_at, bars_of, fitted
+from rltuner.notation.numbering import first_playings
+from rltuner.notation.regular import Regular, bars_within, passages
+from rltuner.notation.symbols import can_be_printed, harmony_of, symbols_of
 from rltuner.settings.arranging import AUTO
 
 MOST_STEPS = 16_384
@@ -30,33 +41,50 @@ def arranged(
     style: str | None,
     rng: np.random.Generator,
     is_bass_own: bool = False,
+    kept: Collection[range] = (),
 ) -> Tune:
-    """`chords` is a chart, AUTO, or None for the tune's own if it has any. A user's own bass plays in any style."""
+    """`chords` is a chart, AUTO, or None for the tune's own if it has any. A user's own bass plays in any style.
+
+    A voice that the tune has already stays as it is on the `kept` steps.
+    """
     _check(tune, len(agents))
     for_chords, *for_voices = rng.spawn(1 + len(VOICES))
-    melody = dataclasses.replace(tune, key=harmonic_key(tune), harmony=[], voices={})
-    manner = manner_of(melody, style)
-    given = tune.harmony if chords is None else [] if chords == AUTO else _charted(melody, chords)
-    found = find_chords(melody, manner, for_chords) if not given or (agents and _has_gaps(melody, given)) else []
-    harmony = given or _from_step(found, first_bar_line(tune)) or found
-    # Voices need a chord even where none is written, as under a pickup.
-    heard = dataclasses.replace(melody, harmony=_filled(harmony, found, tune.length_steps))
-    voices: dict[str, list[Note]] = {}
-    for voice, voice_rng in zip(VOICES, for_voices):
-        if voice == BASS and voice in agents and manner.has_players_bass and not is_bass_own:
-            voices[BASS] = players_bass(dataclasses.replace(melody, harmony=harmony), manner.accompaniment, voice_rng)
-        elif voice in agents:
-            under = dataclasses.replace(heard, voices={BASS: _legato(voices[BASS])} if voices else {})
-            voices[voice] = with_voice(under, agents[voice], voice_rng).voices[voice]
-    dropped = [f"its own {' and '.join(tune.voices)} left out of the arrangement"] if tune.voices else []
-    return dataclasses.replace(
-        melody,
-        key=tune.key,
-        harmony=harmony,
-        voices=voices,
-        accompaniment=_accompaniment(manner, voices),
-        changes=[*tune.changes, *dropped],
-    )
+    tune = dataclasses.replace(tune, source=tune.source and fitted(tune))
+    bars, others = bars_of(tune), other_notes(tune, leaving_out=list(agents))
+    bare = over(tune, [], voices={})
+    views = _views(bare, bars)
+    manner = manner_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
+    if chords not in (None, AUTO):
+        tune = with_harmony(tune, charted(tune, chords))
+    found: list[ChordSpan] = []
+    if chords == AUTO or not tune.harmony or (agents and _has_gaps(tune)):
+        whole = _typed_notes(tune, bars)
+        for view in views:
+            spans = find_chords(view.tune, manner, for_chords, others=view.heard(others), unbroken=view.heard(whole))
+            found += view.back(spans)
+    if chords == AUTO or not tune.harmony:
+        tune = with_harmony(tune, _in_print(tune, bars, found))
+    played = dataclasses.replace(tune, accompaniment=manner.accompaniment)
+    keeps_repeats = bool(agents) and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
+    for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
+        plays = voice == BASS and manner.has_players_bass and not is_bass_own
+        # A sung voice needs a chord even where none is written, as under a pickup.
+        harmony = tune.harmony if plays else _filled(tune.harmony, found, tune.length_steps)
+        beside = {
+            name: notes for name, notes in tune.voices.items() if name != voice and (name not in agents or name == BASS)
+        }
+        under = over(tune, harmony, voices=beside)
+        notes = [
+            note
+            for view in _views(under, bars)
+            for note in view.back(
+                _voice(view.tune, None if plays else agents[voice], pattern_of(played, view.tune.meter), voice_rng)
+            )
+        ]
+        notes = _spliced(tune.voices.get(voice, []), notes, kept)
+        notes = within(as_printed(notes, bars), 0, tune.length_steps) if keeps_repeats else notes
+        tune = dataclasses.replace(tune, voices=tune.voices | {voice: notes})
+    return dataclasses.replace(tune, accompaniment=_accompaniment(tune, manner, agents))
 
 
 def _check(tune: Tune, voices: int) -> None:
@@ -76,38 +104,91 @@ def _check(tune: Tune, voices: int) -> None:
         )
 
 
-def _charted(tune: Tune, text: str) -> list[ChordSpan]:
-    chart, first = parse_chart(text, tune.key, tune.meter), first_bar_line(tune)
-    # The last note may be held, or followed by rests, through further bars.
-    least, most = (
-        max(1, -(-(end - first) // tune.meter.bar_steps)) for end in (tune.notes[-1].start_step + 1, tune.length_steps)
-    )
-    if not least <= len(chart.bars) <= most:
-        times, spare = divmod(most, len(chart.bars))
-        mend = "give a chord for each bar" if spare else f'to repeat it, write "|: ... :| x{times}"'
-        raise InputError(
-            f"the chart has {len(chart.bars)} bar{'s' * (len(chart.bars) > 1)} and the melody {most}"
-            f"{' after its pickup' * (first > 0)}; {mend}"
-        )
-    harmony = chart.harmony(tune.meter, first)
-    if not harmony:
-        raise InputError(f"the chart has no chord; give some, or {AUTO}")
-    return harmony
+def _views(tune: Tune, bars: Sequence[PlayedBar]) -> list[Regular]:
+    """Each passage in its own key and metre, if it has notes. One that the next goes on from need not close."""
+    found = passages(bars_within(bars, tune.length_steps))
+    views = [Regular(tune, own, meter, own[0].key) for own, meter in found]
+    for view, following in itertools.pairwise(views):
+        view.tune.loop = view.tune.key == following.tune.key
+    return [view for view in views if view.tune.notes]
 
 
-def _has_gaps(tune: Tune, harmony: list[ChordSpan]) -> bool:
-    return sum(span.length_steps for span in harmony) < tune.length_steps
+def _typed_notes(tune: Tune, bars: Sequence[PlayedBar]) -> list[Note]:
+    """ABC has no place for a chord in the middle of a note, so one found there would cut the user's note in two."""
+    if not tune.source or tune.source.format != "abc":
+        return []
+    staff = tune.source.score.staves[tune.source.score.melody_index]
+    written = [
+        (start + note.start, start + note.end)
+        for start, bar in staff.timed_bars()
+        for note in bar.layers.get(0, ())
+        if note.heads and note.length
+    ]
+    steps = [
+        (math.floor(start + bar.start - bar.written), math.ceil(end + bar.start - bar.written))
+        for bar in bars
+        for start, end in written[
+            bisect.bisect_left(written, (bar.written,)) : bisect.bisect_left(written, (bar.written + bar.length,))
+        ]
+    ]
+    return [Note(0, start, end - start) for start, end in steps]
 
 
-def _from_step(harmony: list[ChordSpan], first: int, end: int = MOST_STEPS) -> list[ChordSpan]:
-    cut = ((span.symbol, max(span.start_step, first), min(span.end_step, end)) for span in harmony)
-    return [ChordSpan(symbol, start, stop - start) for symbol, start, stop in cut if stop > start]
+def _in_print(tune: Tune, bars: Sequence[PlayedBar], found: Sequence[ChordSpan]) -> list[ChordSpan]:
+    """Found chords as symbols in its bars. Pickups, which have no place in a chart, and opening rests get none."""
+    own, length = whole_harmony(tune), tune.length_steps
+    first = next((bar.start_step for bar in bars if bar.start_step >= 0 and not bar.is_pickup), 0)
+    first = first if found[-1].end_step > first else 0
+    spans = [*within(own, bars[0].start_step, first), *_on_beats(within(found, first, length), bars)]
+    symbols = symbols_of(spans, bars, length)
+    for bar in bars:
+        if bar.start_step < first and not bar.is_pickup and not own:
+            symbols[bar.written] = ((0, NO_CHORD),)  # also when a repeat comes back to it
+    for bar, following in itertools.pairwise(first_playings(bars)):
+        if bar.is_pickup and bar.start_step > first and (dropped := symbols[bar.written]):
+            symbols[bar.written] = ()
+            symbols[following.written] = tuple(({0: dropped[-1][1]} | dict(symbols[following.written])).items())
+    return harmony_of(symbols, bars, length)
+
+
+def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar]) -> list[ChordSpan]:
+    """In a bar that was heard in another metre, a change moves to the nearest beat. Each chord lasts to the next."""
+    changes = {}
+    for span in harmony:
+        bar = bar_at(bars, span.start_step)
+        line = bar.start_step - round(bar.phase)
+        line += (span.start_step - line) // bar.meter.bar_steps * bar.meter.bar_steps
+        beats = [line + beat for beat in bar.meter.beat_starts if bar.start_step <= line + beat < bar.end_step]
+        step = min(beats or [span.start_step], key=lambda beat: (abs(beat - span.start_step), -beat))
+        changes[step if span.start_step > bar.start_step else span.start_step] = span.symbol
+    ends = [*list(changes)[1:], harmony[-1].end_step]
+    return [ChordSpan(symbol, start, end - start) for (start, symbol), end in zip(changes.items(), ends) if end > start]
+
+
+def _voice(tune: Tune, agent: Agent | None, pattern: str, rng: np.random.Generator) -> list[Note]:
+    """With no agent it is a player's bass, in that `pattern`."""
+    if agent is None:
+        return players_bass(tune, pattern, rng)
+    voices = tune.voices | ({BASS: _legato(tune.voices[BASS])} if tune.voices.get(BASS) else {})
+    return with_voice(dataclasses.replace(tune, voices=voices), agent, rng).voices[agent.model.frame.voice]
+
+
+def _has_gaps(tune: Tune) -> bool:
+    return sum(span.length_steps for span in tune.harmony) < tune.length_steps
 
 
 def _filled(harmony: list[ChordSpan], spare: list[ChordSpan], length_steps: int) -> list[ChordSpan]:
     gaps = zip([0, *(span.end_step for span in harmony)], [*(span.start_step for span in harmony), length_steps])
-    fillers = [span for start, end in gaps if end > start for span in _from_step(spare, start, end)]
+    fillers = [span for start, end in gaps if end > start for span in within(spare, start, end)]
     return sorted([*harmony, *fillers], key=lambda span: span.start_step)
+
+
+def _spliced(old: Sequence[Note], new: list[Note], kept: Collection[range]) -> list[Note]:
+    if not old or not kept:
+        return new
+    edges = [0, *(edge for steps in kept for edge in (steps.start, steps.stop)), MOST_STEPS]
+    stretches = enumerate(itertools.pairwise(edges))
+    return [note for index, (start, end) in stretches for note in within(old if index % 2 else new, start, end)]
 
 
 def _legato(bass: list[Note]) -> list[Note]:
@@ -117,6 +198,11 @@ def _legato(bass: list[Note]) -> list[Note]:
     ] + bass[-1:]
 
 
-def _accompaniment(manner: Manner, voices: Mapping[str, list[Note]]) -> str:
-    """Three sung parts spell the chords themselves."""
-    return "auto" if {BASS, ALTO} <= set(voices) and manner.accompaniment == "block" else manner.accompaniment
+def _accompaniment(tune: Tune, manner: Manner, written: Collection[str]) -> str:
+    """Three parts spell the chords themselves. A sequencer gets a track of them all the same, to use or to mute."""
+    is_own = len(tune.voices.keys() - set(written)) > 1 or is_accompanied(tune)
+    if is_own and tune.source and tune.source.format == "midi":
+        return "block" if manner.accompaniment == "auto" else manner.accompaniment
+    if is_own and tune.accompaniment == "auto":
+        return "auto"
+    return "auto" if {BASS, ALTO} <= set(tune.voices) and manner.accompaniment == "block" else manner.accompaniment

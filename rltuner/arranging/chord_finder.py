@@ -1,6 +1,7 @@
 """From what the chord network hears to one good progression: first the roots, then the kind of each chord."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from rltuner.arranging.chord_network import KINDS, REPERTOIRES, Implied, shipped
 from rltuner.arranging.manner import Manner
 from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.arranging.slots import Slots, degree_shares, slots_of
+from rltuner.arranging.sung_harmony import chord_fits
 from rltuner.music.arrays import Array
+from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import MODES, Key
 from rltuner.music.numerals import chord_in_key
@@ -32,6 +35,7 @@ _FOREIGN_ROOT = {"plain": 1.5, "rich": 0.0, "hymn": 1.5, "dance": 3.0}
 _DANCE_LEANING = ({4: -1.0, 11: -2.0}, {2: -2.0, 9: -2.0})
 _MODERN_LEANING = ({2: 0.7, 4: 1.4, 5: 0.8, 7: 0.2, 9: 1.4}, {3: 1.2, 5: 0.3, 7: -0.3, 8: 1.5, 10: 1.5})
 _CADENCE = 2.0
+_HEARD = 25.0  # log odds for a chord that holds all of the other parts' notes, against one that holds none
 _SPELLED = 1.0  # for the share of a dance's notes that are in the chord: dance tunes spell theirs out
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
@@ -39,25 +43,55 @@ _FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5"
 
 
 def find_chords(
-    tune: Tune, manner: Manner, rng: np.random.Generator, weights: Weights = WEIGHTS, members: int | None = None
+    tune: Tune,
+    manner: Manner,
+    rng: np.random.Generator,
+    weights: Weights = WEIGHTS,
+    members: int | None = None,
+    others: Sequence[Note] = (),
+    unbroken: Sequence[Note] = (),
 ) -> list[ChordSpan]:
-    """At most two a bar, from step 0 to the end: the pickup has one too, for the voices to sing. `tune` has none."""
+    """At most two a bar, from step 0 to the end: the pickup has one too, for the voices to sing. `tune` has none.
+
+    Where `others` sound beside the melody, they have the last word. No chord starts inside an `unbroken` note.
+    """
     implied = shipped_chord_model().implied(tune, None if manner.is_unsure else manner.repertoire, members)
-    return progression(tune, manner, implied, rng, weights)
+    if not others:
+        return progression(tune, manner, implied, rng, weights, unbroken=unbroken)
+    fits, is_harmony = chord_fits(tune, others)
+    chances = implied.chords * np.exp(
+        _HEARD * (fits - fits.max(axis=(1, 2), keepdims=True)) * is_harmony[:, None, None]
+    )
+    chances = chances / chances.sum(axis=(1, 2), keepdims=True)
+    return progression(tune, manner, implied._replace(chords=chances), rng, weights, is_harmony, unbroken)
 
 
 def progression(
-    tune: Tune, manner: Manner, implied: Implied, rng: np.random.Generator, weights: Weights
+    tune: Tune,
+    manner: Manner,
+    implied: Implied,
+    rng: np.random.Generator,
+    weights: Weights,
+    is_heard: Array | bool = False,
+    unbroken: Sequence[Note] = (),
 ) -> list[ChordSpan]:
+    """Where a slot's chord `is_heard` in other parts, it need not be that of the same melody elsewhere."""
     slots = slots_of(tune)
     places = np.clip(slots.start_steps, 0, tune.length_steps - 1)
     sources = np.searchsorted(slots.start_steps, repeated_steps(tune)[places], "right") - 1
-    sources = np.where(places == slots.start_steps, sources, np.arange(len(slots)))
-    roots = _roots(tune, manner, slots, sources, implied, rng, weights)
+    sources = np.where((places == slots.start_steps) & np.logical_not(is_heard), sources, np.arange(len(slots)))
+    inside = [step for note in unbroken for step in range(note.start_step + 1, note.end_step)]
+    is_held = np.isin(slots.start_steps, inside)
+    roots = _roots(tune, manner, slots, sources, is_held, implied, rng, weights)
     suffixes, shares = np.empty(len(slots), dtype=object), degree_shares(tune)
     starts_anew = np.isin(slots.start_steps, section_starts(tune))
     # Only jazzier chords change their kind over one root, and then at a bar line.
     is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (manner.repertoire == "rich"))
+    thirds = (
+        implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 3]
+        > implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 4]
+    )
+    is_cut |= is_heard & ~is_held & np.diff(thirds, prepend=thirds[0])
     for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
         chances = implied.chords[first:last, roots[first]].sum(axis=0)
         suffixes[first:last] = _suffix(tune.key, manner, roots[first], chances, shares[first:last].mean(axis=0))
@@ -74,6 +108,7 @@ def _roots(
     manner: Manner,
     slots: Slots,
     sources: Array,
+    is_held: Array,
     implied: Implied,
     rng: np.random.Generator,
     weights: Weights,
@@ -103,7 +138,7 @@ def _roots(
         is_home = (tune.notes[-1].pitch - tune.key.tonic) % 12 == 0
         fits[np.isin(sources, sources[closing:]), 0] += _CADENCE * (10 if is_home else 1)
         change[np.isin(sources, sources[max(closing - 1, 0) : closing + 1])] += _CADENCE / 4
-    change[closing + 1 :] = -100
+    change[is_held | (np.arange(len(slots)) > closing)] = -100
     usual = shipped_chord_model().root_moves[REPERTOIRES.index(manner.repertoire), int(3 in tune.key.triad)]
     moves = (change[1:, None, None] + weights.move * (usual + 1)) * (1 - np.eye(12))
     first = best_path(fits, moves)

@@ -14,20 +14,12 @@ from rltuner.music.key import Key
 from rltuner.music.tune import Tune, barred, lead_steps
 
 _SOPRANO_MEANS = (64, 74)
-_LEAST_LYDIAN = 0.06  # of the notes are the raised fourth
 
 
 def lift_of(tune: Tune) -> int:
     """The semitones that bring a melody to where sopranos sing. Its voices come out that much lower than usual."""
     mean = round(float(np.mean([note.pitch for note in tune.notes])))
     return int(np.clip(mean, *_SOPRANO_MEANS)) - mean
-
-
-def harmonic_key(tune: Tune) -> Key:
-    """A melody may be found Lydian for a passing sharp and no fourth; its chords are those of the major key."""
-    raised = [(note.pitch - tune.key.tonic) % 12 == 6 for note in tune.notes]
-    is_major = tune.key.mode == "lydian" and np.mean(raised) < _LEAST_LYDIAN
-    return Key.parse(tune.key.tonic_name) if is_major else tune.key
 
 
 def voice_context(tune: Tune, voice: str, lift: int = 0) -> Context:

@@ -8,6 +8,7 @@ import glob
 import json
 import os
 import re
+import signal
 import sys
 import textwrap
 import warnings
@@ -118,6 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # the process is ours, and collecting garbage would take a tenth of a short command's time
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no partial file stays
     _prepare_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("default", RLTunerWarning)

@@ -1,4 +1,4 @@
-"""Find chords for melodies, and write a bass and an alto under them. The melody's notes never change.
+"""Find chords for melodies, and write a bass and an alto under them. All that the file holds stays.
 
 rltuner arrange tune.mid --format musicxml,html
 rltuner arrange hymn.abc --voices bass,alto --seed 1
@@ -21,8 +21,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        default="mid",
-        help="any of mid, mid0, wav, musicxml, abc, html, png, svg, with commas between (default: mid)",
+        help="any of mid, mid0, wav, musicxml, abc, html, png, svg, with commas between "
+        "(default: mid, and the file's own if that is abc or musicxml)",
     )
     add_out(parser)
 
@@ -33,9 +33,9 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.outputs import parse_formats
     from rltuner.display.web import caption
     from rltuner.files import as_path, check_writable_folder
-    from rltuner.music.chart_text import chart_lines
+    from rltuner.notation.charts import chart_lines
 
-    formats = parse_formats(arguments.format)
+    formats = None if arguments.format is None else parse_formats(arguments.format)
     arranger = Arranger(
         ArrangingRequest(**checked(ArrangingRequest, given(arguments, ArrangingRequest))), arguments.dir
     )
@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> Result:
                     refusals.append(str(error))
         except RLTunerError as error:
             refusals.append(str(error))
-        written = of_file.save(arguments.out, formats, f"{as_path(file).stem[:80]}-arranged") if of_file else []
+        usual = ["mid", *(each.source.format for each in of_file[:1] if each.source)]
+        written = of_file.save(arguments.out, formats or usual, f"{as_path(file).stem[:80]}-arranged")
         for melody in of_file:
             said += [f"{melody.file}  {caption(melody)}", *(f"  {line}" for line in chart_lines(melody))]
             said += [f"  Changed: {change}" for change in melody.changes]

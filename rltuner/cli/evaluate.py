@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> Result:
     }
     sources = [*(existing_directory(as_path(run)) for run in arguments.dir), *arguments.model] or [DEFAULT_MODEL]
     subjects = [subject_of(source, arguments.checkpoint, **options) for source in sources]
-    blocks = [f"{lines(subject.name)}\n{subject.evaluation!r}" for subject in subjects]
+    blocks = [f"{lines(str(source))}\n{subject.evaluation!r}" for source, subject in zip(sources, subjects)]
     if arguments.html:
         write_new(arguments.html, report_page(subjects))
         blocks.append(lines(f"Wrote {arguments.html}"))

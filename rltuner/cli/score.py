@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.rules import Rules
     from rltuner.api.scoring import score
     from rltuner.display.web import Html, page, tag
-    from rltuner.files import as_path, write_new
+    from rltuner.files import as_path, base_name, write_new
     from rltuner.music.meter import Meter
     from rltuner.reading.reader import tune_readers
 
@@ -71,7 +71,10 @@ def run(arguments: argparse.Namespace) -> Result:
             arguments.html,
             page(
                 "rltuner score",
-                *(tag("section", tag("h2", each.melody.file), Html(each._repr_html_())) for each in scored),
+                *(
+                    tag("section", tag("h2", base_name(each.melody.file or "")), Html(each._repr_html_()))
+                    for each in scored
+                ),
             ),
         )
         blocks.append(lines(f"Wrote {arguments.html}"))

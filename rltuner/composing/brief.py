@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rltuner.composing import register
 from rltuner.composing.given import Given, given_by, opening_steps
 from rltuner.composing.harmony import harmony_after, harmony_of_chart, key_of_chart
-from rltuner.composing.moving import moved
-from rltuner.composing.options import check_options, parse_lengths, parse_range
+from rltuner.composing.options import parse_lengths, parse_range
+from rltuner.composing.original import Original
 from rltuner.errors import InputError, warn
 from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
@@ -20,7 +20,7 @@ from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import Style, parse_style
 from rltuner.music.timing import can_swing
-from rltuner.music.tune import Tune, check_tempo, first_bar_line
+from rltuner.music.tune import Tune, check_tempo
 from rltuner.reading.primer import TypedTune
 from rltuner.settings.composing import Request
 
@@ -37,9 +37,12 @@ class Brief:
     shift: int  # semitones from its events to the notes
     span: register.Span | None
     lengths: tuple[int, ...] | None
-    primer: Tune | None
+    original: Original | None
     given: Given
-    delay_steps: int  # silence to put before the result; below 0, what to cut from its front
+
+    @property
+    def primer(self) -> Tune | None:
+        return self.original.heard if self.original else None
 
     @property
     def frame(self) -> Frame:
@@ -71,11 +74,8 @@ def meter_of(model: NoteRNN, request: Request) -> Meter:
     return Meter.parse(request.meter or (style_of(model, request) or model.frame).meter)
 
 
-def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
-    check_options(request, primer is not None)
-    style, padding = style_of(model, request), 0
-    if primer:
-        primer, padding = _from_its_pickup(primer, Meter.parse(request.meter or primer.meter))
+def brief_for(model: NoteRNN, request: Request, original: Original | None) -> Brief:
+    style, primer = style_of(model, request), original.heard if original else None
     meter = primer.meter if primer else meter_of(model, request)
     if style and request.style and primer and not request.meter and meter != style.meter:
         warn(f"a {style.name} is in {style.meter}, but the primer's {meter} holds; give --meter to change it")
@@ -83,7 +83,10 @@ def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
     lengths = None if request.lengths is None else parse_lengths(request.lengths)
     pickup = _pickup_steps(request, primer, style, meter, lengths)
     wanted = model.frame.changed(key, meter, _bars(model, request, primer, style, chart))
-    wanted = dataclasses.replace(wanted, steps=_steps(request, primer, wanted, is_planned=bool(style or request.form)))
+    steps = _steps(request, primer, wanted, is_planned=bool(style or request.form))
+    if original and original.keeps_its_length and steps < original.heard.length_steps + meter.bar_steps:
+        steps = original.heard.length_steps
+    wanted = dataclasses.replace(wanted, steps=steps)
 
     blank = _blank(request, primer, style, wanted, pickup, chart)
     # A model that was tuned over chords goes on hearing them as it did then.
@@ -95,24 +98,13 @@ def brief_for(model: NoteRNN, request: Request, primer: Tune | None) -> Brief:
     notes, asked_span = primer.notes if primer else [], parse_range(request.range) if request.range else None
     span = register.span_for(asked_span, blank.instrument, notes, key)
     shift = register.shift_for(frame.key, notes, asked_span, span)
-    given = given_by(primer, request, frame.steps, shift) if primer else Given.nothing(frame.steps)
+    given = given_by(original, request, frame.steps, shift) if original else Given.nothing(frame.steps)
     if given.folded:
         blank.changes.append(
             f"{given.folded} notes outside the model's range were folded by octaves for it, "
             "and stay as they were in the melody"
         )
-    is_cut = primer and request.continuation_only and not request.reworks
-    delay = -opening_steps(primer) if primer and is_cut else padding
-    return Brief(request, blank, context, shift, span, lengths, primer, given, delay)
-
-
-def _from_its_pickup(primer: Tune, meter: Meter) -> tuple[Tune, int]:
-    """The primer without the silence that fills up a pickup's bar, and how long that was."""
-    primer = dataclasses.replace(primer, meter=meter, pickup_steps=primer.pickup_steps % meter.bar_steps, voices={})
-    # However short the primer, more bars will follow it.
-    going_on = dataclasses.replace(primer, length_steps=primer.length_steps + meter.bar_steps)
-    padding = primer.notes[0].start_step if first_bar_line(going_on) != primer.pickup_steps else 0
-    return moved(primer, -padding), padding
+    return Brief(request, blank, context, shift, span, lengths, original, given)
 
 
 def _key_and_chart(
@@ -228,7 +220,7 @@ def _blank(
 
 def _manner(request: Request, primer: Tune | None, style: Style | None) -> Tune:
     """How the melody is played: as asked, else as in a primer's file, else as the style is."""
-    tune = Tune([], title=request.title or "")
+    tune = Tune([], title=request.title or (primer.title if primer else ""))
     if source := style if style and (primer is None or isinstance(primer, TypedTune)) else primer:
         tune.tempo_qpm, tune.instrument, tune.swing = source.tempo_qpm, source.instrument, source.swing
     if source := style or primer:

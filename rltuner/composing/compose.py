@@ -1,18 +1,21 @@
 """From a request to melodies."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rltuner.composing.brief import Brief, brief_for
-from rltuner.composing.moving import moved
+from rltuner.composing.given import opening_steps
+from rltuner.composing.options import check_options
+from rltuner.composing.original import Original
 from rltuner.composing.writer import Take, Writer
 from rltuner.errors import InputError, warn
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.triplets import triplets_of
 from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, encode
+from rltuner.music.moving import moved
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
 
@@ -22,7 +25,8 @@ _WILD_TEMPERATURE = 2.0
 
 class Piece(NamedTuple):
     tune: Tune
-    events: list[int]
+    events: list[int] | None  # None where the model heard other steps or pitches than the tune has
+    kept: Sequence[range] = ()  # the steps that are the primer's
 
 
 class Composed(NamedTuple):
@@ -41,7 +45,9 @@ def compose(
 
     `check` may refuse the work before it begins. It gets a tune that lacks only its notes, and the count.
     """
-    brief = brief_for(model, asked, primer)
+    check_options(asked, primer is not None)
+    original = Original(primer, asked) if primer else None
+    brief = brief_for(model, original.request if original else asked, original)
     drawn = asked.count * asked.best_of
     if drawn * brief.frame.steps > _MOST_EVENTS:
         raise InputError(
@@ -67,7 +73,7 @@ def compose(
     if silent := sum(not piece.tune.notes for piece in pieces):
         warn(f"{silent} of {len(pieces)} melodies came out silent and have no file; try another seed or temperature")
     if asked.max_leap and any(
-        len(each.notes) > 8 and len({note.pitch for note in each.notes}) == 1 for each, _ in pieces
+        len(each.notes) > 8 and len({note.pitch for note in each.notes}) == 1 for each, *_ in pieces
     ):
         warn(f"--max-leap {asked.max_leap} reaches no second note of this scale and range; widen one of them")
     return Composed(pieces, seed)
@@ -87,8 +93,14 @@ def _piece(model: NoteRNN, brief: Brief, take: Take) -> Piece:
         form=form,
         changes=list(brief.blank.changes),
     )
-    events = [HOLD] * brief.delay_steps + take.events[max(-brief.delay_steps, 0) :].tolist()
-    return Piece(moved(tune, brief.delay_steps), events)
+    if (original := brief.original) is None:
+        return Piece(tune, take.events.tolist())
+    if brief.request.continuation_only and not brief.request.reworks:
+        return Piece(moved(tune, -opening_steps(original.heard)), take.events[opening_steps(original.heard) :].tolist())
+    whole, delay = original.with_melody(tune)
+    events = [HOLD] * delay + take.events.tolist() if moved(tune, delay).notes == whole.notes else None
+    edges = np.flatnonzero(np.diff(~brief.given.is_free, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return Piece(whole, events, [range(*(original.step_back(edge) + delay for edge in each)) for each in edges])
 
 
 def _triplets(model: NoteRNN, brief: Brief, take: Take) -> list[int]:

@@ -86,6 +86,10 @@ def _wishes(brief: Brief) -> list[list[Limit]]:
         wishes.append([Limit(may_hold=strength != DOWNBEAT)])
         wishes.append([Limit(may_sound=_no_rest(step >= 0))])
         wishes.append([Limit(lengths={length: easy_starts(strength, length) for length in brief.lengths})])
+    if brief.original and brief.request.reworks:
+        struck, is_padding = (np.isin(step, each) for each in (brief.original.struck_steps, brief.original.padding))
+        wishes.insert(0, [Limit(may_change=~is_padding)])
+        wishes.insert(1, [Limit(may_sound=_no_rest(struck), may_hold=~struck)])
     if pickup and not brief.keeps_ending:
         wishes.append([Limit(may_sound=_no_rest(step <= pickup), may_hold=step != pickup)])
     return wishes
@@ -102,7 +106,8 @@ def _no_rest(where: ByStep) -> Array:
 def _rhythm_of(primer: Tune, steps: int) -> Limit:
     """The primer's rhythm, over again where the melody is longer."""
     bar = primer.meter.bar_steps
-    events, _ = encode(primer.notes, -(-primer.length_steps // bar) * bar, 0)
+    is_longer = steps >= primer.length_steps + bar
+    events, _ = encode(primer.notes, -(-primer.length_steps // bar) * bar if is_longer else steps, 0)
     if steps > len(events):
         events[0] = events[0] or REST
     events = np.resize(events, steps)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rltuner.composing.original import Original
 from rltuner.errors import InputError
 from rltuner.music.arrays import ByStep
 from rltuner.music.events import NO_EVENT, REST, Note, encode
@@ -48,8 +49,9 @@ def opening_steps(primer: Tune) -> int:
     return bar_line if has_empty_bars else primer.length_steps
 
 
-def given_by(primer: Tune, request: Request, steps: int, shift: int) -> Given:
-    is_kept = _kept_steps(primer, request, steps) if request.reworks else np.arange(steps) < opening_steps(primer)
+def given_by(original: Original, request: Request, steps: int, shift: int) -> Given:
+    primer = original.heard
+    is_kept = _kept_steps(original, request, steps) if request.reworks else np.arange(steps) < opening_steps(primer)
     if is_kept.all():
         bars = -(-(steps - primer.pickup_steps) // primer.meter.bar_steps) + bool(primer.pickup_steps)
         raise InputError(
@@ -68,14 +70,16 @@ def given_by(primer: Tune, request: Request, steps: int, shift: int) -> Given:
     return Given(np.where(is_kept, events, NO_EVENT), kept, folded)
 
 
-def _kept_steps(primer: Tune, request: Request, steps: int) -> ByStep:
-    is_kept = np.zeros(steps, dtype=bool)
+def _kept_steps(original: Original, request: Request, steps: int) -> ByStep:
+    primer, is_kept = original.heard, np.zeros(steps, dtype=bool)
     if request.keep_bars is not None:
-        # As in the score, a pickup is bar 0. It belongs to bar 1, and is kept with it.
-        bar_of_step = (np.arange(steps) - primer.pickup_steps) // primer.meter.bar_steps + 1
-        last = int(bar_of_step[: primer.length_steps][-1])
-        bars = parse_numbers(request.keep_bars, "bar", last, least=int(bar_of_step[0]))
-        is_kept |= np.isin(bar_of_step, bars) | ((bar_of_step == 0) & (1 in bars))
+        numbers = set(parse_numbers(request.keep_bars, "bar", max(original.numbers), min(original.numbers)))
+        # A pickup is also kept with the bar that it leads into.
+        for bar, following in zip(original.bars, [*original.bars[1:], None]):
+            if bar.number in numbers or (bar.is_pickup and following and following.number in numbers):
+                is_kept[bar.start_step : following.start_step if following else bar.end_step + _to_bar_line(primer)] = (
+                    True
+                )
         with_ties = is_kept.copy()
         for note in primer.notes:
             with_ties[note.start_step : note.end_step] = is_kept[note.start_step : note.end_step].any()
@@ -85,3 +89,7 @@ def _kept_steps(primer: Tune, request: Request, steps: int) -> ByStep:
         for number in parse_numbers(request.keep_notes, "note", len(notes)):
             is_kept[notes[number - 1].start_step : notes[number - 1].end_step] = True
     return is_kept
+
+
+def _to_bar_line(primer: Tune) -> int:
+    return (primer.pickup_steps - primer.length_steps) % primer.meter.bar_steps

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rltuner.errors import warn
 from rltuner.music.chart import Chart
 from rltuner.music.chords import Chord, parse_chord
-from rltuner.music.harmony import ChordSpan, chord_at, harmony_from_changes
+from rltuner.music.harmony import ChordSpan, chord_at, chord_changes, harmony_from_changes
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
@@ -52,10 +52,8 @@ def harmony_after(primer: Tune, key: Key, steps: int, closes: bool) -> list[Chor
     """The primer's chords, and then the same again for as long as is needed, coming home if the melody `closes`."""
     bar, first = primer.meter.bar_steps, primer.pickup_steps
     period = -(-(primer.length_steps - first) // bar) * bar
-    starts = {span.start_step for span in primer.harmony} | set(range(first, first + period, bar))
-    starts |= {span.end_step for span in primer.harmony if span.end_step < primer.length_steps}
-    changes = [(step, chord_at(primer.harmony, step)) for step in sorted(starts)]
-    lap = [(step, chord) for step, chord in changes if step >= first]
+    changes = sorted(chord_changes(primer.harmony, primer.length_steps).items())
+    lap = [(first, chord_at(primer.harmony, first)), *((step, chord) for step, chord in changes if step > first)]
     for later in range(period, steps - first, period) if period else ():
         changes += [(step + later, chord) for step, chord in lap]
     harmony = harmony_from_changes(changes, steps)

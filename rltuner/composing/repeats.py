@@ -7,6 +7,7 @@ from rltuner.composing.drafts import Drafts
 from rltuner.composing.limits import IS_PITCH, SEMITONES_APART
 from rltuner.music.arrays import ByEventMelody, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, STEPS_PER_QUARTER
+from rltuner.notation.numbering import playings
 
 _PHRASE_BARS = (4, 8, 16)
 
@@ -54,4 +55,8 @@ def repeats_in(original: ByStep, brief: Brief) -> ByStep:
         same_bars[0] = False
         in_phrase = same_bars & (np.r_[False, same_bars[:-1]] | np.r_[same_bars[1:], False])
         sources = np.where(in_phrase[bar_of_step] & brief.given.is_free[earlier], earlier, sources)
+    for first, *later in playings(brief.original.bars).values() if brief.original else ():
+        for bar_played in later:  # under repeat signs
+            own = np.arange(bar_played.start_step, min(bar_played.end_step, steps))[: int(first.length)]
+            sources[own] = own - bar_played.start_step + first.start_step
     return sources

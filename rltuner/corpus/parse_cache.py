@@ -22,6 +22,7 @@ _READER_FILES = (
     "reading/**/*.json",
     "reading/**/*.safetensors",
     "corpus/*.py",
+    "notation/*.py",
     "music/*.py",
 )
 _TABLE = "CREATE TABLE IF NOT EXISTS files (key BLOB PRIMARY KEY, used REAL, size INTEGER, tunes BLOB)"

@@ -11,8 +11,8 @@ from typing import Any
 
 from rltuner.errors import InputError, MissingError
 from rltuner.files import MEGABYTE, read_limited
-from rltuner.formats.arrangement import MAX_FILE_BYTES
 from rltuner.formats.musicxml.container import ZIP_ERRORS
+from rltuner.music.limits import MAX_FILE_BYTES
 from rltuner.reading.reader import MUSIC_SUFFIXES
 
 MAX_ARCHIVE_BYTES = 4_000 * MEGABYTE

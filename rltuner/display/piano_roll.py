@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rltuner.music.timing import STEP_TICKS, Clock
-from rltuner.music.tune import Tune, first_bar_line
+from rltuner.music.tune import Tune
+from rltuner.notation.fitting import bars_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,9 +37,9 @@ def _named_rows(tune: Tune) -> dict[int, str]:
 
 
 def _bar_lines(tune: Tune) -> dict[int, int]:
-    """Each bar's first step and its number, thinned out for long tunes. A pickup is bar 0."""
-    starts = range(first_bar_line(tune), max(tune.length_steps, 1), tune.meter.bar_steps)
-    return {start: number for number, start in list(enumerate(starts, 1))[:: 1 + len(starts) // 33]}
+    """Each bar's first step and its number as printed, thinned out for long tunes."""
+    bars = [bar for bar in bars_of(tune) if not bar.phase and 0 <= bar.start_step < max(tune.length_steps, 1)]
+    return {bar.start_step: bar.number for bar in bars[:: 1 + len(bars) // 33]}
 
 
 def _blocks(tune: Tune) -> list[tuple[int, float, float, str]]:

@@ -12,9 +12,8 @@ from rltuner.display.score import score_lines
 from rltuner.display.synth import MAX_SECONDS
 from rltuner.display.timbres import ECHOES, VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS, loudness, timbre_of
 from rltuner.display.web import Html, tag
-from rltuner.music.performance import duration_seconds, perform
-from rltuner.music.timing import Clock
 from rltuner.music.tune import Tune
+from rltuner.notation.performance import duration_seconds, perform
 
 _SPEEDS = (50, 65, 80, 90, 100, 110, 125)  # percent
 
@@ -33,20 +32,20 @@ def _asset(name: str) -> str:
 
 
 def sound_of(tune: Tune) -> dict[str, Any]:
-    """What `assets/synth.js` plays. A sound is [pitch, start tick, end tick, amplitude]."""
+    """What `assets/synth.js` plays. A sound is [pitch, start, end, amplitude], with its times in seconds."""
+    performance = perform(tune)
     return {
-        "tick_seconds": Clock(tune).tick_seconds,
-        "seconds": duration_seconds(tune),
+        "seconds": performance.duration_seconds,
         "loop": bool(tune.loop),
         "echoes": ECHOES,
         "vibrato": [VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS],
         "parts": [
             {
-                "name": name,
-                "timbre": timbre_of(program)._asdict(),
-                "sounds": [[*sound[:3], round(loudness(sound.velocity), 4)] for sound in sounds],
+                "name": part.name,
+                "timbre": timbre_of(part.program)._asdict(),
+                "sounds": [[*sound[:3], round(loudness(sound[3]), 4)] for sound in performance.in_seconds(part)],
             }
-            for name, program, sounds in perform(tune)
+            for part in performance.parts
         ],
     }
 

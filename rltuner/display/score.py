@@ -4,6 +4,7 @@ Each note's group has `data-at`: the second at which it starts and the one at wh
 played. `assets/player.js` lights the notes by it.
 """
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from importlib import resources
@@ -12,10 +13,14 @@ from xml.etree import ElementTree
 
 from rltuner.display.piano_roll import roll_svg
 from rltuner.errors import warn
-from rltuner.formats.musicxml.writer import musicxml_tree, note_id
-from rltuner.formats.notation.score import Score, score_of
-from rltuner.music.timing import Clock
-from rltuner.music.tune import Tune
+from rltuner.formats.musicxml.measures import note_id
+from rltuner.formats.musicxml.writer import musicxml_tree, prepared
+from rltuner.music.score import Score
+from rltuner.music.tune import Tune, lead_steps
+from rltuner.notation.engraving import plan_of
+from rltuner.notation.performance import perform
+from rltuner.notation.revision import score_of
+from rltuner.notation.timeline import courses, played
 
 _LAYOUT = {
     "pageWidth": 1900,
@@ -34,6 +39,7 @@ _LAYOUT = {
     "xmlIdChecksum": True,  # the same tune gives the same bytes
     "smuflTextFont": "none",
 }
+_IN_THE_HEADER = ("title", "work", "composer", "lyricist", "arranger")
 _STYLE = re.compile(r"<style.*?</style>", re.DOTALL)
 _NEEDLESS = re.compile(r'<desc>[^<]*</desc>|(?:(?<=<g)|(?<=<tspan)) id="\w+"(?= class=)')
 # Verovio sets the signs in text in a music font, which only browsers load. Unicode has them too, at the text's size.
@@ -69,31 +75,19 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     verovio.enableLog(verovio.LOG_OFF)
     # Importing sets this for one thread only; on any other the score would come out blank.
     verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
-    toolkit, score = verovio.toolkit(), score_of(tune)
-    toolkit.setOptions(_LAYOUT | options)
-    toolkit.loadData(_to_engrave(tune, score))
+    toolkit, score = verovio.toolkit(), prepared(score_of(tune))
+    # A file's own line breaks were made for its own page.
+    toolkit.setOptions(_LAYOUT | options | ({"breaks": "auto"} if tune.source else {}))
+    credits = [credit for credit in score.credits if credit.role in _IN_THE_HEADER]
+    shown = dataclasses.replace(score, credits=credits, page_markup=[])
+    toolkit.loadData(ElementTree.tostring(musicxml_tree(shown, for_display=True), encoding="unicode"))
     times = _times(tune, score)
 
     def timed(group: re.Match[str]) -> str:
         return f'<g data-at="{times[group[1]]}"' if group[1] in times else group[0]
 
     for page in range(1, toolkit.getPageCount() + 1):
-        svg = re.sub(r'<g id="(n\d+-\d+)"', timed, toolkit.renderToSVG(page))
-        # Elsewhere bars are counted as they are played, so under repeat signs the printed numbers would mislead.
-        if any(bar.opens_repeat for bar in score.bars):
-            svg = svg.replace('class="mNum', 'display="none" class="mNum')
-        yield _MUSIC_TEXT.sub(_in_unicode, svg)
-
-
-def _to_engrave(tune: Tune, score: Score) -> str:
-    """MusicXML with each chord symbol as it was typed. From a kind and degrees, Verovio would spell its own."""
-    root = musicxml_tree(tune, score)
-    chords = (bar.chords[step] for bar in score.bars for step in sorted(bar.chords))
-    for harmony, chord in zip(root.iter("harmony"), chords):
-        if chord.degrees:
-            harmony.findall("kind")[0].set("text", chord.printed_suffix)
-            harmony[:] = [child for child in harmony if child.tag != "degree"]
-    return ElementTree.tostring(root, encoding="unicode")
+        yield _MUSIC_TEXT.sub(_in_unicode, re.sub(r'<g id="(n[\d-]+)"', timed, toolkit.renderToSVG(page)))
 
 
 def _in_unicode(text: re.Match[str]) -> str:
@@ -101,14 +95,20 @@ def _in_unicode(text: re.Match[str]) -> str:
 
 
 def _times(tune: Tune, score: Score) -> dict[str, str]:
-    clock, times = Clock(tune), {}
-    for number, staff in enumerate(score.staves):
-        for bar, symbols in zip(score.bars, staff.bars):
-            delays = (0, bar.again_after) if bar.again_after else (0,)
-            for symbol in (symbol for symbol in symbols if symbol.spelling):
-                steps = (step + delay - score.music.lead for delay in delays for step in (symbol.start, symbol.end))
-                seconds = (f"{clock.played(step) * clock.tick_seconds:.3f}" for step in steps)
-                times[note_id(number, symbol.start)] = " ".join(seconds)
+    performance, times = perform(tune), dict[str, str]()
+    first = performance.bars[0].start if tune.source else plan_of(tune).bars[0].start - lead_steps(tune)
+    for number, (staff, course) in enumerate(zip(score.staves, courses(score, first))):
+        notes = [
+            (start + note.start, (note, (number, index, layer, place)))
+            for index, (start, bar) in enumerate(staff.timed_bars())
+            for layer, notes in bar.layers.items()
+            for place, note in enumerate(notes)
+            if note.length
+        ]
+        for time, (note, where), _ in played(sorted(notes, key=lambda each: each[0]), course.stretches):
+            seconds = " ".join(f"{performance.seconds(performance.tick(at)):.3f}" for at in (time, time + note.length))
+            for name in (note_id(*where, head) for head in range(len(note.heads))):
+                times[name] = f"{times[name]} {seconds}" if name in times else seconds
     return times
 
 

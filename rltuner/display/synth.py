@@ -10,9 +10,8 @@ import numpy as np
 from rltuner.display.timbres import ECHOES, VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS, Timbre, loudness, timbre_of
 from rltuner.errors import InputError
 from rltuner.music.events import Array
-from rltuner.music.performance import duration_seconds, perform
-from rltuner.music.timing import Clock
 from rltuner.music.tune import Tune
+from rltuner.notation.performance import duration_seconds, perform
 
 SAMPLE_RATE = 44_100
 MAX_SECONDS = 1200
@@ -44,17 +43,17 @@ class _Mix:
         check_duration(tune)
         self._rate, self._loops = rate, tune.loop
         self._tone = lru_cache(maxsize=128)(self._new_tone)  # tunes keep striking the same notes
-        tick, voices = Clock(tune).tick_seconds * rate, []
-        for part in perform(tune):
+        performance, voices = perform(tune), []
+        for part in performance.parts:
             timbre = timbre_of(part.program)
-            for pitch, start, end, velocity in part.sounds:
-                samples = _nearest((end - start) * tick + timbre.release * rate)
-                voices.append(_Voice(_nearest(start * tick), samples, pitch, timbre, loudness(velocity) * timbre.level))
+            for pitch, start, end, velocity in performance.in_seconds(part):
+                samples = _nearest((end - start + timbre.release) * rate)
+                voices.append(_Voice(_nearest(start * rate), samples, pitch, timbre, loudness(velocity) * timbre.level))
         self._voices = voices
         self._firsts = np.array([voice.first for voice in voices], dtype=np.int64)
         self._ends = self._firsts + np.array([voice.samples for voice in voices], dtype=np.int64)
         self._echoes = [(_nearest(delay * rate), level) for delay, level in ECHOES]
-        played = _nearest(duration_seconds(tune) * rate)
+        played = _nearest(performance.duration_seconds * rate)
         self._last_sound = max(played, int(self._ends.max(initial=0))) + self._echoes[-1][0]
         self.samples = played if tune.loop else self._last_sound + _nearest(_SILENT_END_SECONDS * rate)
 

@@ -9,11 +9,14 @@ from rltuner.errors import InputError
 from rltuner.formats.abc.writer import abc_text
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.formats.musicxml.writer import musicxml_bytes
-from rltuner.music.tune import Tune, first_bar_line
+from rltuner.music.tune import Tune
+from rltuner.notation.fitting import bar_count, bars_of
 
 MAX_TUNES = 500
 MAX_NOTES = 100_000
 MAX_BARS = 20_000
+_OVER_THE_SCORE = ("subtitle", "work", "composer", "lyricist", "poet", "arranger", "translator", "origin")
+_UNDER_IT = ("words", "text", "rights")
 _FEWEST_FOR_CONTENTS = 4
 _STYLE = """
 body { max-width: 940px; }
@@ -23,6 +26,8 @@ a { color: #24589a; }
 article { margin-top: 2em; padding-top: 1em; border-top: 1px solid #dde; }
 article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center; margin: 0; border: 0; }
 .about { text-align: center; color: #556; margin: 0.2em 0 0.7em; }
+.about + .about { margin: -0.6em 0 0.7em; font-style: italic; }
+.words { margin: 0 0 0 2em; min-height: 1em; font-family: Times, "Times New Roman", serif; }
 @media screen { article { content-visibility: auto; contain-intrinsic-size: auto 640px; } }
 @page { margin: 14mm; }
 @media print {
@@ -74,13 +79,15 @@ def _article(number: int, title: str, tune: Tune) -> Html:
         tag("a", name, href=data_url(media_type, data), download=f"{stem}.{suffix}")
         for name, suffix, media_type, data in files
     ]
-    bars = -(-(tune.length_steps - first_bar_line(tune)) // tune.meter.bar_steps)
+    bars, credits = bar_count(bars_of(tune)), tune.source.score.credits if tune.source else []
     about = [str(tune.key), str(tune.meter), f"{bars} bar{'s' * (bars != 1)}", _form_name(tune)]
     return tag(
         "article",
         tag("h2", title),
         tag("p", " · ".join(filter(None, about)), class_="about"),
+        *(tag("p", text, class_="about") for role, text in credits if role in _OVER_THE_SCORE and text != title),
         piece_html(tune, *downloads, wav_name=f"{stem}.wav"),
+        *(tag("p", line, class_="words") for role, text in credits if role in _UNDER_IT for line in text.split("\n")),
         id=f"tune-{number}",
     )
 

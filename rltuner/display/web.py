@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from rltuner.display.piano_roll import roll_svg
 from rltuner.display.synth import wav_bytes
-from rltuner.music.performance import duration_seconds
 from rltuner.music.tune import Tune
+from rltuner.notation.performance import duration_seconds
 from rltuner.progress import printable
 
 _PLAYER_RATE = 16_000  # keeps a notebook small

@@ -1,41 +1,31 @@
-"""What every parser gives: all parts of a piece, timed in steps but not yet on the grid."""
+"""What a tune is picked from: all parts of a piece as they sound, timed in steps but not yet on the grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rltuner.errors import InputError
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-
-# Far above real music: a long symphony has some 25,000 steps and 100,000 notes.
-MAX_FILE_BYTES = 50_000_000  # packed or unpacked
-MAX_MIDI_BYTES = 8_000_000
-MAX_ABC_TUNE_CHARACTERS = 500_000
-MAX_STEPS = 160_000
-MAX_NOTES = 300_000
-MAX_PLAYED_BARS = 200_000  # of all parts that keep their own repeats; bars may be very short
-MAX_STAVES = 1_000
-
-
-class Played(NamedTuple):
-    start: float
-    end: float
-    pitch: int
-    velocity: int = 0
-    voice: int = 0  # which of the lines that share its staff, from 0; only notation says
+from rltuner.music.score import Score, Syllable
+from rltuner.music.source import Played
+from rltuner.notation.form import Section
+from rltuner.notation.timeline import Course
 
 
 class Symbol(NamedTuple):
-    """A chord symbol as written. It lasts until the next one; "N.C." is no chord."""
+    """A chord symbol. It lasts until the next one; "N.C." is no chord."""
 
     start: float
     text: str
 
 
-class Section(NamedTuple):
-    name: str
+class StatedKey(NamedTuple):
+    """What a file says of its key, from one time on."""
+
     start: float
-    end: float
+    signature: int  # sharps, or flats if negative
+    key: Key | None = None  # where it names the tonic and the mode outright
+    likely_mode: str | None = None  # "major" or "minor", where that may be a default or stand for a church mode
 
 
 @dataclass
@@ -44,10 +34,16 @@ class Part:
     notes: list[Played] = field(default_factory=list)
     place: str = ""  # where it is in the file, such as "track 2, channel 1"
     sung: float = 0.0  # the share of its notes with a syllable
+    words: list[tuple[float, Syllable]] = field(default_factory=list)  # the first verse
     grace_notes: int = 0
     program: int = 0
-    changes: list[str] = field(default_factory=list)  # what parsing altered in this part; told if it is chosen
+    changes: list[str] = field(default_factory=list)  # which of its notes are not played; told if it is chosen
     name_is_title: bool = False  # a MIDI file's first track is named for the piece, though some name it for the part
+    typed_above: int = 0  # semitones by which ABC's `middle=` has it typed over its staff
+    is_filler: bool = False  # a voice that is unseen for most of the piece, and only lends notes to another's staff
+    is_accompaniment: bool = False  # our own playing of the chord symbols
+    index: int = 0  # of its staff in the score, or of its track
+    channels: Sequence[int] = ()
 
 
 @dataclass
@@ -57,48 +53,34 @@ class Recording:
     drums: list[Played] = field(default_factory=list)  # pitches are General MIDI's drum sounds
     pedals: list[float] = field(default_factory=list)  # where the sustain pedal goes down
     tempos: list[tuple[float, float]] = field(default_factory=list)  # from each step, quarters a minute
+    # The same moments as steps and as the file's ticks. Between and beyond them, time runs evenly.
+    steps: Sequence[float] = ()
+    ticks: Sequence[float] = ()
 
 
 @dataclass
 class Arrangement:
     parts: list[Part] = field(default_factory=list)
     meters: list[tuple[float, Meter]] = field(default_factory=list)  # each starts a bar
-    key: Key | None = None  # stated outright, tonic and mode
-    signature: int | None = None  # sharps or flats, where the tonic is not stated
-    likely_mode: str | None = None  # "major" or "minor", where that may be a default or stand for a church mode
+    keys: list[StatedKey] = field(default_factory=list)
     tempo_qpm: float | None = None
     title: str = ""
+    rights: str = ""
     has_drums: bool = False
     bars_are_written: bool = False  # notation; a MIDI file may start in mid-bar without saying so
     length_steps: float = 0.0
     harmony: list[Symbol] = field(default_factory=list)  # in order
     form: list[Section] = field(default_factory=list)  # in order, without overlap
     form_is_named: bool = True  # by the file; otherwise its names only tell the sections apart
-    changes: list[str] = field(default_factory=list)  # what parsing altered or guessed in the whole piece
+    changes: list[str] = field(default_factory=list)  # what reading altered or guessed in the whole piece
     recording: Recording | None = None
     # Stated outright, as in a Tune.
     triplets: list[float] = field(default_factory=list)
-    swing: bool = False
+    swings: list[tuple[float, bool]] = field(default_factory=list)  # from each time on
     loop: bool = False
     accompaniment: str = "auto"
     keeps_opening_rests: bool = False
-    remarks: str = ""  # of our own scores; see formats/remarks.py
-
-
-def check_size(steps: float, notes: int) -> None:
-    if not steps <= MAX_STEPS:
-        raise InputError(
-            f"too long, over {MAX_STEPS // 16:,} bars of 4/4; cut it, or delete a stray note far past the end"
-        )
-    if notes > MAX_NOTES:
-        raise InputError(f"too many notes, over {MAX_NOTES:,}; export the melody's part alone")
-
-
-def check_bars(played: int) -> None:
-    if played > MAX_PLAYED_BARS:
-        raise InputError(f"too long, over {MAX_PLAYED_BARS:,} bars with its repeats and jumps; cut it")
-
-
-def check_staves(count: int) -> None:
-    if count > MAX_STAVES:
-        raise InputError(f"too many parts, over {MAX_STAVES:,}; export the melody's part alone")
+    # What it was read from.
+    file: bytes = b""
+    score: Score | None = None
+    courses: Sequence[Course] = ()  # of the score's staves

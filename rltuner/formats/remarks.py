@@ -3,6 +3,7 @@
 The notation comes first: a remark that no longer fits the score, because someone has edited it, is passed over.
 """
 
+import contextlib
 import dataclasses
 import json
 from collections.abc import Callable
@@ -14,31 +15,31 @@ from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.score import Score, Signature
 from rltuner.music.timing import can_swing
 from rltuner.music.tune import ParsedTune, Tune, lead_steps
+from rltuner.notation.grid import Grid
+from rltuner.notation.timeline import settings_of
 
 ABC_DIRECTIVE = "rltuner:tune"
 MUSICXML_FIELD = "rltuner"
 _VERSION = 1
+_OF_THE_STEPS = ("steps", "form", "triplets")
 
 
-def remarks_on(tune: Tune, written_steps: int, symbol_of: Callable[[Chord], str]) -> str:
+def remarks_on(tune: Tune, score: Score, symbol_of: Callable[[Chord], str], melody: tuple[int, int | None, int]) -> str:
     """Empty where there is nothing to add.
 
-    `written_steps` is the score's played length from a bar line, and `symbol_of` how it spells a chord.
+    `symbol_of` is how the format spells a chord. `melody` has its staff and its layer in the file, and how many staves
+    that has.
     """
     symbols = {symbol_of(parse_chord(typed)): typed for typed in dict.fromkeys(span.symbol for span in tune.harmony)}
-    lead = lead_steps(tune)
-    opens_silently = bool(tune.notes) and tune.notes[0].start_step + lead >= tune.meter.bar_steps
-    # A change of metre can leave triplets between the beats, where no reader looks for them.
-    off_beat = [step for step in tune.triplets if (step + lead) % tune.meter.bar_steps % STEPS_PER_QUARTER]
-    is_placed = tune.form or off_beat or lead or opens_silently or written_steps != tune.length_steps
+    is_plain = tune.source is None or melody[1:] == (None, 1)
     remarks = {
-        "steps": is_placed and {"written": written_steps, "before": lead, "length": tune.length_steps},
-        "form": tune.form,
-        "triplets": off_beat,
-        "key": tune.key.custom_scale and str(tune.key),
-        "tempo_qpm": tune.tempo_qpm % 1 and float(tune.tempo_qpm),
+        **({name: _parsed(score.remarks).get(name) for name in _OF_THE_STEPS} if tune.source else _steps(tune)),
+        "melody": not is_plain and list(melody),
+        "key": bool(tune.key.custom_scale or (tune.source and _has_bare_signature(score))) and str(tune.key),
+        "tempo_qpm": tune.source is None and tune.tempo_qpm % 1 and float(tune.tempo_qpm),
         "symbols": {written: typed for written, typed in symbols.items() if written != typed},
         "swing": bool(tune.swing) and not can_swing(tune),
         "loop": bool(tune.loop),
@@ -49,6 +50,51 @@ def remarks_on(tune: Tune, written_steps: int, symbol_of: Callable[[Chord], str]
     # These would start a comment or an escape in ABC.
     text = json.dumps({"version": _VERSION} | said, separators=(",", ":"))
     return text.replace("%", r"\u0025").replace("&", r"\u0026")
+
+
+def _steps(tune: Tune) -> dict[str, Any]:
+    """Where a tune lies in the score that was made for it."""
+    lead, written_steps = lead_steps(tune), Grid(tune).end
+    opens_silently = bool(tune.notes) and tune.notes[0].start_step + lead >= tune.meter.bar_steps
+    # A change of metre can leave triplets between the beats, where no reader looks for them.
+    off_beat = [step for step in tune.triplets if (step + lead) % tune.meter.bar_steps % STEPS_PER_QUARTER]
+    is_placed = tune.form or off_beat or lead or opens_silently or written_steps != tune.length_steps
+    return {
+        "steps": is_placed and {"written": written_steps, "before": lead, "length": tune.length_steps},
+        "form": tune.form,
+        "triplets": off_beat,
+    }
+
+
+def _has_bare_signature(score: Score) -> bool:
+    return not any(signature.is_stated for _, signature in settings_of(score.staves[score.melody_index], Signature))
+
+
+def remembered_key(score: Score) -> Key | None:
+    """The one that was found under a bare signature, before chords were added that might speak for another."""
+    with contextlib.suppress(InputError):
+        return Key.parse(str(_parsed(score.remarks).get("key"))) if score.remarks else None
+    return None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        remarks = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return remarks if isinstance(remarks, dict) and remarks.get("version") == _VERSION else {}
+
+
+def keeps_opening_rests(text: str) -> bool:
+    return bool(text) and "steps" in _parsed(text)
+
+
+def melody_place(score: Score) -> tuple[int, int | None] | None:
+    """The staff and the layer that we wrote the melody in, if the score still has as many staves."""
+    match _parsed(score.remarks).get("melody") if score.remarks else None:
+        case [int(staff), int() | None as layer, count] if count == len(score.staves):
+            return staff, layer
+    return None
 
 
 def with_remarks(tune: ParsedTune, text: str) -> ParsedTune:
@@ -99,6 +145,8 @@ def _placed(tune: ParsedTune, before: int, length: int, remarks: dict[str, Any])
         harmony=[ChordSpan(symbol, start - before, steps) for symbol, start, steps in tune.harmony if start >= before],
         triplets=[*off_beat, *(step - before for step in tune.triplets if step - before not in taken)],
         form=remarks.get("form", tune.form),
+        lyrics=[(text, step - before) for text, step in tune.lyrics],
+        origin=tune.origin + before,
         pickup_steps=pickup,
         length_steps=length,
         meter_sections=[(0, Meter.lasting(pickup)), (pickup, tune.meter)] if pickup else tune.meter_sections,

@@ -4,6 +4,8 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
+from rltuner.settings.tables import preset_name, shareable
+
 
 @dataclass(frozen=True)
 class Pretraining:
@@ -42,13 +44,15 @@ class Provenance:
         return (self.tuning and self.tuning.references) or {}
 
     def to_json(self) -> dict[str, Any]:
-        """One flat table, without what is unknown."""
+        """One flat table, without what is unknown, and without the folders that older files have."""
         own = {"prior": self.prior, "algorithm": self.algorithm, "step": self.step}
         stored: dict[str, Any] = {name: value for name, value in own.items() if value is not None}
         if self.from_magenta:
             stored["from_magenta"] = True
         if self.tuning:
             stored |= {name: value for name, value in vars(self.tuning).items() if value is not None}
+            stored["settings"] = shareable(self.tuning.settings)
+            stored["rules"] = self.tuning.rules | {"name": preset_name(self.tuning.rules["name"])}
         if self.pretraining:
             stored |= vars(self.pretraining)
         return stored

@@ -1,13 +1,17 @@
 """The harmony as a player would strike it: a pattern of bass notes and chords that suits the metre."""
 
-from collections.abc import Iterator
+import bisect
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rltuner.music.chords import Chord
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.meter import Meter
+from rltuner.music.score import nearest_step
+from rltuner.music.source import PlayedBar
 from rltuner.music.timing import can_swing
-from rltuner.music.tune import Tune, lead_steps
+from rltuner.music.tune import Tune
 from rltuner.music.voicing import bass_pitch, voice_led
 
 _BASS_VELOCITY, _CHORD_VELOCITY = 64, 52
@@ -27,14 +31,21 @@ class Struck(NamedTuple):
     velocity: int
 
 
-def pattern_of(tune: Tune) -> str:
-    """The tune's accompaniment, with "auto" decided."""
-    if tune.accompaniment != "auto":
+class _Bar(NamedTuple):
+    line: int  # before a pickup, where its bar would start
+    start: int
+    end: int
+    meter: Meter
+
+
+def pattern_of(tune: Tune, meter: Meter) -> str:
+    """The tune's accompaniment in bars of this metre, with "auto" decided."""
+    if tune.accompaniment != "auto" and (meter == tune.meter or tune.accompaniment in ("none", "block", "swing")):
         return tune.accompaniment
-    if sum(map(bool, tune.voices.values())) > 1:
+    if tune.accompaniment == "auto" and (sum(map(bool, tune.voices.values())) > 1 or is_accompanied(tune)):
         return "none"  # three parts spell the chords themselves
-    beats = tune.meter.beat_lengths
-    if any(tune.voices.values()):
+    beats = meter.beat_lengths
+    if tune.accompaniment == "auto" and any(tune.voices.values()):
         return "block"
     if tune.swing and can_swing(tune):
         return "swing"
@@ -42,30 +53,43 @@ def pattern_of(tune: Tune) -> str:
         return "waltz"
     if 6 in beats:
         return "jig"
-    return "oom-pah" if beats in ((4, 4), (8, 8)) else "block"
+    return "oom-pah" if beats in ((4, 4), (8, 8)) or tune.accompaniment != "auto" else "block"
 
 
-def accompany(tune: Tune) -> list[Struck]:
-    """In order of their starts. Where a voice is the bass, the accompaniment has none."""
-    pattern = pattern_of(tune)
-    if pattern == "none" or not tune.harmony:
+def is_accompanied(tune: Tune) -> bool:
+    return tune.source is not None and tune.source.is_accompanied
+
+
+def accompany(tune: Tune, harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar]) -> list[Struck]:
+    """In order of their starts, on the steps of `harmony` and `bars`. A bass voice leaves it no bass to play."""
+    if not harmony or pattern_of(tune, tune.meter) == "none":
         return []
-    bar, lead = tune.meter.bar_steps, lead_steps(tune)
-    strokes, has_bass = _strokes(pattern, tune.meter), bool(tune.voices.get("bass"))
-    last_line = (tune.length_steps - 1 + lead) // bar * bar - lead
-    struck = []
-    for span, voicing in zip(tune.harmony, voice_led((span.chord for span in tune.harmony), _ceiling(tune))):
-        for line in range((span.start_step + lead) // bar * bar - lead, span.end_step, bar):
+    strokes = {meter: _strokes(pattern_of(tune, meter), meter) for meter in {bar.meter for bar in bars}}
+    whole, has_bass = list(_whole_bars(bars)), bool(tune.voices.get("bass"))
+    starts, struck = [bar.start for bar in whole], []
+    for span, voicing in zip(harmony, voice_led((span.chord for span in harmony), _ceiling(tune))):
+        first = bisect.bisect_right(whole, span.start_step, key=lambda bar: bar.end)
+        for line, start_step, end_step, meter in whole[first : bisect.bisect_left(starts, span.end_step)]:
             # The closing chord is held, unless the tune goes round again.
-            closes = line == last_line > 0 and span is tune.harmony[-1] and not tune.loop
+            closes = line == whole[-1].line > 0 and span is harmony[-1] and not tune.loop
             basses = 0
-            for start, end, is_bass in _fitted([] if closes else strokes, span, line, bar):
+            first_step, last_step = max(span.start_step, start_step), min(span.end_step, end_step)
+            for start, end, is_bass in _fitted([] if closes else strokes[meter], line, first_step, last_step):
                 if not is_bass:
                     struck += [Struck(pitch, start, end, _CHORD_VELOCITY) for pitch in voicing]
                 elif not has_bass:
                     struck.append(Struck(_bass(span.chord, basses), start, end, _BASS_VELOCITY))
                     basses += 1
     return struck
+
+
+def _whole_bars(bars: Sequence[PlayedBar]) -> Iterator[_Bar]:
+    """The parts of a split bar are one, and a bar that is too long is several."""
+    for line, parts in itertools.groupby(bars, lambda bar: nearest_step(bar.start - bar.phase)):
+        first, *others = parts
+        end, steps = (others or [first])[-1].end_step, first.meter.bar_steps
+        for start in range(line, end, steps):
+            yield _Bar(start, max(start, first.start_step), min(start + steps, end), first.meter)
 
 
 def _ceiling(tune: Tune) -> int:
@@ -80,9 +104,8 @@ def _bass(chord: Chord, count: int) -> int:
     return bass_pitch(chord.root + 7 if alternates else chord.bass)
 
 
-def _fitted(strokes: list[Stroke], span: ChordSpan, line: int, bar: int) -> list[tuple[int, int, bool]]:
-    """The strokes of the bar at `line` that fall in the span. Every chord is heard, and starts with its bass."""
-    first, last = max(span.start_step, line), min(span.end_step, line + bar)
+def _fitted(strokes: list[Stroke], line: int, first: int, last: int) -> list[tuple[int, int, bool]]:
+    """The strokes of the bar at `line` between two steps. Every chord is heard, and starts with its bass."""
     fitted = [
         (line + start, min(line + start + steps, last), is_bass)
         for start, steps, is_bass in strokes

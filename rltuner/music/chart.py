@@ -64,12 +64,12 @@ class Chart:
         changes: list[tuple[int, Chord]] = []
         starts = range(pickup_steps, length_steps, meter.bar_steps)
         for start, (bar, downbeat) in zip(starts, itertools.cycle(zip(self.bars, self.downbeat_chords))):
-            placed = zip(_places(len(bar), meter), (downbeat, *bar[1:]))
+            placed = zip(places_in_bar(len(bar), meter), (downbeat, *bar[1:]))
             changes += [(start + place, chord) for place, chord in placed if chord]
         return harmony_from_changes(changes, length_steps)
 
 
-def _places(count: int, meter: Meter) -> list[int]:
+def places_in_bar(count: int, meter: Meter) -> list[int]:
     """Where each of a bar's chords starts: on beats if there are enough, and the earlier ones last longer."""
     for grid in (meter.beat_starts, *(range(0, meter.bar_steps, unit) for unit in (4, 2, 1))):
         if count <= len(grid) and set(meter.beat_starts) <= set(grid):

@@ -18,6 +18,11 @@ class Tone(NamedTuple):
         octaves, index = divmod(self.degree - 1, 7)
         return 12 * octaves + MODES["major"][index] + self.alter
 
+    @property
+    def fifths(self) -> int:
+        """How far it lies from the root on the line of fifths, which gives its spelling."""
+        return (0, 2, 4, -1, 1, 3, 5)[(self.degree - 1) % 7] + 7 * self.alter
+
     def __str__(self) -> str:
         return "#" * self.alter + "b" * -self.alter + str(self.degree)
 

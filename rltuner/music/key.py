@@ -53,7 +53,11 @@ def name_to_fifths(letter: str, accidental: str) -> int:
 
 def plain_name(letter: str, accidental: str) -> str:
     """A note's name in ASCII: "b" and "♭" are "Bb"."""
-    return _name(*_letter_and_alter(name_to_fifths(letter, accidental)))
+    return name_of_fifths(name_to_fifths(letter, accidental))
+
+
+def name_of_fifths(fifths: int) -> str:
+    return _name(*_letter_and_alter(fifths))
 
 
 def fifths_of_name(name: str) -> int:
@@ -127,7 +131,7 @@ class Key:
 
     @property
     def tonic_name(self) -> str:
-        return _name(*_letter_and_alter(self.fifths - _MODE_FIFTHS[self.mode]))
+        return name_of_fifths(self.fifths - _MODE_FIFTHS[self.mode])
 
     @property
     def scale(self) -> tuple[int, ...]:

@@ -64,6 +64,11 @@ class Meter:
     def beat_starts(self) -> tuple[int, ...]:
         return (0, *itertools.accumulate(self.beat_lengths[:-1]))
 
+    @cached_property
+    def strengths(self) -> tuple[int, ...]:
+        """Of each step of one bar."""
+        return tuple(self.strength(self.bar_steps).tolist())
+
     def strength(self, steps: int) -> Array:
         """[steps], from DOWNBEAT to SIXTEENTH. Strong beats are downbeats, and the middle of 4/4, 12/8 and 6/8."""
         bar = np.zeros(self.bar_steps, dtype=np.int64)

@@ -15,7 +15,6 @@ class Clock:
 
     def __init__(self, tune: Tune) -> None:
         bar, lead = tune.meter.bar_steps, lead_steps(tune)
-        self.tick_seconds = 60 / tune.tempo_qpm / QUARTER_TICKS
         self.triplets = [start for start in tune.triplets if (start + lead) % bar + STEPS_PER_QUARTER <= bar]
         self._end = tune.length_steps
         self._written = _placed(self.triplets, _IN_THREE)
@@ -24,6 +23,10 @@ class Clock:
     def written(self, step: int) -> int:
         """In a score, where swing is not written out."""
         return self._written.get(step, step * STEP_TICKS)
+
+    def swung(self, step: int) -> int:
+        """As `played`, for a time that is on the step and in no triplet."""
+        return step * STEP_TICKS if step in self._written else self.played(step)
 
     def played(self, step: int) -> int:
         # Swing would move an end in mid-beat, and a loop would no longer keep time.

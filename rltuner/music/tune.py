@@ -2,9 +2,10 @@
 
 import itertools
 import numbers
+import operator
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, NamedTuple
 
 from rltuner.errors import InputError, unknown
 from rltuner.music.chart import Chart, parse_chart
@@ -14,6 +15,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.harmony import ChordSpan, checked_harmony, downbeat_chords
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.source import PlayedBar, Source
 
 # A MIDI file stores at most 2**24 microseconds a quarter, which is 3.6 a minute.
 MIN_TEMPO_QPM, MAX_TEMPO_QPM = 4, 1000
@@ -58,7 +60,9 @@ class Tune:
     harmony: list[ChordSpan] = field(default_factory=list)  # in order; a gap has no chord
     triplets: list[int] = field(default_factory=list)  # the first steps of the quarters that are played in three
     form: list[Section] = field(default_factory=list)
-    voices: dict[str, list[Note]] = field(default_factory=dict)  # "bass", "alto": on the same steps as `notes`
+    voices: dict[str, list[Note]] = field(default_factory=dict)  # "bass", "tenor", "alto": on the same steps as `notes`
+    # The first verse: each syllable and its step. One that ends in a hyphen goes on in the next.
+    lyrics: list[tuple[str, int]] = field(default_factory=list)
     swing: bool = False  # pairs of eighths are written straight and played long-short
     loop: bool = False  # the end leads into the start
     accompaniment: str = "auto"  # how the harmony is played: one of ACCOMPANIMENTS
@@ -66,6 +70,7 @@ class Tune:
     title: str = ""
     part: str = ""  # which part of its file this is, and why that one
     changes: list[str] = field(default_factory=list)  # what reading or composing had to alter
+    source: Source | None = field(default=None, repr=False, compare=False)  # all else that its file holds
     _settled: _Settled = field(default=_Settled(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -80,6 +85,7 @@ class Tune:
         self.length_steps = max([self.length_steps, *ends])
         self.triplets = _checked_triplets(self.triplets, self.length_steps)
         self.form = _checked_form(self.form, self.length_steps)
+        self.lyrics = _checked_lyrics(self.lyrics, self.length_steps)
         self._settle_chords()
         check_tempo(self.tempo_qpm)
         self.instrument = checked_program(self.instrument)
@@ -112,6 +118,7 @@ class ParsedTune(Tune):
 
     # The steps where the bar lines start afresh, with their metre.
     meter_sections: list[tuple[int, Meter]] = field(default_factory=list, repr=False, compare=False)
+    origin: int = field(default=0, repr=False, compare=False)  # the file's steps before its step 0
 
 
 def _checked_notes(given: Iterable[Iterable[int]], where: str) -> list[Note]:
@@ -150,6 +157,14 @@ def _checked_form(given: Iterable[tuple[str, int, int]], length_steps: int) -> l
     ]
 
 
+def _checked_lyrics(given: Iterable[tuple[str, int]], length_steps: int) -> list[tuple[str, int]]:
+    try:
+        lyrics = [(str(text), operator.index(step)) for text, step in given]
+    except (TypeError, ValueError):
+        raise InputError('lyrics are (syllable, start_step) pairs, such as [("ket-", 0), ("tle", 4)]') from None
+    return sorted((each for each in lyrics if 0 <= each[1] < length_steps), key=lambda each: each[1])
+
+
 def checked_program(program: int) -> int:
     if not (isinstance(program, numbers.Integral) and 0 <= program <= 127):
         raise InputError(f"instrument {program!r} is no General MIDI program; give a number from 0 to 127")
@@ -163,18 +178,46 @@ def check_tempo(tempo_qpm: float) -> None:
         )
 
 
+def over(tune: Tune, harmony: Iterable[ChordSpan], **changed: Any) -> Tune:
+    """A copy with just this harmony, whatever chart or chords the tune had, and with any other fields `changed`."""
+    changed = {"chords": (), "harmony": list(harmony), "_settled": _Settled(), **changed}
+    return replace(tune, **changed)
+
+
+def as_whole(tune: Tune) -> Tune:
+    """For a result that is written into its source, where what only the grid has lost is no change."""
+    lost = tune.source.grid_changes if tune.source else ()
+    return replace(tune, changes=[change for change in tune.changes if change not in lost]) if lost else tune
+
+
 def lead_steps(tune: Tune) -> int:
     """The silence to put before a tune so that step 0 is a bar line."""
     return -tune.pickup_steps % tune.meter.bar_steps
 
 
 def first_bar_line(tune: Tune) -> int:
-    """The step at which bar 1 starts. What follows half a bar of silence or more is a pickup too, as in the score."""
-    bar = tune.meter.bar_steps
+    """The step at which the first whole bar starts.
+
+    Where no score says, what follows half a bar of silence or more is a pickup too.
+    """
+    bar, source = tune.meter.bar_steps, tune.source
+    if source and source.heard.meter == tune.meter:
+        lines = (each.start_step - source.origin for each in source.bars if not each.phase)
+        return next((start for start in lines if start >= 0), tune.pickup_steps)
     starts = [notes[0].start_step for notes in (tune.notes, *tune.voices.values()) if notes]
     starts += [span.start_step for span in tune.harmony[:1]]
     is_padded = not lead_steps(tune) and bar / 2 <= min(starts, default=0) < bar < tune.length_steps
     return bar if is_padded else tune.pickup_steps
+
+
+def even_bars(tune: Tune) -> list[PlayedBar]:
+    """Its bars where it has no score to say otherwise: one after another, in one metre and key."""
+    bar, lead = tune.meter.bar_steps, lead_steps(tune)
+    bars = []
+    for number, line in enumerate(range(-lead, max(tune.length_steps, 1), bar), int(not lead)):
+        start, end = max(line, 0), min(line + bar, max(tune.length_steps, 1))
+        bars.append(PlayedBar(start, end - start, start, number, tune.meter, tune.key, start - line, line < 0))
+    return bars
 
 
 def barred(tune: Tune) -> tuple[list[Note], Frame]:

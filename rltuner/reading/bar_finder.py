@@ -14,6 +14,7 @@ from rltuner.reading.timing.meter_finder import Hearing, stresses_its_bars
 from rltuner.reading.timing.network import METERS
 
 Sections = list[tuple[int, Meter]]
+LASTS_LONGEST = "lasts longest"
 _SOLO_SHARE = 0.9
 _LEAST_ACCENT_SHARE = 0.04
 
@@ -65,7 +66,7 @@ def find_bars(arrangement: Arrangement, line: Line, given: Meter | None, ticks: 
 
 
 def _written_bars(arrangement: Arrangement, notes: list[Note]) -> Bars:
-    first_step = 0 if arrangement.keeps_opening_rests or arrangement.remarks else notes[0].start_step
+    first_step = 0 if arrangement.keeps_opening_rests else notes[0].start_step
     sections = written_sections(arrangement)
     opening, opening_meter = [section for section in sections if section[0] <= first_step][-1]
     silence = first_step - (first_step - opening) % opening_meter.bar_steps
@@ -76,7 +77,7 @@ def _written_bars(arrangement: Arrangement, notes: list[Note]) -> Bars:
     sections = [section for section in sections if section[0] < end_step or has_only_pickup]
     first_line, meter = sections[1] if has_only_pickup else main_section(sections, end_step)
     changes_meter = len({meter for step, meter in sections[sections[0][1].bar_steps < meter.bar_steps :]}) > 1
-    changes = [f"the metre changes; {meter} lasts longest"] * changes_meter
+    changes = [f"the metre changes; {meter} {LASTS_LONGEST}"] * changes_meter
     return Bars(silence, sections, meter, first_line % meter.bar_steps, changes)
 
 

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rltuner.formats.arrangement import Played
+from rltuner.music.chords import Chord
 from rltuner.music.events import Array, Note
 from rltuner.music.key import MODES, Key
 from rltuner.music.meter import STRONG_BEAT, Meter
+from rltuner.music.source import Played
 from rltuner.reading.timing.cues import note_table
 
 WEIGHTS_FILE = Path(__file__).with_name("key_weights.json")
@@ -27,6 +28,9 @@ _LIKELY_BONUS = 3.0  # log odds: the notes must speak twenty to one for another 
 _CLOSING_BONUS = 5.0  # the same, for the root of the closing chord
 _CHROMATIC_SHARE = 0.025  # of a harmony's time goes to secondary dominants and the like
 _LEAST_CLOSING_STEPS = 3.5
+_RARE_MODES = {"phrygian": 6.0, "lydian": 6.0}  # log odds against: most tunes that end there only end off the tonic
+_LEAST_ALTERED, _LEAST_ALTERED_SHARE, _OVERWHELMING = 4, 0.03, 5
+_LEAST_LYDIAN = 0.06  # of the notes are the raised fourth
 _CLOSING_MODES = ("major", "minor", "dorian")  # a close on another degree of the signature is often a half cadence
 
 
@@ -89,10 +93,23 @@ def find_key(
     signature: int | None = None,
     likely_mode: str | None = None,
     others: Sequence[Played] = (),
+    is_printed: bool = False,
+    chords: Sequence[Chord] = (),
 ) -> Key:
-    """`others` are the notes that accompany the melody."""
-    written, signature = signature, believable(signature, notes)
+    """`others` and `chords` accompany the melody. A signature that `is_printed` is no program's default."""
+    written, keys = signature, list[Key]()
+    if is_printed and signature is not None:
+        pitches = [
+            *(note.pitch for note in notes),
+            *(note.pitch for note in others),
+            *(tone for each in chords for tone in each.pitch_classes),
+        ]
+        signature, keys = _signed_keys(pitches, signature)
+    else:
+        signature = believable(signature, notes)
     scores = tonic_features(notes, meter, pickup_steps, signature) @ _weights()
+    if likely_mode == "major" and keys and written is not None and written != signature:
+        scores[Key(written).tonic] += _LIKELY_BONUS
     if likely_mode and signature is not None:
         scores[Key(signature, likely_mode).tonic] += _LIKELY_BONUS
         if likely_mode == "minor":
@@ -101,14 +118,40 @@ def find_key(
     if len(notes) < _FEW_NOTES:
         scores = scores + (1 - len(notes) / _FEW_NOTES) * _first_guess(_time_profile(notes), signature)
     root = _closing_root(others) if len(others) >= _FEW_NOTES else None
+    if chords and chords[-1].quality in ("major", "minor") and chords[-1].kind != "dominant":
+        root = chords[-1].root
     closing_modes = ("minor",) if likely_mode == "minor" else _CLOSING_MODES  # nobody states minor by default
     if signature is not None and root in [Key(signature, mode).tonic for mode in closing_modes]:
         scores[root] += _CLOSING_BONUS
+    if keys:
+        return max(keys, key=lambda key: scores[key.tonic] - _RARE_MODES.get(key.mode, 0))
     tonic = int(np.argmax(scores))
     mode = _mode(_time_profile(notes)[_ROTATIONS[tonic]], tonic, signature)
+    if mode == "lydian" and np.mean([(note.pitch - tonic) % 12 == 6 for note in notes]) < _LEAST_LYDIAN:
+        mode = "major"  # with a passing sharp, and by chance no fourth
     if written is not None and len(others) >= _FEW_NOTES:
         mode = _harmonised_mode(mode, tonic, written, others)
     return Key.of(tonic, mode, signature or 0)
+
+
+def _signed_keys(pitches: Sequence[int], signature: int) -> tuple[int, list[Key]]:
+    """The signature that the music keeps to, and the keys that it may be in.
+
+    That is the written one, unless accidentals replace one of its notes all through the piece, as in older music.
+    """
+    counts, fifths = np.bincount(np.array(pitches) % 12, minlength=12), signature
+    keys = {key.tonic: key for key in (Key(signature, mode) for mode in MODES if mode != "locrian")}
+    for direction in (1, -1):
+        while abs(fifths + direction) <= 7 and (fifths - signature) * direction >= 0:
+            own = 7 * (fifths - 1 if direction > 0 else fifths + 5)  # the note that the next signature alters
+            altered = counts[(own + direction) % 12]
+            if altered < max(_LEAST_ALTERED, _OVERWHELMING * counts[own % 12], _LEAST_ALTERED_SHARE * len(pitches)):
+                break
+            fifths += direction
+            for key in (Key(fifths, mode) for mode in ("major", "minor", "dorian", "mixolydian")):
+                is_leading = keys.get(key.tonic, key).mode == "minor" and counts[(key.tonic + 11) % 12]
+                keys |= {} if is_leading and key.mode == "dorian" else {key.tonic: key}
+    return fifths, list(keys.values())
 
 
 def _closing_root(others: Sequence[Played]) -> int | None:

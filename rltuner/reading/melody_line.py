@@ -1,11 +1,11 @@
 """From a part to one line on the grid: which of its notes, and on which steps."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from rltuner.formats.arrangement import Played
 from rltuner.music.events import STEPS_PER_QUARTER, Note
+from rltuner.music.score import nearest_step
+from rltuner.music.source import Played
 
 Line = list[Played]  # one note at a time, in order, not yet on the grid
 _LEGATO_FILL = 0.88
@@ -14,16 +14,12 @@ _MUCH = 0.25
 _LEAST_VOICE_SHARE = 0.8  # of the fullest voice's time: below it, a staff's second voice is only a passing one
 
 
-def nearest_step(time: float) -> int:
-    return math.floor(time + 0.5)
-
-
 def top_line(notes: list[Played]) -> tuple[list[Played], Counter[str]]:
     """The highest line, a note to a step, and how many notes were lost for each reason."""
     lost: Counter[str] = Counter()
     playable = [note for note in notes if 0 <= note.pitch <= 127]
     lost["outside MIDI's range dropped"] = len(notes) - len(playable)
-    upper = _upper_voice(playable)
+    upper = next(iter(full_voices(playable).values()), playable)  # even where another crosses it
     lost["in a lower voice dropped"] = len(playable) - len(upper)
     line: list[Played] = []
     for note in sorted(upper, key=lambda note: (note.start, -note.pitch)):
@@ -45,18 +41,18 @@ def bottom_line(notes: list[Played]) -> list[Played]:
     return mirrored(top_line(mirrored(notes))[0])
 
 
-def _upper_voice(notes: list[Played]) -> list[Played]:
-    """Where a staff has voices that each run through the piece, the highest one, even where another crosses it."""
+def full_voices(notes: list[Played]) -> dict[int, list[Played]]:
+    """Where a staff has voices that each run through the piece, those, by their layers and from the top down."""
     voices = defaultdict(list)
     for note in notes:
         voices[note.voice].append(note)
     if len(voices) < 2:
-        return notes
+        return {}
     times = [sum(end - start for start, end in {note[:2] for note in voice}) for voice in voices.values()]
     is_chordal = len({(note.voice, note.start) for note in notes}) < _LEAST_VOICE_SHARE * len(notes)
     if is_chordal or min(times) < _LEAST_VOICE_SHARE * max(times):
-        return notes
-    return max(voices.values(), key=lambda voice: sum(note.pitch for note in voice) / len(voice))
+        return {}
+    return dict(sorted(voices.items(), key=lambda each: -sum(note.pitch for note in each[1]) / len(each[1])))
 
 
 def on_steps(line: list[Played], triplets: Collection[int] = ()) -> list[Note]:

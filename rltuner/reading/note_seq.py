@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from rltuner.formats.arrangement import Arrangement, Part, Played
+from rltuner.formats.arrangement import Arrangement, Part
 from rltuner.formats.note_seq import NO_EVENT, NOTE_OFF, import_note_seq, parse_note_sequence
 from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.meter import Meter
+from rltuner.music.source import Played
 from rltuner.music.tune import Tune
 from rltuner.reading.extraction import to_tune
 

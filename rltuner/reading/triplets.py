@@ -6,9 +6,10 @@ import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from rltuner.formats.arrangement import Arrangement, Played
+from rltuner.formats.arrangement import Arrangement
 from rltuner.music.events import STEPS_PER_QUARTER
 from rltuner.music.meter import Meter
+from rltuner.music.source import Played
 from rltuner.reading.melody_line import Line, nearest_step
 
 _THIRD = STEPS_PER_QUARTER / 3

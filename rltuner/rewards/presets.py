@@ -9,7 +9,7 @@ from rltuner.files import PathLike, as_path
 from rltuner.rewards.rule_set import EVERY_ALGORITHM, RuleSet
 from rltuner.rewards.rules.judge import Judge
 from rltuner.settings.declare import converted, plain_name, settings_of
-from rltuner.settings.tables import TABLE_SUFFIXES, CheckSettings, read_table
+from rltuner.settings.tables import TABLE_SUFFIXES, CheckSettings, preset_name, read_table
 from rltuner.settings.tuning import Settings
 
 SHIPPED_DIRECTORY = Path(__file__).parents[1] / "presets"
@@ -48,7 +48,7 @@ def load_preset(name: PathLike, check: CheckSettings, folder: Path = Path(), cha
             raise unknown("reading", reading, _READINGS)
         settings = _merged_settings(base.settings, table.get("settings", {}), check, path.parent)
         return (
-            dataclasses.replace(base, name=str(name), as_magenta=reading == "magenta", settings=settings)
+            dataclasses.replace(base, name=preset_name(str(name)), as_magenta=reading == "magenta", settings=settings)
             .with_rules(table.get("rules", {}), path.parent)
             .with_rules(table.get("judges", {}), path.parent, Judge)
             .with_targets(table.get("targets", {}))

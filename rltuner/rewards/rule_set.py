@@ -20,6 +20,7 @@ from rltuner.rewards.rules.rule import Rule
 from rltuner.rewards.statistics import DIFFERENCE, PRIOR_LOG_PROB, STATISTICS, Parts, differing
 from rltuner.rewards.targets import Target, parse_target
 from rltuner.settings.declare import converted
+from rltuner.settings.tables import preset_name
 
 EVERY_ALGORITHM = ""
 _CHORD_WEIGHT = 4.0
@@ -117,7 +118,7 @@ class RuleSet:
             if name not in own
         }
         targets = {name: bounds for name, bounds in stored["targets"].items() if name not in own}
-        empty = cls(stored["name"], as_magenta=stored["reading"] == "magenta", left_out=own)
+        empty = cls(preset_name(stored["name"]), as_magenta=stored["reading"] == "magenta", left_out=own)
         return empty.with_rules(rules).with_targets(targets)
 
     def differences_from(self, stored: dict[str, Any]) -> list[str]:

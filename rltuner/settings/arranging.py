@@ -16,9 +16,10 @@ VOICES_HELP = "further voices to write: bass, alto, or bass,alto"
 @dataclass(frozen=True)
 class ArrangingRequest:
     chords: str | None = setting(
-        None, 'a chart as long as the melody, "C | Am F | G7 | C", or auto; if not given, the file\'s own or else auto'
+        None,
+        'a chart with the bars of the score, "C | Am F | G7 | C", or auto; if not given, the file\'s own or else auto',
     )
-    voices: str | None = setting(None, VOICES_HELP)
+    voices: str | None = setting(None, f"{VOICES_HELP}; each replaces the file's own, and none removes those")
     style: str | None = setting(None, "whose chords and bass to use; guessed if not given", choices=tuple(STYLES))
     seed: int | None = setting(None, "the same seed gives the same arrangement; a fresh one if not given", least=0)
     key: str | None = setting(None, "the melody's key, if not the one that is found; no note is moved")
@@ -33,6 +34,10 @@ def parse_voices(text: str | None) -> tuple[str, ...]:
         if name not in VOICES:
             raise unknown("voice", name, VOICES)
     return tuple(voice for voice in VOICES if voice in names)
+
+
+def says_none(voices: str | None) -> bool:
+    return voices is not None and voices.strip().lower() == "none"
 
 
 def is_auto(chords: str | None) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rltuner.errors import InputError
-from rltuner.files import MEGABYTE, PathLike, as_path, decode_text, read_limited
+from rltuner.files import MEGABYTE, PathLike, as_path, base_name, decode_text, read_limited
 
 # Converts a table of settings, given the folder of the file that it is from. Only tuning knows every algorithm's.
 CheckSettings = Callable[[Mapping[str, Any], Path], dict[str, Any]]
@@ -22,7 +22,7 @@ _STRAIGHT_QUOTES = str.maketrans("“”„\u2018\u2019", '"""\'\'')
 
 def read_table(path: PathLike) -> dict[str, Any]:
     file = as_path(path)
-    text = decode_text(read_limited(file, MEGABYTE))
+    text = decode_text(read_limited(file, MEGABYTE)).replace("\xa0", " ")
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # the fence, where it was copied from a page
     if not text.strip():
         raise InputError(f"{file} is empty; write names and values in it, or leave it out")
@@ -95,6 +95,17 @@ def read_settings(path: PathLike, check: CheckSettings) -> dict[str, Any]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return beside(as_path(path).parent, values)
+
+
+def preset_name(name: str) -> str:
+    """A file's base name, or a shipped preset's whole name, which may have a slash."""
+    return base_name(name) if "." in name else name
+
+
+def shareable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with base names for their paths."""
+    paths = {name: settings[name] for name in PATH_SETTINGS if isinstance(settings.get(name), str)}
+    return {**settings, **{name: (preset_name if name == "preset" else base_name)(paths[name]) for name in paths}}
 
 
 def beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,13 @@ from rltuner.api.melody import Melody, tune_of
 from rltuner.display.player import sound_of
 from rltuner.display.score import score_lines
 from rltuner.display.synth import MAX_SECONDS
-from rltuner.formats.notation.score import score_of
-from rltuner.music.performance import duration_seconds
-from rltuner.music.tune import Tune, first_bar_line
+from rltuner.formats.musicxml.writer import prepared
+from rltuner.music.tune import Tune
+from rltuner.notation.fitting import bar_count, bars_of
+from rltuner.notation.numbering import bar_numbers
+from rltuner.notation.performance import duration_seconds
+from rltuner.notation.revision import score_of
+from rltuner.notation.timeline import course_of
 from rltuner.studio.asking import Json
 from rltuner.studio.commands import command_line
 from rltuner.studio.pieces import Piece, is_starred
@@ -40,23 +44,16 @@ def engraved(melody: Melody) -> Json:
     return {"lines": score_lines(tune), "sound": sound_of(tune) if duration_seconds(tune) <= MAX_SECONDS else None}
 
 
-def bar_of(tune: Tune, step: int) -> int:
-    """As it is played, from 1; a pickup is bar 0."""
-    return (step - first_bar_line(tune)) // tune.meter.bar_steps + 1
-
-
-def printed_bars(tune: Tune) -> list[list[int]]:
-    """For each bar of the score, the bars that it is played as: two where it is repeated."""
-    score = score_of(tune)
-    starts = [(max(bar.start - score.music.lead, 0), bar.again_after, bar.start) for bar in score.bars]
-    return [
-        [bar_of(tune, first), *([bar_of(tune, start - score.music.lead + again)] if again else [])]
-        for first, again, start in starts
-    ]
+def printed_bars(tune: Tune) -> list[int]:
+    """The number of each bar that the score shows. The parts of a split bar share one."""
+    score = prepared(score_of(tune))
+    staff = score.staves[score.melody_index]
+    numbers = bar_numbers(course_of([staff], score.part_order))
+    return [numbers[start] for start, _ in staff.timed_bars()]
 
 
 def _about(tune: Tune) -> str:
-    bars, names = bar_of(tune, tune.length_steps - 1), [section.name for section in tune.form]
+    bars, names = bar_count(bars_of(tune)), [section.name for section in tune.form]
     form = "" if len(names) < 2 else ("" if max(map(len, names)) == 1 else " ").join(names)
     tonic, space, mode = str(tune.key).partition(" ")
     key = tonic[0] + tonic[1:].replace("#", "♯").replace("b", "♭") + space + mode

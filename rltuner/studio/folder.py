@@ -17,7 +17,7 @@ from rltuner.files import MEGABYTE, publish, read_limited
 from rltuner.model.tensors import check_version
 
 HOME = Path("rltuner-studio")
-STUDIO_FORMAT = 1
+STUDIO_FORMAT = 2  # 2 added to a piece its words, the file that it was read from, and which voices we wrote
 _MAX_RECORD_BYTES = 20 * MEGABYTE
 _NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rltuner.api.melody import Melody, composed_events, melody_of, tune_of
-from rltuner.api.outputs import output_formats
+from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.errors import InputError, MissingError
+from rltuner.music.accompanied import VOICES
 from rltuner.music.tune import Tune
+from rltuner.reading.stored import source_from, source_record
 from rltuner.studio import folder
 from rltuner.studio.folder import HOME, Record
 
@@ -28,6 +30,7 @@ class Piece:
     source: Record = field(default_factory=dict)  # the model and style that wrote it, and that rework it
     parent: str | None = None
     is_replayed: bool = False  # its tempo or instrument has changed since the command
+    added_voices: list[str] = field(default_factory=list)  # those that are not the user's own
     id: str = field(default_factory=folder.new_id)
 
     @property
@@ -36,8 +39,11 @@ class Piece:
 
 
 def melody_record(melody: Melody) -> Record:
+    """Without its source."""
     tune = tune_of(melody)
-    names = [each.name for each in dataclasses.fields(Tune) if each.name != "chords" and each.name[0] != "_"]
+    names = [
+        each.name for each in dataclasses.fields(Tune) if each.name not in ("chords", "source") and each.name[0] != "_"
+    ]
     plain: Record = json.loads(json.dumps({name: getattr(tune, name) for name in names}, default=str))
     return plain | {"events": composed_events(melody)}
 
@@ -90,17 +96,22 @@ def starred() -> list[Piece]:
 
 def as_source(melody: Melody) -> Path:
     """A file that a command can name. It is named by its content, so it never changes under that command."""
-    data = output_formats()["mid"].bytes_of(tune_of(melody))
-    folder.write_file(file := _SOURCES / f"{hashlib.sha256(data).hexdigest()[:12]}.mid", data)
+    output = output_formats()[parse_formats(melody.source.format if melody.source else "mid")[0]]
+    data = output.bytes_of(tune_of(melody))
+    folder.write_file(file := _SOURCES / f"{hashlib.sha256(data).hexdigest()[:12]}{output.suffix}", data)
     return file
 
 
 def _record(piece: Piece) -> Record:
-    return vars(piece) | {"melody": melody_record(piece.melody)}
+    record = vars(piece) | {"melody": melody_record(piece.melody)}
+    return record | {"file": source_record(piece.melody.source)} if piece.melody.source else record
 
 
 def _piece(record: Record) -> Piece:
     record["melody"], record["place"] = melody_from(record["melody"]), tuple(record["place"])
+    if "file" in record:
+        record["melody"].source = source_from(record.pop("file"))
+    record.setdefault("added_voices", [name for name in record["melody"].voices if name in VOICES])  # format 1
     piece = Piece(**record)
     check_size(piece.melody)
     return piece

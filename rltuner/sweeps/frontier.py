@@ -6,6 +6,7 @@ from typing import Any
 from rltuner.analysis.curves import plain_label
 from rltuner.analysis.measuring import measure
 from rltuner.display.piano_roll import figure_bytes, new_figure
+from rltuner.settings.tables import shareable
 from rltuner.sweeps.trial import Job
 
 _TEMPERATURES = (1.0, 0.9, 0.8, 0.7, 0.6)
@@ -16,13 +17,17 @@ Figures = dict[str, float]
 def frontier_lines(trials: list[dict[str, Any]]) -> dict[str, dict[float, list[Figures]]]:
     """Each seed's figures, by c, for each choice of the other swept settings. Empty unless c was swept."""
     lines: dict[str, dict[float, list[Figures]]] = {}
+    choices: dict[str, list[dict[str, Any]]] = {}
     for trial in trials:
         settings = trial["settings"]
         if "c" in settings and None not in (trial["figures"].get("kl"), trial["figures"].get("theory")):
             others = {name: value for name, value in settings.items() if name not in ("c", "seed")}
             label = ", ".join(
-                str(value) if name == "algorithm" else f"{name} {value}" for name, value in others.items()
+                str(value) if name == "algorithm" else f"{name} {value}" for name, value in shareable(others).items()
             )
+            namesakes = choices.setdefault(label, [])  # files in different folders may share a name
+            namesakes += [others] * (others not in namesakes)
+            label += f" ({namesakes.index(others) + 1})" * (others != namesakes[0])
             lines.setdefault(label or "tuned", {}).setdefault(settings["c"], []).append(trial["figures"])
     return lines
 

@@ -11,6 +11,7 @@ from typing import Any
 from rltuner.analysis.measuring import LABELS
 from rltuner.analysis.tables import Table
 from rltuner.display import web
+from rltuner.settings.tables import shareable
 from rltuner.sweeps.study import Options
 
 _SHOWN = ("net_reward", "theory", "kl", "prior_log_prob", "distinct")
@@ -82,7 +83,7 @@ def ranking_table(sweep: Sweep) -> Table:
     rows = [
         [
             str(rank),
-            *map(str, row["settings"].values()),
+            *map(str, shareable(row["settings"]).values()),
             str(len(row["trials"])),
             *(cell(**row["figures"][name]) for name in names),
             row["trials"][0],
@@ -99,7 +100,6 @@ def ranking_csv(sweep: Sweep) -> bytes:
     writer.writerow(["rank", *_swept(sweep), "seeds", *(f"{name}_{part}" for name, part in figures), "trials"])
     for rank, row in enumerate(sweep.ranking, 1):
         numbers = (row["figures"][name][part] for name, part in figures)
-        writer.writerow(
-            [rank, *map(_as_text, row["settings"].values()), len(row["trials"]), *numbers, " ".join(row["trials"])]
-        )
+        values = map(_as_text, shareable(row["settings"]).values())
+        writer.writerow([rank, *values, len(row["trials"]), *numbers, " ".join(row["trials"])])
     return text.getvalue().encode("utf-8-sig", errors="replace")  # Excel needs the mark to see UTF-8

@@ -18,7 +18,7 @@ from rltuner.loading import restore
 from rltuner.progress import Progress
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.seal import SEAL_KEY, check_seal, check_version
-from rltuner.settings.tables import read_table
+from rltuner.settings.tables import read_table, shareable
 from rltuner.sweeps.cluster import connected, next_finished
 from rltuner.sweeps.frontier import frontier_lines, frontier_png
 from rltuner.sweeps.ranking import Sweep, ranked, ranking_csv, ranking_table
@@ -158,7 +158,8 @@ def _report(result: Sweep, frontier: bytes | None) -> bytes:
     subjects = []
     for row in result.ranking[:_REPORTED]:
         trial = result.directory / row["trials"][0]
-        restored, name = restore(trial), ", ".join(f"{key} {value}" for key, value in row["settings"].items())
+        restored = restore(trial)
+        name = ", ".join(f"{key} {value}" for key, value in shareable(row["settings"]).items())
         subjects.append(Subject(name or trial.name, restored.model, History(restored.series), _evaluation(trial)))
     note = f"Means and standard deviations over seeds. Below, the first seed of the best {len(subjects)}."
     opening = [web.tag("h2", "Frontier"), web.image("image/png", frontier, "Reward against KL")] if frontier else []

@@ -12,7 +12,7 @@ from rltuner.rewards.taste.ratings import Rated
 from rltuner.rewards.term import Task
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.declare import settings_of
-from rltuner.settings.tables import PATH_SETTINGS
+from rltuner.settings.tables import PATH_SETTINGS, shareable
 from rltuner.tuning.algorithm import Algorithm
 from rltuner.tuning.choices import algorithm_class, known_settings
 from rltuner.tuning.format_1 import FORMAT_1_OPTIONS, FORMAT_1_SETTINGS
@@ -46,7 +46,8 @@ class Plan:
     def flat_settings(self) -> dict[str, Any]:
         """As runs and models store them."""
         settings = self.task.settings
-        return vars(settings) | FORMAT_1_OPTIONS | dict(self.task.options) | {"algorithm": str(settings.algorithm)}
+        flat = vars(settings) | FORMAT_1_OPTIONS | dict(self.task.options)
+        return shareable(flat) | {"algorithm": str(settings.algorithm)}
 
     @property
     def yardstick(self) -> Yardstick:

@@ -10,6 +10,7 @@ from rltuner.music.frame import Frame
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.term import Task
 from rltuner.settings.declare import checked
+from rltuner.settings.tables import shareable
 from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, known_settings, split_settings
 from rltuner.tuning.plan import FRAME_SETTINGS, Plan, RunRequest, free_settings
@@ -57,9 +58,11 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], request: RunRequest)
 
 
 def _difference(name: str, value: Any, was: Any, stored: Settings, frame: Frame, digests: dict[str, str]) -> str | None:
+    # A run stores only base names.
+    is_same_name = shareable({name: value}) == shareable({name: was})
     if name in digests:
         # The run holds its own copy of the weights, so a file that has since gone or grown is no difference.
-        if value == was and (name == "start_from" or not Path(value).exists()):
+        if is_same_name and (name == "start_from" or not Path(value).exists()):
             return None
         is_same = load(value).digest == digests[name]
         return None if is_same else f"its {name} is {was}, whose weights or shapes differ from those of {value}"
@@ -67,6 +70,6 @@ def _difference(name: str, value: Any, was: Any, stored: Settings, frame: Frame,
         if frame_for(dataclasses.replace(stored, **{name: value}), frame) == frame:
             return None
         was = {"key": frame.key, "scale": frame.key, "meter": frame.meter, "bars": frame.bars}.get(name, was)
-    elif value == was:
+    elif is_same_name:
         return None
     return f"its {name} is {was}, not {value}"

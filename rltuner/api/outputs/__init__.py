@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from rltuner.errors import unknown
+from rltuner.music.score import Score
 from rltuner.music.tune import Tune
 
 
@@ -17,6 +18,9 @@ class Format:
     aliases: tuple[str, ...] = ()
     write_all: Callable[[Sequence[Tune]], bytes] | None = None  # where one file holds every melody
     check: Callable[[Tune, int], None] = lambda blank, count: None  # refuses what is about to be composed
+    name: str = ""  # as people call it, where it has `losses`
+    losses: Callable[[Score], list[str]] | None = None  # what of a score it cannot say
+    is_notation: bool = False
 
     def bytes_of(self, tune: Tune) -> bytes:
         data = self.write(tune)

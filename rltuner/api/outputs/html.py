@@ -8,5 +8,6 @@ FORMAT = Format(
     lambda tune: tunebook_page([tune]),
     aliases=("htm",),
     write_all=tunebook_page,
+    is_notation=True,
     check=lambda blank, count: check_size([blank] * count),
 )

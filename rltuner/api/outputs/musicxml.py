@@ -1,6 +1,8 @@
 """A score for notation programs."""
 
 from rltuner.api.outputs import Format
-from rltuner.formats.musicxml.writer import musicxml_bytes
+from rltuner.formats.musicxml.writer import musicxml_bytes, musicxml_losses
 
-FORMAT = Format(".musicxml", musicxml_bytes, aliases=("xml",))
+FORMAT = Format(
+    ".musicxml", musicxml_bytes, aliases=("xml",), name="MusicXML", losses=musicxml_losses, is_notation=True
+)

@@ -5,7 +5,6 @@
 function rltunerWav(sound, { muted = [], loop = sound.loop, rate = 44100 } = {}) {
   const CYCLE = 1 << 14, PEAK = 0.8, SILENT_END_SECONDS = 0.02;
   const [vibratoHertz, vibratoOnset] = sound.vibrato;
-  const tick = sound.tick_seconds * rate;
 
   function remembered(cache, key, make) {
     if (!cache.has(key)) cache.set(key, make());
@@ -42,9 +41,9 @@ function rltunerWav(sound, { muted = [], loop = sound.loop, rate = 44100 } = {})
   const tones = new Map(), struck = [];
   sound.parts.forEach(({ timbre, sounds }, number) => {
     for (const [pitch, start, end, level] of muted.includes(number) ? [] : sounds) {
-      const samples = Math.round((end - start) * tick + timbre.release * rate);
+      const samples = Math.round((end - start + timbre.release) * rate);
       const wave = remembered(tones, [number, pitch, samples].join(), () => tone(pitch, timbre, samples));
-      struck.push([Math.round(start * tick), wave, level * timbre.level]);
+      struck.push([Math.round(start * rate), wave, level * timbre.level]);
     }
   });
 

@@ -21,6 +21,10 @@ def plain_text(text: str) -> str:
     return _ESCAPE.sub(_character, text)
 
 
+def escaped(text: str) -> str:
+    return re.sub(r"[\\%]|&(?=#?\w+;)", r"\\\g<0>", text)
+
+
 def _character(escape: re.Match[str]) -> str:
     if escape["entity"]:
         return html.unescape(escape["entity"])

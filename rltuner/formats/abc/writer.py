@@ -1,125 +1,191 @@
-"""Tunes as ABC 2.1.
+"""A score as ABC 2.1: its header, and its voices one after another.
 
-Each voice is written whole, fields stand on lines of their own and clefs in `V:`, since music21 reads no other way.
+Each voice is written whole, and its clef stands in `V:`, since music21 reads no other way.
 """
 
+import dataclasses
 import re
+from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
 
+from rltuner.formats.abc import names
+from rltuner.formats.abc import writing_fields as fields
 from rltuner.formats.abc.chord_names import abc_symbol, chord_definitions
-from rltuner.formats.notation.rhythm import Symbol
-from rltuner.formats.notation.score import Score, Staff, one_line, score_of
-from rltuner.formats.notation.tempo import metronome_mark
+from rltuner.formats.abc.staves import layout_of
+from rltuner.formats.abc.text import escaped
+from rltuner.formats.abc.writing_music import VoiceWriter
+from rltuner.formats.musicxml.names import markup_name
 from rltuner.formats.remarks import ABC_DIRECTIVE, remarks_on
-from rltuner.music.chords import NO_CHORD
-from rltuner.music.timing import can_swing
+from rltuner.formats.repeats import signed_for
+from rltuner.music.chords import parse_chord
+from rltuner.music.meter import Meter
+from rltuner.music.score import (
+    MELODY,
+    Clef,
+    Markup,
+    Score,
+    Setting,
+    Signature,
+    Staff,
+    Swing,
+    Tempo,
+    TimeSignature,
+    Transposition,
+)
 from rltuner.music.tune import Tune
-
-_ACCIDENTALS = {2: "^^", 1: "^", 0: "=", -1: "_", -2: "__"}
-_CLOSING_LINES = {"plain": "|", "double": "||", "repeat": ":|", "final": "|]"}
+from rltuner.notation.directions import pace_words
+from rltuner.notation.line_breaks import line_starts
+from rltuner.notation.rebarring import side_by_side, with_own_notes
+from rltuner.notation.revision import score_of
+from rltuner.notation.rhythm import beam
+from rltuner.notation.slurs import whole_slurs
+from rltuner.progress import counted, one_line
 
 
 def abc_text(tune: Tune) -> str:
-    score = score_of(tune, cut_at_chords=True)
-    beat_steps, a_minute = metronome_mark(tune)
-    swing = '"Swing" ' if tune.swing and can_swing(tune) else ""
-    lines = ["%abc-2.1", "X:1", f"T:{_escaped(one_line(tune.title)) or 'Melody'}", f"M:{tune.meter}", "L:1/8"]
-    lines.append(f"Q:{swing}{Fraction(beat_steps, 16)}={round(a_minute)}")
+    score = score_of(tune)
+    melody = score.melody_index, score.staves[score.melody_index].lines.get(MELODY), len(score.staves)
+    return score_text(score, remarks_on(tune, score, abc_symbol, melody))
+
+
+def score_text(score: Score, remarks: str = "") -> str:
+    score = _prepared(score)
+    layers = [sorted({0, *(layer for bar in staff.bars for layer in bar.layers)}) for staff in score.staves]
+    identifiers = [
+        [f"{number}_{count}" if count else str(number) for count in range(len(each))]
+        for number, each in enumerate(layers, 1)
+    ]
+    opening = _opening(score)
+    lines = [*_header(score, opening, remarks)]
+    if len(layers) > 1 or len(layers[0]) > 1:
+        lines.append(f"%%score {layout_of(score.staves, identifiers)}")
+    lines.append(f"K:{fields.key_text(opening.get(Signature))}")
+    voices = [
+        (identifier, VoiceWriter(score, staff, layer, opening))
+        for staff, own, voices in zip(score.staves, layers, identifiers)
+        for layer, identifier in zip(own, voices)
+    ]
+    for first, end in _sections(score):
+        for identifier, voice in voices:
+            lines += voice.label(first) if identifier == "1" and len(voices) > 1 and score.part_order else []
+            lines += [f"V:{identifier}"] if first else voice.fields(identifier, is_alone=len(voices) == 1)
+            lines += voice.music(first, end, has_labels=len(voices) == 1 or not score.part_order)
+    return "\n".join([*lines, *_closing(score)]) + "\n"
+
+
+def _prepared(score: Score) -> Score:
+    """Another format's bars are put side by side, and broken into lines if they have none."""
+    if score.format != "abc":
+        score = signed_for(side_by_side(score), "abc")
+        if not any(note.beamed_back or note.syllables for staff in score.staves for note in staff.notes()):
+            score = dataclasses.replace(score, staves=list(map(_beamed, score.staves)))
+    if any(bar.starts_line for bar in score.staves[0].bars[1:]) or (
+        score.format == "abc" and len(score.staves[0].bars) < 9
+    ):
+        return score
+    starts = line_starts(score.staves)
+    staves = [
+        dataclasses.replace(
+            staff, bars=[dataclasses.replace(bar, starts_line=index in starts) for index, bar in enumerate(staff.bars)]
+        )
+        for staff in score.staves
+    ]
+    return dataclasses.replace(score, staves=staves)
+
+
+def _beamed(staff: Staff) -> Staff:
+    """A file with no beams at all leaves them to the program that shows it."""
+    bars = [with_own_notes(bar) for bar in staff.bars]
+    for index, bar in enumerate(bars):
+        meter = bar.meter or Meter()
+        for notes in bar.layers.values():
+            beam(notes, meter, 0 if index else -bar.length % meter.bar_steps)
+    return dataclasses.replace(staff, bars=bars)
+
+
+def _opening(score: Score) -> dict[type, Setting]:
+    """What the header sets: the first staff's key and metre, and any staff's opening tempo."""
+    found = [[each for time, each in staff.bars[0].settings if not time] for staff in score.staves]
+    paces = [each for settings in reversed(found) for each in settings if isinstance(each, Tempo | Swing)]
+    return {type(each): each for each in (*paces, *found[0]) if not isinstance(each, Clef | Transposition | Markup)}
+
+
+def _header(score: Score, opening: dict[type, Setting], remarks: str) -> Iterator[str]:
+    yield from ("%abc-2.1", "X:1", f"T:{escaped(one_line(score.title)) or 'Melody'}")
+    for credit in score.credits:
+        lines = [escaped(line) for line in map(one_line, credit.text.split("\n")) if line]
+        if credit.role in ("title", "subtitle", "work"):
+            yield from (f"T:{line}" for line in lines if credit.text != score.title)
+        elif credit.role not in ("words", "text"):
+            letter, prefix = names.field_of(credit)
+            yield from (f"{letter}:{escaped(one_line(prefix)) + ' ' * bool(prefix)}{line}" for line in lines)
+    if time := opening.get(TimeSignature):
+        yield f"M:{fields.meter_text(time)}"
+    yield f"L:{fields.fraction(score.abc_unit, 16)}"
+    tempo = next((each for each in opening.values() if isinstance(each, Tempo)), None)
+    swing = next((each for each in opening.values() if isinstance(each, Swing)), None)
+    bar = next(
+        (staff.bars[0] for staff in score.staves if (0, swing) in staff.bars[0].settings), score.staves[0].bars[0]
+    )
+    if pace := fields.tempo_text(tempo, pace_words(bar, 0, tempo, swing)):
+        yield f"Q:{pace}"
+    if score.part_order:
+        yield f"P:{score.part_order}"
     # In pieces, since abc2midi warns of a long directive.
-    remarks = re.findall(r".{1,110}(?:,(?! )|$)|.{110}", remarks_on(tune, score.music.end, abc_symbol))
-    lines += [f"%%{ABC_DIRECTIVE} {piece}" for piece in remarks]
-    lines += chord_definitions(span.chord for span in tune.harmony)
-    if len(score.staves) > 1:
-        lines.append(f"%%score [{' '.join(str(number + 1) for number in range(len(score.staves)))}]")
-    lines.append(f"K:{tune.key.tonic_name}{tune.key.mode[:3]}")
-    for number, staff in enumerate(score.staves, 1):
-        lines += _voice_fields(staff, number, is_alone=len(score.staves) == 1)
-        lines += _music_lines(score, staff, is_top=number == 1)
-    return "\n".join(lines) + "\n"
+    yield from (f"%%{ABC_DIRECTIVE} {piece}" for piece in re.findall(r".{1,110}(?:,(?! )|$)|.{110}", remarks))
+    yield from (f"%%{one_line(directive)}" for directive in score.abc_directives)
+    yield from chord_definitions(
+        parse_chord(chord.symbol) for each in score.staves for bar in each.bars for chord in bar.chords
+    )
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\%]|&(?=#?\w+;)", r"\\\g<0>", text)
+def _sections(score: Score) -> list[tuple[int, int | None]]:
+    """Players of ABC need all voices of a part together, where the header orders the parts."""
+    bars = score.staves[0].bars
+    if not score.part_order or any(len(staff.bars) != len(bars) for staff in score.staves):
+        return [(0, None)]
+    starts = [
+        index for index, bar in enumerate(bars) if index and any(m.kind == "label" and not m.start for m in bar.marks)
+    ]
+    return list(zip([0, *starts], [*starts, None]))
 
 
-def _quoted(text: str) -> str:
-    return '"' + _escaped(text.replace('"', "'")) + '"'
+def _closing(score: Score) -> Iterator[str]:
+    for role, start in (("words", "W:"), ("text", "%%text ")):
+        for credit in (credit for credit in score.credits if credit.role == role):
+            yield from ((start + escaped(one_line(line))).rstrip() for line in credit.text.split("\n"))
 
 
-def _voice_fields(staff: Staff, number: int, is_alone: bool) -> Iterator[str]:
-    if not is_alone:
-        yield f"V:{number} name={_quoted(staff.name)} clef={staff.clef}"
-    elif staff.clef != "treble":
-        yield f"V:1 clef={staff.clef}"
-    if staff.program or not is_alone:
-        yield f"%%MIDI program {staff.program}"
+def abc_losses(score: Score) -> list[str]:
+    """What of the score ABC cannot say."""
+    lost: Counter[str] = Counter()
+    for staff in score.staves:
+        lost.update(_lost_in(staff))
+    return [line for noun, count in lost.items() for line in counted(count, *noun.split("|"))]
 
 
-def _music_lines(score: Score, staff: Staff, is_top: bool) -> Iterator[str]:
-    switches = _accompaniment_switches(score) if is_top else {}
-    starts = [index for index, bar in enumerate(score.bars) if bar.starts_line]
-    for first, end in zip(starts, [*starts[1:], len(score.bars)]):
-        words: list[str] = []
-        for bar, symbols in zip(score.bars[first:end], staff.bars[first:end]):
-            # Players of ABC take only capitals for parts.
-            is_part = bool(re.match("[A-Z]", bar.label))
-            if is_top and is_part:
-                yield f"P:{_escaped(bar.label)}"
-            if bar.opens_repeat:
-                words[-1:] = ["|:"]
-            if bar.opens_ending:
-                words[-1:] = [f"{words[-1]}{bar.ending}" if words else f"[{bar.ending}"]
-            marks = {step: f'"{abc_symbol(chord)}"' for step, chord in bar.chords.items() if is_top}
-            if is_top and bar.label and not is_part:
-                marks[bar.start] = marks.get(bar.start, "") + _quoted(f"^{bar.label}")
-            words += [_bar_text(symbols, marks, switches), _CLOSING_LINES[bar.closing_line]]
-        yield " ".join(words).removeprefix("\\\n")
-
-
-def _accompaniment_switches(score: Score) -> dict[int, str]:
-    """A player of ABC strums on through N.C. unless it is told to stop, and then has to be told to start."""
-    music, switches = score.music, {}
-    first_stop = min((step for step, chord in music.chords.items() if chord == NO_CHORD), default=music.end)
-    for bar in score.bars:
-        for step, chord in bar.chords.items():
-            playings = (step, step + bar.again_after)
-            if chord == NO_CHORD:
-                switches[step] = "gchordoff"
-            elif any(each > first_stop and music.chord_at(each - 1) == NO_CHORD for each in playings):
-                switches[step] = "gchordon"
-    return switches
-
-
-def _bar_text(symbols: list[Symbol], marks: dict[int, str], switches: dict[int, str]) -> str:
-    text, is_broken = "", False
-    for symbol, following in zip(symbols, [*symbols[1:], None]):
-        text += " " * (not symbol.beamed_back)
-        if symbol.start in switches:
-            text += f"\\\n%%MIDI {switches[symbol.start]}\n"
-        if symbol.triplet and symbol.triplet[0] == 0:
-            text += "(3" if symbol.triplet[1] == 3 else f"(3:2:{symbol.triplet[1]}"
-        text += marks.get(symbol.start, "") + _pitch(symbol)
-        was_broken, is_broken = is_broken, not is_broken and following is not None and _is_dotted(symbol, following)
-        text += ">" if is_broken else "" if was_broken else _length(symbol.value)
-        text += "-" * symbol.tied_on
-    return text.strip()
-
-
-def _is_dotted(symbol: Symbol, following: Symbol) -> bool:
-    """A dotted eighth and a sixteenth, which are written `A>B`."""
-    is_pair = (symbol.value, following.value) == (3, 1) and following.beamed_back
-    return is_pair and not (symbol.triplet or symbol.tied_on)
-
-
-def _pitch(symbol: Symbol) -> str:
-    if not symbol.spelling:
-        return "z"
-    letter, alter, octave = symbol.spelling
-    name = letter.lower() + "'" * (octave - 5) if octave >= 5 else letter + "," * (4 - octave)
-    # Not every reader carries an accidental through the bar.
-    return _ACCIDENTALS[alter] * (symbol.shows_accidental or symbol.is_altered) + name
-
-
-def _length(sixteenths: int) -> str:
-    return {1: "/", 2: "", 3: "3/2"}.get(sixteenths, str(sixteenths // 2))
+def _lost_in(staff: Staff) -> Iterator[str]:
+    """A noun and what follows it, with a bar between, for each thing."""
+    layers = {layer for bar in staff.bars for layer in bar.layers}
+    sayable = {
+        slur for layer in layers for slur in whole_slurs(n for bar in staff.bars for n in bar.layers.get(layer, []))
+    }
+    yield from ("slur|from one voice to another" for _ in whole_slurs(staff.notes()) - sayable)
+    for bar in staff.bars:
+        markups = [mark.text for mark in bar.marks if mark.kind == "markup"]
+        markups += [each.text for _, each in bar.settings if isinstance(each, Markup)]
+        markups += [chord.markup for chord in bar.chords if chord.markup]
+        markups += [each for note in bar.notes() for each in note.markup]
+        yield from (f"{markup_name(each)} sign|" for each in markups if 'type="stop"' not in each)
+        first = bar.layers.get(0, [])
+        for chord in bar.chords:
+            if any(note.heads and note.start < chord.start < note.end for note in first):
+                yield "chord symbol|in the middle of a note, which is written as two tied ones"
+        for note in bar.notes():
+            yield from ["note|printed on the other staff"] * bool(note.staff_shift)
+            yield from ["small or cue note|"] * bool(note.heads and (note.is_small or note.kind == "cue"))
+            yield from ["special note head|"] * (note.kind == "slash" or any(h.shape for h in note.heads))
+            yield from (
+                ["syllable|under a rest or a grace note"] * len(note.syllables) * (not note.heads or bool(note.grace))
+            )
+            yield from ["MIDI note velocity|"] * bool(note.velocity)

@@ -1,23 +1,23 @@
 """A MIDI file's tracks and channels as parts and drums."""
 
 import itertools
-import re
 import statistics
 
-from rltuner.formats.arrangement import Part, Played
+from rltuner.formats.arrangement import Part
 from rltuner.formats.midi import drums
-from rltuner.formats.midi.tracks import INSTRUMENT_NAME, LYRIC, TEXT, TRACK_NAME, Meta, MidiFile, TickNote, Track
+from rltuner.formats.midi.tracks import INSTRUMENT_NAME, TRACK_NAME, MidiFile, TickNote, Track
+from rltuner.formats.midi.words import words_of
+from rltuner.music.source import Played
 
 # Our own format 0 files have one track, so their channels say what each part is.
-_OWN_PARTS = {0: "Melody", 1: "Chords", 2: "Bass", 3: "Alto"}
-_LEAST_SYLLABLES = 4
-_CHORD_NAME = re.compile(rb"\s*%?[A-G][#b]?(m|M|maj|min|dim|aug|sus|add|[-+#b()\d])*(/[A-G][#b]?)?\s*")
+_OWN_PARTS = {0: "Melody", 1: "Chords", 2: "Bass", 3: "Alto", 4: "Tenor"}
 _MOST_CLASHES = 0.1  # of a channel's notes, for it to be of one line with the others
 _WIDEST_USUAL_LEAP = 9  # semitones from one channel of a line to the next
 
 
 def parts_and_drums(file: MidiFile, step_ticks: float, is_our_own: bool) -> tuple[list[Part], list[Played]]:
-    syllables = {round(meta.tick / step_ticks) for meta in _syllables(file.tracks)}
+    words = [(tick / step_ticks, syllable) for tick, syllable in words_of(file.tracks, is_our_own)]
+    syllables = {round(time) for time, _ in words}
     kit_channels, kit_banks = drums.kit_channels(file.tracks), drums.kit_banks(file.tracks)
     # A track may set up a channel that another plays.
     set_up = {
@@ -44,6 +44,7 @@ def parts_and_drums(file: MidiFile, step_ticks: float, is_our_own: bool) -> tupl
                 shared = len(onsets & syllables)
                 part = Part(name, notes, _place(number, channels), shared / (len(onsets) + len(syllables) - shared))
                 part.program, part.name_is_title = track.programs.get(channels[0], 0), is_title
+                part.index, part.channels, part.words = number - 1, channels, words
                 if is_our_own and len(file.tracks) == 1:
                     part.name, part.name_is_title = _OWN_PARTS.get(channels[0], ""), False
                 parts.append(part)
@@ -116,23 +117,3 @@ def _is_smooth(track: Track, channels: list[int]) -> bool:
     line = sorted((note, channel) for channel in channels for note in track.notes[channel])
     leaps = [abs(note.pitch - last.pitch) for (last, was), (note, now) in itertools.pairwise(line) if was != now]
     return not leaps or statistics.median(leaps) <= _WIDEST_USUAL_LEAP
-
-
-def _syllables(tracks: list[Track]) -> list[Meta]:
-    """Lyric events; or text events, where a karaoke file's marks or the track's name say that they are words."""
-    lyrics = [meta for track in tracks for meta in track.metas if meta.kind == LYRIC and meta.body.strip()]
-    chord_names = sum(bool(_CHORD_NAME.fullmatch(meta.body[:20])) for meta in lyrics)
-    if len({meta.tick for meta in lyrics}) >= _LEAST_SYLLABLES and chord_names < 0.8 * len(lyrics):
-        return lyrics
-    texts = [[meta for meta in track.metas if meta.kind == TEXT and meta.body.strip()] for track in tracks]
-    is_karaoke = any(meta.body.startswith(b"@K") for metas in texts for meta in metas)
-    words = [
-        meta
-        for track, metas in zip(tracks, texts)
-        if is_karaoke
-        or track.text(TRACK_NAME).casefold() in ("words", "lyrics")
-        or any(re.match(rb"[/\\][^\s/\\]", meta.body) for meta in metas)
-        for meta in metas
-        if not meta.body.startswith(b"@")
-    ]
-    return words if len({meta.tick for meta in words}) >= _LEAST_SYLLABLES else []

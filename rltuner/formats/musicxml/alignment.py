@@ -1,9 +1,13 @@
 """Gives each bar one length and one metre in all the parts of a MusicXML score."""
 
-from rltuner.formats.arrangement import Symbol
+from collections.abc import Iterator
+from fractions import Fraction
+
+from rltuner.formats.musicxml.notes import SLACK
 from rltuner.formats.musicxml.part import PartReader
-from rltuner.formats.staff import SLACK
 from rltuner.music.meter import Meter
+from rltuner.music.score import Bar, Time, TimeSignature, Tuplet, exact
+from rltuner.notation.values import printable, value_of
 
 
 def line_up(readers: list[PartReader]) -> None:
@@ -21,10 +25,18 @@ def line_up(readers: list[PartReader]) -> None:
         # Past the pickup, a part that stops early beside a resting one has only left out its closing rest.
         if index and length < full and full in rests and not _is_split(filled, index, full):
             length = full
-        length = round(length) if abs(length - round(length)) <= SLACK else length
+        length = round(length) if _are_close(length, round(length)) else length
         for reader in column:
-            _hold_ties(reader, index, length)
+            _fit(reader, index, length)
             reader.bars[index].length, reader.bars[index].meter = length, meter
+
+
+def _are_close(one: Time, other: Time) -> bool:
+    return -SLACK <= one - other <= SLACK
+
+
+def _own_bars(reader: PartReader, index: int) -> Iterator[Bar]:
+    return (staff.bars[index] for staff in reader.staves.values() if index in staff.bars)
 
 
 def _common_meter(column: list[PartReader], index: int) -> Meter | None:
@@ -35,34 +47,48 @@ def _common_meter(column: list[PartReader], index: int) -> Meter | None:
     full = top.meter.bar_steps
     for reader in column:
         bar = reader.bars[index]
-        if bar.meter and bar.meter.bar_steps != full and bar.length not in (full, top.length):
-            _scale(reader, index, full / max(bar.meter.bar_steps, bar.length))
+        if bar.meter and bar.meter.bar_steps != full:
+            if bar.length not in (0, full, top.length):
+                _scale(reader, index, Fraction(full) / max(bar.meter.bar_steps, bar.length))
+            bar.settings = [each for each in bar.settings if not isinstance(each[1], TimeSignature)]
+            bar.settings += [each for each in top.settings if isinstance(each[1], TimeSignature)]
         if bar.meter and reader.rest_lengths[index] == bar.meter.bar_steps:
             reader.rest_lengths[index] = full
     return top.meter
 
 
-def _scale(reader: PartReader, index: int, factor: float) -> None:
-    bar = reader.bars[index]
-    bar.length *= factor
-    bar.chords = [Symbol(start * factor, text) for start, text in bar.chords]
-    bar.signs = [(offset * factor, signs) for offset, signs in bar.signs]
-    bar.directions = [(offset * factor, signs) for offset, signs in bar.directions]
-    for staff in reader.staves.values():
-        if notes := staff.bars.get(index):
-            staff.bars[index] = [note._replace(start=note.start * factor, end=note.end * factor) for note in notes]
+def _scale(reader: PartReader, index: int, factor: Fraction) -> None:
+    """Its notes keep their values, as tuplets."""
+    reader.left_out["metre"] += 1
+    reader.bars[index].length = exact(reader.bars[index].length * factor)
+    for bar in (reader.bars[index], *_own_bars(reader, index)):
+        bar.chords = [chord._replace(start=exact(chord.start * factor)) for chord in bar.chords]
+        bar.marks = [mark._replace(start=exact(mark.start * factor)) for mark in bar.marks]
+        bar.signs = [(exact(offset * factor), signs) for offset, signs in bar.signs]
+        bar.settings = [(exact(offset * factor), setting) for offset, setting in bar.settings]
+        for note in bar.notes():
+            own = note.tuplet or Tuplet(1, 1, is_shown=False)
+            ratio = Fraction(own.actual, own.normal) / factor
+            note.start, note.length = exact(note.start * factor), exact(note.length * factor)
+            is_plain = ratio == 1 or not (note.length and note.value)
+            note.tuplet = None if is_plain else own._replace(actual=ratio.numerator, normal=ratio.denominator)
 
 
-def _is_split(lengths: list[float], index: int, full: int) -> bool:
+def _is_split(lengths: list[Time], index: int, full: int) -> bool:
     """Whether a short bar makes a whole one with a neighbour, or with the pickup."""
     others = [lengths[0], lengths[index - 1], *lengths[index + 1 : index + 2]]
-    return any(abs(lengths[index] + other - full) <= SLACK for other in others)
+    return any(_are_close(lengths[index] + other, full) for other in others)
 
 
-def _hold_ties(reader: PartReader, index: int, length: float) -> None:
-    """Where another part overfills the bar, a tie over the bar line still reaches it."""
+def _fit(reader: PartReader, index: int, length: Time) -> None:
+    """A whole-bar rest lasts the bar. Where another part overfills it, a tie over the bar line still reaches that."""
     own = reader.bars[index].length
-    for staff in reader.staves.values() if own < length - SLACK else ():
-        if notes := staff.bars.get(index):
-            held = (note._replace(end=length) if note.tied_on and note.end >= own - SLACK else note for note in notes)
-            staff.bars[index] = list(held)
+    for bar in _own_bars(reader, index) if own != length or reader.rest_lengths[index] else ():
+        for layer, notes in bar.layers.items():
+            last = notes[-1]
+            if not last.value:
+                last.length = length
+            elif last.length and last.end == own != length and (own > length or any(h.tied_on for h in last.heads)):
+                last.length = length - last.start
+                last.value = last.value if _are_close(own, length) else value_of(last.length, last.tuplet)
+                bar.layers[layer] = [*notes[:-1], *printable(last)] if last.length > 0 else notes[:-1]

@@ -7,7 +7,7 @@ import zlib
 
 from rltuner.errors import InputError
 from rltuner.files import MEGABYTE, decode_text
-from rltuner.formats.arrangement import MAX_FILE_BYTES
+from rltuner.music.limits import MAX_FILE_BYTES
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, ValueError)
 

@@ -1,247 +1,219 @@
-"""Tunes as MusicXML 4.0."""
+"""A score as MusicXML 4.0."""
 
+import dataclasses
 import itertools
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from rltuner.formats.notation.rhythm import Symbol
-from rltuner.formats.notation.score import Bar, Score, Staff, one_line, score_of
-from rltuner.formats.notation.tempo import metronome_mark
-from rltuner.formats.remarks import MUSICXML_FIELD, remarks_on
-from rltuner.music.chord_kinds import kind_suffix
-from rltuner.music.chords import NO_CHORD, Chord
-from rltuner.music.timing import QUARTER_TICKS, STEP_TICKS, can_swing
+from rltuner.formats.musicxml import names
+from rltuner.formats.musicxml.header import add_header
+from rltuner.formats.musicxml.measures import Part, PartWriter
+from rltuner.formats.musicxml.tree import add, add_all
+from rltuner.formats.musicxml.writing_marks import printed_symbol
+from rltuner.formats.musicxml.writing_notes import HIGHEST_OCTAVE
+from rltuner.formats.remarks import remarks_on
+from rltuner.formats.repeats import signed_for
+from rltuner.music.events import STEPS_PER_QUARTER
+from rltuner.music.score import MELODY, NOT_PEOPLE, Bar, Clef, Score, Staff, Transposition, WrittenNote
+from rltuner.music.timing import QUARTER_TICKS
 from rltuner.music.tune import Tune
+from rltuner.notation.numbering import bar_numbers
+from rltuner.notation.rebarring import has_other_repeats, side_by_side
+from rltuner.notation.revision import score_of
+from rltuner.notation.staves import clef_for
+from rltuner.notation.timeline import courses, settings_of
+from rltuner.notation.values import printable
+from rltuner.progress import counted, one_line
 
-_TYPES = {1: "16th", 2: "eighth", 4: "quarter", 8: "half", 16: "whole"}
-_ACCIDENTALS = {2: "double-sharp", 1: "sharp", 0: "natural", -1: "flat", -2: "flat-flat"}
-_CLEFS = {"treble": ("G", 2), "alto": ("C", 3), "bass": ("F", 4)}
-_BAR_STYLES = {"double": "light-light", "repeat": "light-heavy", "final": "light-heavy"}
 _DOCTYPE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE score-partwise PUBLIC '
     '"-//Recordare//DTD MusicXML 4.0 Partwise//EN" "http://www.musicxml.org/dtds/partwise.dtd">\n'
 )
+_PRINTED_ROLES = ("subtitle", "work", "work number", "movement number", "words", "text")
 
 
 def musicxml_bytes(tune: Tune) -> bytes:
-    root = musicxml_tree(tune, score_of(tune))
+    score = prepared(score_of(tune))
+    return score_bytes(score, remarks_on(tune, score, printed_symbol, _melody_place(score)))
+
+
+def score_bytes(score: Score, remarks: str = "") -> bytes:
+    """Of a score that is `prepared`."""
+    root = musicxml_tree(score, remarks)
     ElementTree.indent(root, " ")
     return f"{_DOCTYPE}{ElementTree.tostring(root, encoding='unicode')}\n".encode()
 
 
-def note_id(staff: int, step: int) -> str:
-    """The `id` of the note that starts on a step of the score. Staves count from 0."""
-    return f"n{staff}-{step}"
+def prepared(score: Score) -> Score:
+    """The score as MusicXML can hold it: with the same bars and a clef in all staves, and a value for each note."""
+    score = signed_for(side_by_side(score), "musicxml")
+    return dataclasses.replace(score, staves=[_prepared(staff, score.format) for staff in score.staves])
 
 
-def musicxml_tree(tune: Tune, score: Score) -> Element:
-    root = Element("score-partwise", version="4.0")
-    if title := one_line(tune.title):
-        _add(_add(root, "work"), "work-title", title)
-    identification = _add(root, "identification")
-    encoding = _add(identification, "encoding")
-    _add(encoding, "software", "rltuner")
-    _add(encoding, "supports", element="print", attribute="new-system", type="yes", value="yes")
-    if remarks := remarks_on(tune, score.music.end, _printed):
-        _add(_add(identification, "miscellaneous"), "miscellaneous-field", remarks, name=MUSICXML_FIELD)
-    _add_part_list(_add(root, "part-list"), score.staves)
-    for number in range(len(score.staves)):
-        _add_part(_add(root, "part", id=f"P{number + 1}"), tune, score, number)
-    return root
+def _prepared(staff: Staff, source_format: str) -> Staff:
+    def with_values(bar: Bar) -> Bar:
+        layers = {layer: [each for note in notes for each in printable(note)] for layer, notes in bar.layers.items()}
+        return dataclasses.replace(bar, layers=layers)
+
+    bars = list(map(with_values, staff.bars))
+    octaves = {head.octave for note in staff.notes() for head in note.heads}
+    if min(octaves, default=0) < 0 and max(octaves) < HIGHEST_OCTAVE:
+        bars = [_an_octave_up(bar, is_first=not index) for index, bar in enumerate(bars)]
+    if source_format != "musicxml" and not any(isinstance(each, Clef) and not time for time, each in bars[0].settings):
+        pitches = [head.pitch for note in staff.notes() for head in note.heads]
+        bars[0].settings = [*bars[0].settings, (0, Clef("percussion") if staff.is_drums else clef_for(0, pitches))]
+    return dataclasses.replace(staff, bars=bars)
 
 
-def _add(parent: Element, tag: str, content: object = None, **attributes: str) -> Element:
-    """Underscores in attributes' names stand for hyphens."""
-    child = ElementTree.SubElement(parent, tag, {name.replace("_", "-"): text for name, text in attributes.items()})
-    child.text = None if content is None else str(content)
-    return child
+def _an_octave_up(bar: Bar, is_first: bool) -> Bar:
+    """It sounds as before. The standard has no octave under 0, where MIDI's pitches 0 to 11 are."""
 
+    def raised(note: WrittenNote) -> WrittenNote:
+        return dataclasses.replace(note, heads=tuple(head._replace(octave=head.octave + 1) for head in note.heads))
 
-def _add_all(parent: Element, **children: object) -> None:
-    for tag, content in children.items():
-        _add(parent, tag.replace("_", "-"), content)
-
-
-def _add_part_list(parts: Element, staves: list[Staff]) -> None:
-    if is_group := len(staves) > 1:
-        _add_all(_add(parts, "part-group", type="start"), group_symbol="bracket", group_barline="yes")
-    for number, staff in enumerate(staves, 1):
-        listed = _add(parts, "score-part", id=f"P{number}")
-        _add(listed, "part-name", staff.name, **({} if is_group else {"print_object": "no"}))
-        _add(_add(listed, "score-instrument", id=f"I{number}"), "instrument-name", staff.name)
-        _add(_add(listed, "midi-instrument", id=f"I{number}"), "midi-program", staff.program + 1)
-    if is_group:
-        _add(parts, "part-group", type="stop")
-
-
-def _add_part(part: Element, tune: Tune, score: Score, staff_number: int) -> None:
-    staff, is_top = score.staves[staff_number], staff_number == 0
-    for index, (bar, symbols, number) in enumerate(zip(score.bars, staff.bars, _bar_numbers(score.bars))):
-        measure = _add(part, "measure", number=number, **({"implicit": "yes"} if bar.is_upbeat else {}))
-        if index and bar.starts_line:
-            _add(measure, "print", new_system="yes")
-        _add_opening_line(measure, bar)
-        if not index:
-            _add_signatures(_add(measure, "attributes"), tune, staff.clef)
-        if is_top and not index:
-            _add_tempo(measure, tune)
-        if is_top and bar.label:
-            _add(_add(_add(measure, "direction", placement="above"), "direction-type"), "rehearsal", bar.label)
-        _add_music(measure, score, bar, symbols, staff_number)
-        _add_closing_line(measure, bar)
-
-
-def _bar_numbers(bars: list[Bar]) -> Iterator[str]:
-    """A pickup is 0, and the second half of a split bar has no number of its own."""
-    counted, uncounted = itertools.count(1), itertools.count(1)
-    for index, bar in enumerate(bars):
-        yield str(next(counted)) if not bar.is_upbeat else f"X{next(uncounted)}" if index else "0"
-
-
-def _add_signatures(attributes: Element, tune: Tune, clef: str) -> None:
-    _add(attributes, "divisions", QUARTER_TICKS)
-    _add_all(_add(attributes, "key", id="stated-key"), fifths=tune.key.fifths, mode=tune.key.mode)
-    _add_all(_add(attributes, "time"), beats=tune.meter.numerator, beat_type=tune.meter.denominator)
-    _add_all(_add(attributes, "clef"), sign=_CLEFS[clef][0], line=_CLEFS[clef][1])
-
-
-def _add_tempo(measure: Element, tune: Tune) -> None:
-    direction, swings = _add(measure, "direction", placement="above"), tune.swing and can_swing(tune)
-    if swings:
-        _add(_add(direction, "direction-type"), "words", "Swing\N{NO-BREAK SPACE}", font_weight="bold")
-    beat_steps, a_minute = metronome_mark(tune)
-    metronome = _add(_add(direction, "direction-type"), "metronome")
-    _add_value(metronome, beat_steps, "beat-unit", "beat-unit-dot")
-    _add(metronome, "per-minute", round(a_minute))
-    sound = _add(direction, "sound", tempo=f"{tune.tempo_qpm:g}")
-    if swings:
-        _add_all(_add(sound, "swing"), first=2, second=1, swing_type="eighth")
-
-
-def _add_opening_line(measure: Element, bar: Bar) -> None:
-    if bar.opens_ending:
-        _add(
-            _add(measure, "barline", location="left"), "ending", f"{bar.ending}.", number=str(bar.ending), type="start"
-        )
-    if bar.opens_repeat:
-        line = _add(measure, "barline", location="left")
-        _add(line, "bar-style", "heavy-light")
-        _add(line, "repeat", direction="forward")
-
-
-def _add_closing_line(measure: Element, bar: Bar) -> None:
-    if bar.closing_line == "plain":
-        return
-    line = _add(measure, "barline", location="right")
-    _add(line, "bar-style", _BAR_STYLES[bar.closing_line])
-    if bar.closes_ending:
-        _add(line, "ending", number=str(bar.ending), type="stop" if bar.ending == 1 else "discontinue")
-    if bar.closing_line == "repeat":
-        _add(line, "repeat", direction="backward")
-
-
-def _add_music(measure: Element, score: Score, bar: Bar, symbols: list[Symbol], staff_number: int) -> None:
-    tick, chords = score.music.tick, {} if staff_number else bar.chords
-    is_silent = bar.end - bar.start == score.music.bar_steps and all(symbol.note is None for symbol in symbols)
-    if is_silent:
-        for step, chord in chords.items():
-            _add_chord(measure, chord, tick(step) - tick(bar.start))
-        _add(rest := _add(measure, "note"), "rest", measure="yes")
-        _add(rest, "duration", (bar.end - bar.start) * STEP_TICKS)
-        return
-    for index, symbol in enumerate(symbols):
-        for step in range(symbol.start, symbol.end):
-            if step in chords:
-                _add_chord(measure, chords[step], tick(step) - tick(symbol.start))
-        note = _add(measure, "note", id=note_id(staff_number, symbol.start))
-        _add_note(note, symbol, tick(symbol.end) - tick(symbol.start))
-        _add_beams(note, symbols, index)
-        _add_notations(note, symbols, index)
-
-
-def _printed(chord: Chord) -> str:
-    """The symbol that a reader finds."""
-    return (
-        chord.plain
-        if chord.degrees
-        else chord.root_name + chord.printed_suffix + "/" * bool(chord.bass_name) + chord.bass_name
+    settings = list(bar.settings)
+    if is_first and not any(isinstance(each, Transposition) and not time for time, each in settings):
+        settings.append((0, Transposition(0)))
+    return dataclasses.replace(
+        bar,
+        layers={layer: list(map(raised, notes)) for layer, notes in bar.layers.items()},
+        settings=[
+            (time, Transposition(each.semitones - 12) if isinstance(each, Transposition) else each)
+            for time, each in settings
+        ],
     )
 
 
-def _add_chord(measure: Element, chord: Chord, offset_ticks: int) -> None:
-    harmony = _add(measure, "harmony")
-
-    def add_pitch(tag: str, name: str) -> None:
-        _add(element := _add(harmony, tag), f"{tag}-step", name[0])
-        if alter := name.count("#") - name[1:].count("b"):
-            _add(element, f"{tag}-alter", alter)
-
-    if chord == NO_CHORD:  # the standard wants a root all the same
-        _add(_add(harmony, "root"), "root-step", "C", text="")
-        _add(harmony, "kind", "none", text="N.C.")
-    else:
-        add_pitch("root", chord.root_name)
-        _add(harmony, "kind", chord.kind, text=kind_suffix(chord.kind) if chord.degrees else chord.printed_suffix)
-    if chord.bass_name:
-        add_pitch("bass", chord.bass_name)
-    is_sus = chord.quality == "suspended"
-    for value, alter, how in sorted(chord.degrees, key=lambda degree: degree.type == "subtract"):
-        degree = _add(harmony, "degree", **({"print_object": "no"} if is_sus and value == 3 else {}))
-        _add_all(degree, degree_value=value, degree_alter=alter)
-        _add(degree, "degree-type", how, **({"text": "sus"} if is_sus and how == "add" and value in (2, 4) else {}))
-    if offset_ticks:
-        _add(harmony, "offset", offset_ticks)
+def parts_of(score: Score) -> list[Part]:
+    """Staves that are joined make one part, if they are played alike."""
+    parts: list[Part] = []
+    for index, staff in enumerate(score.staves):
+        above = score.staves[index - 1]
+        is_alike = (
+            settings_of(staff, Transposition) == settings_of(above, Transposition) and staff.is_drums == above.is_drums
+        )
+        if not (parts and staff.join and is_alike and [b.length for b in staff.bars] == [b.length for b in above.bars]):
+            parts.append([[index]])
+        elif staff.join == "brace":
+            parts[-1].append([index])
+        else:
+            parts[-1][-1].append(index)
+    return parts
 
 
-def _add_value(parent: Element, sixteenths: int, type_tag: str, dot_tag: str) -> None:
-    _add(parent, type_tag, _TYPES.get(sixteenths) or _TYPES[sixteenths * 2 // 3])
-    if sixteenths not in _TYPES:
-        _add(parent, dot_tag)
+def _melody_place(score: Score) -> tuple[int, int | None, int]:
+    """As it is read back: its staff, its layer, and how many staves there are."""
+    printed = [shared for part in parts_of(score) for shared in part]
+    index, staff = score.melody_index, score.staves[score.melody_index]
+    number, shared = next((number, shared) for number, shared in enumerate(printed) if index in shared)
+    layers = [(each, layer) for each in shared for layer in _layers(score.staves[each])]
+    own = staff.lines.get(MELODY)
+    own = next(iter(_layers(staff)), 0) if own is None and len(shared) > 1 else own
+    return number, next((at for at, each in enumerate(layers) if each == (index, own)), None), len(printed)
 
 
-def _ties(symbol: Symbol) -> list[str]:
-    return ["stop"] * symbol.tied_back + ["start"] * symbol.tied_on
+def _layers(staff: Staff) -> list[int]:
+    return list(dict.fromkeys(layer for bar in staff.bars for layer, notes in bar.layers.items() if notes))
 
 
-def _add_note(note: Element, symbol: Symbol, ticks: int) -> None:
-    if symbol.spelling:
-        _add_all(_add(note, "pitch"), **dict(zip(("step", "alter", "octave"), symbol.spelling)))
-    else:
-        _add(note, "rest")
-    _add(note, "duration", ticks)
-    for tie in _ties(symbol):
-        _add(note, "tie", type=tie)
-    _add_value(note, symbol.value, "type", "dot")
-    if symbol.spelling and symbol.shows_accidental and not symbol.tied_back:
-        _add(note, "accidental", _ACCIDENTALS[symbol.spelling[1]])
-    if symbol.triplet:
-        _add_all(_add(note, "time-modification"), actual_notes=3, normal_notes=2)
+def musicxml_tree(score: Score, remarks: str = "", for_display: bool = False) -> Element:
+    """`for_display` gives each note an `id`, and each chord symbol as it was typed."""
+    root = Element("score-partwise", version="4.0")
+    add_header(root, score, remarks)
+    parts = parts_of(score)
+    _add_part_list(add(root, "part-list"), score, parts)
+    numbers, divisions, keys = list(_measure_numbers(score)), _divisions(score), itertools.count()
+    for number, part in enumerate(parts, 1):
+        writer = PartWriter(score, part, number, divisions, keys, for_display)
+        element = add(root, "part", id=f"P{number}")
+        for index, (name, is_counted) in enumerate(numbers):
+            writer.add_measure(add(element, "measure", number=name, implicit="" if is_counted else "yes"), index)
+    return root
 
 
-def _add_beams(note: Element, symbols: list[Symbol], index: int) -> None:
-    symbol = symbols[index]
-    before = symbols[index - 1] if symbol.beamed_back else None
-    after = next((each for each in symbols[index + 1 : index + 2] if each.beamed_back), None)
-    if not (before or after):
+def _divisions(score: Score) -> int:
+    bars = [bar for staff in score.staves for bar in staff.bars]
+    times = {time for bar in bars for note in bar.notes() for time in (note.start, note.length)}
+    for bar in bars:
+        times.update((bar.length,), (time for time, _ in bar.settings))
+        times.update((chord.start for chord in bar.chords), (mark.start for mark in bar.marks))
+    return math.lcm(QUARTER_TICKS, *(STEPS_PER_QUARTER * time.denominator for time in times))
+
+
+def _measure_numbers(score: Score) -> Iterator[tuple[str, bool]]:
+    """The file's own. Otherwise a pickup is 0, and the second half of a split bar has no number of its own."""
+    staff = score.staves[score.melody_index]
+    if all(bar.number for bar in staff.bars):
+        yield from ((" ".join(one_line(bar.number).split()), bar.is_counted) for bar in staff.bars)
         return
-    states = {(False, True): "begin", (True, True): "continue", (True, False): "end"}
-    _add(note, "beam", states[bool(before), bool(after)], number="1")
-    if symbol.value == 1:
-        joins = (bool(before and before.value == 1), bool(after and after.value == 1))
-        points_back = before and (not after or symbol.start % 2)
-        _add(note, "beam", states.get(joins, "backward hook" if points_back else "forward hook"), number="2")
+    numbers, uncounted, last = (
+        bar_numbers(courses(dataclasses.replace(score, staves=[staff]))[0]),
+        itertools.count(1),
+        0,
+    )
+    for start, _ in staff.timed_bars():
+        yield (
+            str(numbers[start]) if numbers[start] != last or not start else f"X{next(uncounted)}",
+            numbers[start] != last,
+        )
+        last = numbers[start]
 
 
-def _add_notations(note: Element, symbols: list[Symbol], index: int) -> None:
-    symbol, notations = symbols[index], Element("notations")
-    for tie in _ties(symbol):
-        _add(notations, "tied", type=tie)
-    place, count = symbol.triplet or (-1, -1)
-    if place == 0:
-        is_beamed = all(each.beamed_back for each in symbols[index + 1 : index + count])
-        _add(notations, "tuplet", type="start", bracket="no" if is_beamed else "yes")
-    elif place == count - 1:
-        _add(notations, "tuplet", type="stop")
-    if len(notations):
-        note.append(notations)
+def _add_part_list(listing: Element, score: Score, parts: Sequence[Part]) -> None:
+    numbered = enumerate(([score.staves[index] for shared in part for index in shared] for part in parts), 1)
+    for group, members in itertools.groupby(numbered, lambda each: each[1][0].group):
+        if is_group := len(listed := list(members)) > 1 and group:
+            has_words = any(note.syllables for _, staves in listed for staff in staves for note in staff.notes())
+            bracket = add(listing, "part-group", type="start")
+            add_all(bracket, group_symbol="bracket", group_barline="no" if has_words else "yes")
+        for number, staves in listed:
+            _add_listed(add(listing, "score-part", id=f"P{number}"), staves, number)
+        if is_group:
+            add(listing, "part-group", type="stop")
+
+
+def _add_listed(listed: Element, staves: Sequence[Staff], number: int) -> None:
+    name, short = (
+        one_line(", ".join(filter(None, dict.fromkeys(each))))
+        for each in zip(*((s.name, s.short_name) for s in staves))
+    )
+    add(listed, "part-name", name, print_object="" if staves[0].shows_name else "no")
+    if short:
+        add(listed, "part-abbreviation", short)
+    sounds = {head.pitch for staff in staves for note in staff.notes() if note.kind == "drum" for head in note.heads}
+    instruments = {f"I{number}-{sound}": sound for sound in sorted(sounds - {0})} or {f"I{number}": 0}
+    for identifier in instruments:
+        add(add(listed, "score-instrument", id=identifier), "instrument-name", name)
+    for identifier, sound in instruments.items():
+        played = {"midi_channel": 10} if staves[0].is_drums else {}
+        played |= {"midi_program": staves[0].program + 1} | ({"midi_unpitched": sound + 1} if sound else {})
+        add_all(add(listed, "midi-instrument", id=identifier), **played)
+
+
+def musicxml_losses(score: Score) -> list[str]:
+    """What of the score MusicXML cannot say."""
+    known = {*names.DECORATIONS, *names.FINGERS, *names.TREMOLOS, *names.ON_THEIR_OWN}
+    bars = [bar for staff in score.staves for bar in staff.bars]
+    odd = Counter(name for bar in bars for note in bar.notes() for name in note.decorations if name not in known)
+    odd += Counter(
+        mark.text for bar in bars for mark in bar.marks if mark.kind == "decoration" and "fermata" not in mark.text
+    )
+    roles = sorted({role for role, _ in score.credits if role in NOT_PEOPLE and role not in _PRINTED_ROLES})
+    directives = len(score.abc_directives) + sum(mark.kind == "directive" for bar in bars for mark in bar.marks)
+    octaves = [[head.octave for note in staff.notes() for head in note.heads] for staff in score.staves]
+    too_low = sum(own.count(-1) for own in octaves if HIGHEST_OCTAVE in own)
+    return [
+        *counted(too_low, "note", "under C0 in a staff that also reaches C9, written an octave higher"),
+        *counted(odd.total(), "decoration", f"that it has no sign for ({', '.join(sorted(odd)[:5])})"),
+        *counted(directives, "directive", "for ABC programs"),
+        *([f"the fields {', '.join(roles)}, which it holds but does not print"] if roles else []),
+        *(
+            [f"the order of parts {score.part_order[:40]}, which only rltuner follows there"]
+            if score.part_order
+            else []
+        ),
+        *(["repeats that differ from voice to voice, so they are written out"] if has_other_repeats(score) else []),
+    ]

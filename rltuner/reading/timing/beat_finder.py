@@ -7,18 +7,20 @@ are believed where their own ladder is about as coherent as any.
 import dataclasses
 import enum
 import itertools
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rltuner.formats.arrangement import Arrangement, Played, Recording, Symbol
+from rltuner.formats.arrangement import Arrangement, Recording, Symbol
 from rltuner.music.events import STEPS_PER_QUARTER, Array
+from rltuner.music.source import Played
 from rltuner.reading.timing import note_values, pulse
 from rltuner.reading.timing.cues import note_table
 from rltuner.reading.timing.onsets import BINS_AN_OCTAVE, RATES_HZ, Onsets, audibility, ladder
 
 Clock = Callable[[Array], Array]  # from the file's steps to another time
+Item = TypeVar("Item")
 _LEAST_MOMENTS = 20
 _MOST_SECONDS = 3600
 _EXACT_STEPS, _EXACT_SHARE = 0.03, 0.5
@@ -249,12 +251,23 @@ def _retimed(arrangement: Arrangement, steps_at: Clock, tempo_qpm: float | None,
         spans = np.maximum(steps_at(np.array([note[:2] for note in notes]).reshape(-1, 2)), 0).tolist()
         return [Played(start, end, *note[2:]) for (start, end), note in zip(spans, notes)]
 
-    recording = arrangement.recording or Recording()
+    def each_moved(items: Sequence[tuple[float, Item]]) -> list[tuple[float, Item]]:
+        times = steps_at(np.array([time for time, _ in items], dtype=float)).tolist()
+        return list(zip(times, (item for _, item in items)))
+
+    recording, words = arrangement.recording or Recording(), each_moved(arrangement.parts[0].words)
+    steps = np.arange(-1.0, max(note.end for part in arrangement.parts for note in part.notes) + 2)
     return dataclasses.replace(
         arrangement,
-        parts=[dataclasses.replace(part, notes=moved(part.notes)) for part in arrangement.parts],
-        recording=Recording(moved(recording.drums), steps_at(np.array(recording.pedals)).tolist()),
-        harmony=[Symbol(float(steps_at(np.array(start))), text) for start, text in arrangement.harmony],
+        parts=[dataclasses.replace(part, notes=moved(part.notes), words=words) for part in arrangement.parts],
+        recording=Recording(
+            moved(recording.drums),
+            steps_at(np.array(recording.pedals)).tolist(),
+            steps=steps_at(steps).tolist(),
+            ticks=(steps * recording.ticks[1]).tolist(),
+        ),
+        harmony=[Symbol(*each) for each in each_moved(arrangement.harmony)],
+        keys=[key._replace(start=start) for start, key in each_moved([(key.start, key) for key in arrangement.keys])],
         tempo_qpm=tempo_qpm,
         changes=[*arrangement.changes, said],
     )

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.formats.arrangement import Arrangement, Played
+from rltuner.formats.arrangement import Arrangement
 from rltuner.music.events import Array, delayed, latest
+from rltuner.music.source import Played
 
 _LONGEST_STEPS = 32  # a longer note says no more
 _CHORD_SPANS = (2, 4, 6, 8)

@@ -20,7 +20,7 @@ export class BarPicker {
     this.onchange = onchange;
   }
 
-  // `printed` has, for each bar of the score, the bars that it is played as. `changed` ones are marked as new.
+  // `printed` has, for each bar of the score, its number; the parts of a split bar share one. `changed` ones are marked as new.
   cover(score, printed, changed) {
     const measures = [...score.querySelectorAll(".measure")];
     this.#buttons = [];
@@ -32,39 +32,37 @@ export class BarPicker {
       picture.setAttribute("aria-hidden", "true");
       const whole = picture.getBoundingClientRect(), percent = (pixels) => `${(100 * pixels) / whole.width}%`;
       for (const measure of picture.querySelectorAll(".measure")) {
-        const bars = printed[measures.indexOf(measure)], staffLine = measure.querySelector(".staff > path").getBoundingClientRect();
-        const cover = this.#button(bars, bars.some((bar) => changed.includes(bar)));
+        const bar = printed[measures.indexOf(measure)], staffLine = measure.querySelector(".staff > path").getBoundingClientRect();
+        const cover = this.#button(bar, changed.includes(bar));
         Object.assign(cover.style, { left: percent(staffLine.left - whole.left), width: percent(staffLine.width) });
         line.insertBefore(cover, picture);
       }
     }
-    const played = new Set(printed.flat());
-    this.keep([...this.kept].filter((bar) => played.has(bar)));
+    this.keep([...this.kept].filter((bar) => printed.includes(bar)));
   }
 
   keep(bars) {
     this.kept = new Set(bars);
-    for (const { cover, bars: own } of this.#buttons) cover.setAttribute("aria-pressed", own.every((bar) => this.kept.has(bar)));
+    for (const { cover, bar } of this.#buttons) cover.setAttribute("aria-pressed", this.kept.has(bar));
     this.onchange();
   }
 
   invert() {
-    this.keep(this.#buttons.flatMap(({ bars }) => bars).filter((bar) => !this.kept.has(bar)));
+    this.keep(this.#buttons.map(({ bar }) => bar).filter((bar) => !this.kept.has(bar)));
   }
 
-  #button(bars, isNew) {
-    const index = this.#buttons.length, name = bars.map((bar) => bar || "pickup");
-    const label = bars[0] ? `Keep bar ${name.join(" and ")}` : "Keep the pickup";
+  #button(bar, isNew) {
+    const index = this.#buttons.length, label = bar ? `Keep bar ${bar}` : "Keep the pickup";
     const onclick = (event) => this.#toggle(index, event.shiftKey ? this.#last : index);
     const cover = el(isNew ? "button.bar.new" : "button.bar", { type: "button", "aria-label": label, onclick },
-      el("span", {}, bars.join(" · ")));
-    this.#buttons.push({ cover, bars });
+      el("span", {}, String(bar)));
+    this.#buttons.push({ cover, bar });
     return cover;
   }
 
   #toggle(index, from) {
-    const touched = this.#buttons.slice(Math.min(index, from), Math.max(index, from) + 1).flatMap(({ bars }) => bars);
-    const wasKept = this.#buttons[index].bars.every((bar) => this.kept.has(bar));
+    const touched = this.#buttons.slice(Math.min(index, from), Math.max(index, from) + 1).map(({ bar }) => bar);
+    const wasKept = this.kept.has(this.#buttons[index].bar);
     this.#last = index;
     this.keep(wasKept ? [...this.kept].filter((bar) => !touched.includes(bar)) : [...this.kept, ...touched]);
   }

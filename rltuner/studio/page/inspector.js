@@ -42,7 +42,7 @@ export class Inspector {
   #show({ name, bar, seconds, marks, surprise }) {
     const { score } = this.#track;
     score.querySelector(".chosen")?.classList.remove("chosen");
-    const melody = [...score.querySelectorAll(".measure")].flatMap((each) => [...each.querySelector(".staff").querySelectorAll("[data-at]")]);
+    const melody = [...score.querySelectorAll(".measure")].flatMap((each) => [...each.querySelectorAll("[data-at]")]);
     const startsThen = (each) => each.dataset.at.split(" ").some((time, index) => index % 2 === 0 && Math.abs(time - seconds) < 0.002);
     const element = melody.find(startsThen);
     element?.classList.add("chosen");

@@ -84,7 +84,7 @@ async function open(id) {
     picker.keep([]);
   }
   ({ piece, history } = workings);
-  restore(arranging, { add: piece.has_chords ? "" : "chords", voices: piece.voices.join() });
+  restore(arranging, { add: piece.has_chords ? "" : "chords" });
   const changes = [piece.part && `Read part ${piece.part}`, ...piece.changes].filter(Boolean);
   if (changes.length && !piece.parent) shown.append(el("ul.changes", {}, changes.map((line) => el("li", {}, line))));
   fill(paper, shown, inspector.element);

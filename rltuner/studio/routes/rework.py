@@ -10,10 +10,14 @@ from rltuner.api.arranging import arrange
 from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
 from rltuner.api.scoring import score
 from rltuner.errors import InputError, MissingError
-from rltuner.music.timing import Clock
+from rltuner.music.tune import as_whole
+from rltuner.notation.clips import GridLine
+from rltuner.notation.fitting import bar_at, bars_of
+from rltuner.notation.performance import perform
+from rltuner.settings.arranging import parse_voices
 from rltuner.studio.asking import FieldError, Json, asked, blaming, whole_number, with_warnings
 from rltuner.studio.commands import command_words
-from rltuner.studio.engraving import bar_of, piece_json, printed_bars
+from rltuner.studio.engraving import piece_json, printed_bars
 from rltuner.studio.making import composed, source_of
 from rltuner.studio.pieces import Piece, as_source, open_piece, save_piece
 from rltuner.studio.uploads import upload_name, uploaded
@@ -30,7 +34,7 @@ def upload() -> Json:
     tune = whole_number(chosen, "tune", 1, 100_000) if "tune" in chosen else None
     with blaming(chosen), uploaded() as file:
         found = read(file, part=chosen.get("part"), tune=tune, meter=chosen.get("meter"))
-        melody = melody_of(found, key=chosen.get("key", found.key))
+        melody = melody_of(as_whole(found), key=chosen.get("key", found.key))
     return piece_json(save_piece(Piece(melody, Path(upload_name()).stem, f"Opened {upload_name()}")))
 
 
@@ -51,7 +55,7 @@ def workings(piece_id: str) -> Json:
 
 def _changed_bars(before: Melody, after: Melody) -> list[int]:
     old, new = (
-        {(bar_of(melody, start), pitch, start - melody.pickup_steps, length) for pitch, start, length in melody.notes}
+        {(bar.number, *clip) for bar in bars_of(melody) for clip in GridLine(melody.notes, ()).clips(bar)}
         for melody in (before, after)
     )
     return sorted({note[0] for note in old ^ new})
@@ -62,16 +66,17 @@ def _changed_bars(before: Melody, after: Melody) -> list[int]:
 def notes(piece_id: str) -> Json:
     """Each note, with what the rules say from its start to the next one's."""
     melody = open_piece(piece_id).melody
-    scored, clock = score(melody), Clock(melody)
+    scored, performance, bars = score(melody), perform(melody), bars_of(melody)
+    grid = GridLine(melody.notes, melody.triplets)
     edges = [note.start_step for note in melody.notes] + [melody.length_steps]
     said = [mark._asdict() for mark in scored.marks]
     surprises = {mark.step: mark.text for mark in scored.surprises}
     return {
         "notes": [
             {
-                "name": melody.key.note_name(note.pitch),
-                "bar": bar_of(melody, start),
-                "seconds": round(clock.played(start) * clock.tick_seconds, 3),
+                "name": bar_at(bars, start).key.note_name(note.pitch),
+                "bar": bar_at(bars, start).number,
+                "seconds": round(performance.step_seconds(grid.time(start)), 3),
                 "marks": [mark for mark in said if start <= mark["step"] < end],
                 "surprise": surprises.get(start),
             }
@@ -93,9 +98,10 @@ def rewrite(piece_id: str) -> Json:
     else:
         raise FieldError("keep_bars", "no bar is kept; click the bars to keep, and the others are written anew")
     piece = open_piece(piece_id)
-    fields |= {"voices": ",".join(piece.melody.voices)} if piece.melody.voices else {}  # they follow the new notes
+    # Voices that we wrote follow the new notes. The user's own stay, and the new notes fit them.
+    fields |= {"voices": ",".join(piece.added_voices)} if piece.added_voices else {}
     melodies, command = composed(fields, as_source(piece.melody).as_posix())
-    return _child(piece, melodies[0], made, command, source_of(fields))
+    return _child(piece, melodies[0], made, command, source_of(fields), piece.added_voices)
 
 
 @routes.post("/pieces/<piece_id>/arrange")
@@ -104,17 +110,24 @@ def add_parts(piece_id: str) -> Json:
     fields, piece = asked(["chords", "voices", "seed"]), open_piece(piece_id)
     if not fields.keys() & {"chords", "voices"}:
         raise InputError("there is nothing to add; choose chords, a bass or an alto")
+    with blaming(fields):  # our voices follow new chords
+        written = sorted({*parse_voices(fields.get("voices")), *(piece.added_voices if "chords" in fields else ())})
+    fields |= {"voices": ",".join(written)} if written else {}
     fields |= {"style": piece.source["style"]} if "style" in piece.source else {}
     file = as_source(piece.melody).as_posix()
     with blaming(fields):
         melodies = arrange(file, **fields)
     added = ["chords"] * ("chords" in fields) + str(fields.get("voices", "")).replace(",", " ").split()
     command = command_words(["arrange", file], fields | {"seed": melodies.seed})
-    return _child(piece, melodies[0], f"Added {', '.join(added)}", command, piece.source)
+    return _child(
+        piece, melodies[0], f"Added {', '.join(added)}", command, piece.source, sorted({*written, *piece.added_voices})
+    )
 
 
-def _child(parent: Piece, melody: Melody, made: str, command: list[str], source: Json) -> Json:
+def _child(parent: Piece, melody: Melody, made: str, command: list[str], source: Json, voices: list[str]) -> Json:
     if not melody.notes:
         raise InputError("the melody came out silent; try again")
     melody = melody_of(melody, events=composed_events(melody), part="")  # of the file that it went through
-    return piece_json(save_piece(Piece(melody, parent.title, made, command, source=source, parent=parent.id)))
+    return piece_json(
+        save_piece(Piece(melody, parent.title, made, command, source=source, parent=parent.id, added_voices=voices))
+    )

@@ -1,4 +1,4 @@
-"""What a score has to show, counted from a bar line."""
+"""What a tune's score has to show, in steps from the bar line at or before its step 0."""
 
 import bisect
 from functools import cached_property
@@ -6,12 +6,12 @@ from functools import cached_property
 from rltuner.music.chords import NO_CHORD, Chord
 from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.harmony import chord_changes
-from rltuner.music.performance import lines_of
+from rltuner.music.lines import lines_of
 from rltuner.music.timing import STEP_TICKS, Clock
 from rltuner.music.tune import Tune, first_bar_line, lead_steps
 
 
-class Music:
+class Grid:
     def __init__(self, tune: Tune) -> None:
         self.lead, self.bar_steps = lead_steps(tune), tune.meter.bar_steps
         self._clock = Clock(tune)

@@ -4,11 +4,18 @@ import itertools
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from rltuner.formats.arrangement import Section
-from rltuner.formats.bars import Turn
-from rltuner.formats.layout import Layout
 from rltuner.music.meter import Meter
+from rltuner.music.score import Time
+from rltuner.notation.layout import Layout
+from rltuner.notation.order import Turn
+
+
+class Section(NamedTuple):
+    name: str
+    start: Time | float
+    end: Time | float
 
 
 @dataclass
@@ -16,13 +23,13 @@ class _Passage:
     """Bars played in a row with no sign between them."""
 
     origin: int  # the line that it is named after
-    start: float
-    end: float
+    start: Time
+    end: Time
     repeated: bool
     follows_on: bool  # from the passage before, as written
 
 
-def form_of(layout: Layout, turns: list[Turn], starts: list[float]) -> list[Section]:
+def form_of(layout: Layout, turns: list[Turn], starts: list[Time]) -> list[Section]:
     """Each pass of a repeat is a section. One without a label takes the next free letter."""
     labels = {line.label for line in layout.lines[:-1]} - {""}
     if not labels and turns[0].playing == turns[-1].playing:
@@ -48,7 +55,7 @@ def form_of(layout: Layout, turns: list[Turn], starts: list[float]) -> list[Sect
     return form
 
 
-def _passages(layout: Layout, turns: list[Turn], starts: list[float]) -> list[_Passage]:
+def _passages(layout: Layout, turns: list[Turn], starts: list[Time]) -> list[_Passage]:
     has_jumps = any(line.jump for line in layout.lines)
     passages: list[_Passage] = []
     for index, turn in enumerate(turns):

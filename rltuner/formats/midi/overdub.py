@@ -1,0 +1,238 @@
+"""A user's MIDI file with what is new added to it. Its own events stay where they are."""
+
+import bisect
+import contextlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rltuner.formats.midi import messages, tracks
+from rltuner.formats.midi.drums import DRUM_CHANNEL
+from rltuner.formats.midi.messages import CHANNELS, InFile, Timed, meta
+from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT, KEY_TEXT
+from rltuner.formats.midi.tracks import META, Event, MidiFile, TickNote, Track
+from rltuner.music.score import MELODY, Time
+from rltuner.music.timing import STEP_TICKS
+from rltuner.music.tune import Tune
+from rltuner.notation.clips import GridLine
+from rltuner.notation.performance import CHORDS, Performance, PlayedPart
+from rltuner.notation.revision import Revision, revision_of
+
+_NOTE_OFF, _NOTE_ON, _PROGRAM = 0x80, 0x90, 0xC0
+_SLOWEST = 2**24 - 1  # microseconds a quarter
+
+
+def can_overdub(tune: Tune) -> bool:
+    """To swing, cut or loop a file would move all its notes, so then it is played afresh."""
+    source = tune.source
+    if source is None or source.timeline is None:
+        return False
+    return (
+        tune.swing == source.heard.swing
+        and not tune.loop
+        and not source.timeline.is_cut
+        and source.origin + tune.length_steps >= source.heard.end_step
+    )
+
+
+def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
+    revision = revision_of(tune)
+    source, timeline, later = revision.source, revision.source.timeline, performance.delay - revision.source.origin
+    assert timeline
+    file, heard = tracks.parse_file(source.file, keeps_events=True), source.heard
+
+    def in_file(tick: Time) -> int:
+        return max(0, round(_between(timeline.steps, timeline.ticks, float(tick) / STEP_TICKS - later)))
+
+    def at_step(time: Time) -> int:
+        return in_file(performance.tick(time + later))
+
+    added: list[Timed] = [[] for _ in file.tracks]
+    for name in (MELODY, *heard.voices):
+        index, channels = timeline.lines[name]
+        added[index] += _edit_line(file.tracks[index], channels, name, revision, at_step)
+    has_new_chords = revision.harmony != list(heard.harmony) or "chords" not in timeline.lines
+    if has_new_chords and "chords" in timeline.lines:
+        _silence(file.tracks[timeline.lines["chords"][0]], timeline.lines["chords"][1])
+    if has_new_chords:
+        _drop(file, tracks.TEXT, CHORD_TEXT, ACCOMPANIMENT_TEXT)
+    added[0] += _restated(file, tune, performance, revision, in_file)
+    _change_playing(file, tune, revision, added)
+
+    new = [name.capitalize() for name in revision.lines if name != MELODY and name not in heard.voices]
+    parts = [part for part in performance.parts if part.name in new or (part.name == CHORDS and has_new_chords)]
+    more = [messages.part_track(part, channel, in_file) for part, channel in zip(parts, _free_channels(file, parts))]
+    if has_new_chords and revision.harmony:
+        texts = messages.pattern_text(tune) + messages.chord_texts(tune, performance, in_file)
+        more += [] if any(part.name == CHORDS for part in parts) else [messages.named(CHORDS)]
+        more[-1] += texts
+    own = [_merged(track, new) for track, new in zip(file.tracks, added) if track.events is not None]
+    end = max(at_step(revision.end_step), *(track.end_tick for track in file.tracks))
+    division = file.division - 2**16 * (file.division >= 2**15)
+    return messages.file_bytes([*own, *more], end, division, one_track)
+
+
+def _between(known: Sequence[float], wanted: Sequence[float], time: float) -> float:
+    """Time runs evenly between the moments that are known, and beyond them."""
+    index = min(max(bisect.bisect_right(known, time), 1), len(known) - 1)
+    slope = (wanted[index] - wanted[index - 1]) / max(known[index] - known[index - 1], 1e-9)
+    return wanted[index - 1] + (time - known[index - 1]) * slope
+
+
+def _edit_line(track: Track, channels: Sequence[int], name: str, revision: Revision, at_step: InFile) -> Timed:
+    """Takes out the notes that have changed, and gives the new ones. One that keeps its rhythm keeps its timing."""
+    timeline, old, new = revision.source.timeline, revision.heard(name) or [], revision.lines.get(name, [])
+    assert timeline
+    if old == new:
+        return []
+    grid, was = GridLine(new, revision.triplets), GridLine(old, revision.source.heard.triplets)
+    before, after = ({(line.time(n.start_step), line.time(n.end_step)): n for n in line.notes} for line in (was, grid))
+    played = sorted((note, channel) for channel in channels for note in track.notes[channel])
+    starts = [_between(timeline.ticks, timeline.steps, note.start) for note, _ in played]
+    timed: Timed = []
+    gone: list[tuple[TickNote, int]] = []
+    for (start, end), note in before.items():
+        if after.get((start, end)) == note:
+            continue
+        inside = played[bisect.bisect_left(starts, start - 0.6) : bisect.bisect_left(starts, end - 0.6)]
+        own = next((each for each in inside if each[0].pitch == note.pitch), None)
+        gone += [each for each in inside if own and (each == own or not _sounds_with(each[0], own[0]))]
+        if own and (start, end) in after:
+            timed += messages.note_messages(own[1], after.pop((start, end)).pitch, own[0].velocity, *own[0][:2])
+    _remove(track, gone)
+    for (start, end), note in after.items():
+        if before.get((start, end)) != note:
+            like, channel = played[max(0, bisect.bisect_right(starts, start + 0.6) - 1)]
+            timed += messages.note_messages(channel, note.pitch, like.velocity, at_step(start), at_step(end))
+    return timed
+
+
+def _sounds_with(note: TickNote, other: TickNote) -> bool:
+    return min(note.end, other.end) - max(note.start, other.start) > (note.end - note.start) / 2
+
+
+def _is_note(event: Event) -> bool:
+    return event.status & 0xF0 in (_NOTE_OFF, _NOTE_ON)
+
+
+def _remove(track: Track, notes: Iterable[tuple[TickNote, int]]) -> None:
+    wanted = Counter(
+        (tick, channel, note.pitch, is_on)
+        for note, channel in notes
+        for tick, is_on in ((note.start, True), (note.end, False))
+    )
+    kept = []
+    for event in track.events or []:
+        key = (
+            (event.tick, event.status & 0x0F, event.data[0], event.status >= _NOTE_ON and event.data[1] > 0)
+            if _is_note(event)
+            else None
+        )
+        if key and wanted[key]:
+            wanted[key] -= 1
+        else:
+            kept.append(event)
+    track.events = kept
+
+
+def _silence(track: Track, channels: Sequence[int]) -> None:
+    """A track that played on no other channel goes altogether."""
+    kept = [event for event in track.events or [] if event.status >= 0xF0 or event.status & 0x0F not in channels]
+    track.events = kept if set(track.notes) - set(channels) else None
+
+
+def _drop(file: MidiFile, kind: int, *starts: str) -> None:
+    prefixes = tuple(bytes([kind]) + start.encode() for start in starts or [""])
+    for track in file.tracks:
+        if track.events:
+            track.events = [each for each in track.events if each.status != META or not each.data.startswith(prefixes)]
+
+
+def _restated(file: MidiFile, tune: Tune, performance: Performance, revision: Revision, in_file: InFile) -> Timed:
+    """What the user has named in place of the file's own, which is dropped."""
+    source, timeline, timed = revision.source, revision.source.timeline, Timed()
+    assert timeline
+    if timeline.restates_meter:
+        _drop(file, tracks.METER)
+        timed += messages.time_signatures(performance, in_file)
+    if timeline.restates_key:
+        is_ours = any(each.body.startswith(KEY_TEXT.encode()) for track in file.tracks for each in track.metas)
+        _drop(file, tracks.SIGNATURE)
+        _drop(file, tracks.TEXT, KEY_TEXT)
+        for index, (tick, key) in enumerate(messages.key_changes(performance)):
+            stated = [messages.key_signature(key), *[meta("text", text=f"{KEY_TEXT}{key}")] * is_ours]
+            timed += [(in_file(tick) if index else 0, message) for message in stated]
+    if tune.title != source.heard.title:
+        _drop(file._replace(tracks=file.tracks[:1]), tracks.TRACK_NAME)
+        timed += messages.named(tune.title)
+    if [(text, step + source.origin) for text, step in tune.lyrics] != list(source.heard.lyrics):
+        _drop(file, tracks.LYRIC)
+        timed += messages.lyrics(performance, in_file)
+    return timed
+
+
+def _change_playing(file: MidiFile, tune: Tune, revision: Revision, added: list[Timed]) -> None:
+    """Its tempos keep their proportions."""
+    from mido import Message
+
+    heard, timeline = revision.source.heard, revision.source.timeline
+    assert timeline
+    index, channels = timeline.lines[MELODY]
+    if tune.instrument != heard.instrument:
+        for track in (track for track in file.tracks if track.events):
+            track.events = [each for each in track.events or [] if each.status - _PROGRAM not in channels]
+        added[index][:0] = [(0, Message("program_change", channel=each, program=tune.instrument)) for each in channels]
+    if tune.tempo_qpm != heard.tempo_qpm:
+        tempos = {0: 500_000} | {
+            each.tick: int.from_bytes(each.body[:3])
+            for track in file.tracks
+            for each in track.metas
+            if each.kind == tracks.TEMPO
+        }
+        _drop(file, tracks.TEMPO)
+        for tick, tempo in tempos.items():
+            added[0].append(
+                (tick, meta("set_tempo", tempo=max(1, min(round(tempo * heard.tempo_qpm / tune.tempo_qpm), _SLOWEST))))
+            )
+
+
+def _free_channels(file: MidiFile, parts: Sequence[PlayedPart]) -> Iterator[int]:
+    """Each part's usual one if the file leaves it free. In a file that uses them all, the least used are shared."""
+    used = Counter(each.status & 0x0F for track in file.tracks for each in track.events or [] if each.status < 0xF0)
+    for part in parts:
+        usual = CHANNELS.get(part.name, 0)
+        channel = min(
+            (each for each in range(16) if each != DRUM_CHANNEL), key=lambda each: (used[each], each != usual)
+        )
+        used[channel] += len(part.sounds) + 1
+        yield channel
+
+
+def _merged(track: Track, added: Timed) -> Timed:
+    """What is new comes first at its tick, except that a note is struck last."""
+    struck = [each for each in added if each[1].type == "note_on"]
+    others = [each for each in added if each[1].type != "note_on"]
+    return [*others, *_messages(track), *struck]
+
+
+def _messages(track: Track) -> Iterator[tuple[int, Any]]:
+    """Without those that other programs refuse, and with an end for each note that has none."""
+    import mido
+
+    sounding: Counter[tuple[int, int]] = Counter()
+    for tick, status, data in track.events or []:
+        if status == META:
+            is_key = data[0] == tracks.SIGNATURE
+            if not is_key or (len(data) == 3 and abs(int.from_bytes(data[1:2], signed=True)) <= 7 and data[2] < 2):
+                yield tick, mido.UnknownMetaMessage(data[0], data[1:])
+            continue
+        with contextlib.suppress(ValueError):
+            message = mido.Message.from_bytes(bytes([status]) + data)
+            if message.type in ("note_on", "note_off"):
+                key = message.channel, message.note
+                sounding[key] = (
+                    sounding[key] + 1 if message.type == "note_on" and message.velocity else max(sounding[key] - 1, 0)
+                )
+            yield tick, message
+    for (channel, pitch), count in sounding.items():
+        yield from ((track.end_tick, mido.Message("note_off", channel=channel, note=pitch)) for _ in range(count))

@@ -1,0 +1,1 @@
+"""Working with a `Score`: playing it out, writing notes into it, and keeping it in step with its tune."""
