@@ -13,11 +13,11 @@ from pathlib import Path
 
 import peer_readers as peers
 from common import SHARED, print_table, timed
-from rltuner.music.performance import lines_of
 
 from rltuner.api.outputs import output_formats
 from rltuner.errors import InputError
 from rltuner.music.harmony import chord_at
+from rltuner.music.lines import lines_of
 from rltuner.music.timing import STEP_TICKS, Clock
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.reader import MUSIC_SUFFIXES, pieces

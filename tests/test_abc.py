@@ -128,7 +128,7 @@ def test_what_comes_before_the_first_voice_is_its_own():
 
 
 def test_a_voice_joins_in_where_the_staves_change():
-    tune = tune_in(abc("V:P\nC2|D2|\n%%score S P\nV:S\ne2|\nV:P\nE2|"))
+    tune = tune_in(abc("V:P\nC2|D2|\n%%score S P\nV:S\ne2|\nV:P\nE2|"), part="S")
     assert (tune.notes, tune.length_steps) == ([(76, 0, 8)], 8)
 
 

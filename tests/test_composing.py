@@ -6,6 +6,7 @@ import pytest
 from helpers import SCALE, meta, midi, note_lists, tiny_model, track, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pretty_midi import PrettyMIDI
 
 import rltuner
 from rltuner import Melody, RLTunerWarning, Rules, compose
@@ -165,7 +166,9 @@ def test_a_rough_primer_is_used_and_what_changed_is_said(command):
         ),
     )
     said = command("compose", "--primer", "band.mid")
-    assert "Keys" in said and "under a higher note" in said and "folded" in said
+    assert "Keys" in said and "folded" in said
+    played = {note.pitch for each in PrettyMIDI("midi_out/melody-001.mid").instruments for note in each.notes}
+    assert {36, 64, 67} <= played
     assert rltuner.read("midi_out/melody-001.mid").notes[:3] == top
 
 

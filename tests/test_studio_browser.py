@@ -182,10 +182,10 @@ def test_rework(page):
     expect(card.locator(".chosen")).to_have_count(1)
 
     button(page, "Keep the pickup").press("Space")
-    button(page, "Keep bar 4 and 8").click(modifiers=["Shift"], position={"x": 20, "y": 8})
-    expect(shown(page, "Keeping 0-8.")).to_be_visible()
+    button(page, "Keep bar 4").click(modifiers=["Shift"], position={"x": 20, "y": 8})
+    expect(shown(page, "Keeping 0-4.")).to_be_visible()
     button(page, "Rewrite the rest").click()
-    expect(history).to_contain_text("Kept bars 0-8")
+    expect(history).to_contain_text("Kept bars 0-4")
     rewritten = downloaded(page, card)
     assert rewritten.notes[:45] == original.notes[:45] and rewritten.notes[45:] != original.notes[45:]
 
@@ -265,7 +265,7 @@ def test_teach_by_example(page, tmp_path):
     button(page, "Tune like my tunes").click()
     expect(shown(page, "walks-1 is tuned.")).to_be_visible()
     expect(shown(page, "From 5 tunes.")).to_be_visible()
-    assert RunDirectory(Path("checkpoints/walks-1")).manifest()["settings"]["like"].endswith("walks/like")
+    assert RunDirectory(Path("checkpoints/walks-1")).manifest()["settings"]["like"] == "like"
     page.get_by_role("link", name="Compose with it").click()
     expect(control(page, "Model")).to_have_value("./checkpoints/walks-1")
 

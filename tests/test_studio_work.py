@@ -129,7 +129,7 @@ def test_two_studios_in_one_folder_lose_nothing_of_each_others():
         api("PUT", f"tastes/mine/ratings/{piece}", {"verdict": verdict})
     assert [piece["id"] for piece in first("GET", "stars")["pieces"]] == [other, one]
     assert [first("GET", "tastes/mine")[verdict] for verdict in ("more", "less")] == [1, 1]
-    assert {json.loads(file.read_text())["format_version"] for file in HOME.rglob("*.json")} == {1}
+    assert {json.loads(file.read_text())["format_version"] for file in HOME.rglob("*.json")} == {2}
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_two_studios_in_one_folder_lose_nothing_of_each_others():
         (lambda text: text[:-9], "is damaged"),
         (lambda text: "[]", "is damaged"),
         (lambda text: text.replace('"notes": [[', '"notes": [[900, '), "is damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
     ],
 )
 def test_one_unreadable_file_costs_only_itself(api, spoil, line):
@@ -153,19 +153,19 @@ def test_one_unreadable_file_costs_only_itself(api, spoil, line):
         assert file.name in answer["warnings"][0] and line in answer["warnings"][0]
 
 
-def test_a_printed_bar_stands_for_each_time_that_it_is_played(api):
+def test_bars_count_as_printed(api):
     piece = api.upload(JIG)["id"]
     bars = api("GET", f"pieces/{piece}/workings")["bars"]
-    assert bars == [[0], [1, 5], [2, 6], [3, 7], [4, 8], [9, 13], [10, 14], [11, 15], [12, 16]]
+    assert bars == list(range(9))
     assert "".join(api("GET", f"pieces/{piece}")["lines"]).count('class="measure') == len(bars)
 
 
 def test_kept_bars_stay_and_the_changed_ones_are_marked(api):
     original = api.upload(JIG)["id"]
-    piece = api("POST", f"pieces/{original}/rewrite", {"keep_bars": "0-8", "seed": 0})["id"]
+    piece = api("POST", f"pieces/{original}/rewrite", {"keep_bars": "0-4", "seed": 0})["id"]
     workings = api("GET", f"pieces/{piece}/workings")
-    assert workings["changed"] and min(workings["changed"]) > 8
-    assert [step["made"] for step in workings["history"]] == ["Opened tune.abc", "Kept bars 0-8"]
+    assert workings["changed"] and min(workings["changed"]) > 4
+    assert [step["made"] for step in workings["history"]] == ["Opened tune.abc", "Kept bars 0-4"]
     assert "no bar is kept" in api.refuses("POST", f"pieces/{piece}/rewrite", {})["error"]
 
 

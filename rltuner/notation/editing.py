@@ -113,10 +113,18 @@ def _changed(notes: list[WrittenNote], change: _Change) -> tuple[list[WrittenNot
         phase = change.bar.phase - change.start
         fresh = notated(with_rests(new, start, end), change.bar.meter, phase, change.triplets)
         lost += lay_under(fresh, [(note.start, syllable) for note in written for syllable in note.syllables])
+        _extend_melismas(fresh)
         result += _with_marks(fresh, written)
     result += [note for note in notes if note.start >= last]
     _mend_beams(result, {id(note) for note in notes}, change)
     return result, lost
+
+
+def _extend_melismas(notes: Sequence[WrittenNote]) -> None:
+    """A word's last syllable gets a line where it is now sung to further notes."""
+    for note, following in itertools.pairwise(notes):
+        if following.heads and not following.syllables:
+            note.syllables = tuple(each._replace(extends=not each.goes_on) for each in note.syllables)
 
 
 def _seams(notes: Sequence[WrittenNote], change: _Change) -> list[Time]:

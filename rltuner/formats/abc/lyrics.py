@@ -93,7 +93,7 @@ class LyricWriter:
             words = [self._word(verse, verses.get(verse)) for verses in sung]
             while len(words) > 1 and words[-1] == "*":
                 words.pop()
-            yield "w:" + " ".join(words)
+            yield "w: " + re.sub(r"(?<!\\)- (?![_*])", "-", " ".join(words))
 
     def _word(self, verse: int, syllable: Syllable | None) -> str:
         if syllable is None or not one_line(syllable.text):

@@ -38,7 +38,7 @@ _TOKEN = re.compile(
     |(?P<shorthand>[H-Wh-w~.])
     |(?P<space>\s+)
     |(?P<line_break>\$)
-    |\\.|y\d*
+    |\\[^A-Ga-gz]|y\d*
     """,
     re.VERBOSE,
 )

@@ -20,7 +20,6 @@ BAR_STYLES = {"||": "light-light", "|]": "light-heavy", "[|": "heavy-light", "[|
 FIELDS = {"C": "composer", "Z": "transcriber", "S": "source", "O": "origin", "A": "area", "R": "rhythm", "B": "book"}
 FIELDS |= {"D": "discography", "F": "file", "G": "group", "H": "history", "N": "notes", "W": "words"}
 COPYRIGHT = "abc-copyright"
-LAYER = re.compile(r"(.+)_(\d{1,2})")  # the id of a voice that is a further layer of another's staff
 _SAYS_COPYRIGHT = re.compile(r"(?i)©|\(c\)|copyright")
 _OTHER_ROLE = re.compile(r"(Lyricist|Poet|Arranger|Translator): (.+)")
 

@@ -21,8 +21,10 @@ from rltuner.progress import counted
 
 # A line of music may start with a note or rest and a repeat sign: "A:|".
 _FIELD = re.compile(r"\s*+([H-Wh-w+](?=:)|[A-Za-z](?=:(?![|:]))|[XTMLQKV](?=[ \t]+:))[ \t]*:(.*)")
+_RUN_ON = re.compile(r"(?m)(^(?![A-Za-z+]:|%).*\|\]?) +(?=w:|[WX]:(?![|:]))")  # a field, after a lost line break
 _BEFORE_COMMENT = re.compile(r"(?:\\.?|[^%\\])*+")
-_BLOCK = re.compile(r"\s*%%(begin|end)(text|ps|svg|ml)\b")
+_BLOCK = re.compile(r"\s*%%begin(text|ps|svg|ml)\b")
+_BLOCK_END = re.compile(r"%%end(?:text|ps|svg|ml)\b.*")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _STRAIGHT_APOSTROPHES = str.maketrans("\u2018\u2019", "''")
 _DRUM_CHANNEL = 10
@@ -39,12 +41,14 @@ def parse_abc(tune: str) -> Score:
     reader = _TuneReader()
     after_gap = has_ended = double_spaced = False
     lines_left, block = 0, ""
-    for raw in music.in_english(tune).split("\n"):
+    for raw in _RUN_ON.sub(r"\1\n", music.in_english(tune)).split("\n"):
         line = _without_comment(raw)
         if edge := _BLOCK.match(raw):
-            block = edge[2] if edge[1] == "begin" else ""
+            block = edge[1]
         elif block:
-            reader.add_credit("text", raw.strip().removeprefix("%%") if block == "text" else "")
+            text, has_end = _BLOCK_END.subn("", raw)
+            reader.add_credit("text", text.strip().removeprefix("%%") if block == "text" else "")
+            block = "" if has_end else block
         elif has_ended:
             lines_left += "|" in line and not _FIELD.match(line) and not music.is_prose(line)
         elif raw.lstrip().startswith("%%"):
@@ -57,6 +61,8 @@ def parse_abc(tune: str) -> Score:
         # A blank line ends a tune and prose may follow, but pasted tunes are often double-spaced.
         elif after_gap and music.is_prose(line):
             has_ended = True
+        elif reader.has_music and "|" not in line and music.is_prose(line):
+            reader.add_credit("text", line)
         elif line.strip() and ("|" in line or double_spaced or not after_gap):
             reader.read_music(line.translate(_STRAIGHT_APOSTROPHES))
     score = reader.finish()
@@ -78,6 +84,7 @@ class _TuneReader:
         self._declared: dict[str, dict[str, Any]] = {}  # each voice's own settings, from the header
         self._names: dict[str, dict[str, str]] = {}
         self._voices: dict[str, Voice] = {}
+        self._merged: set[str] = set()
         self._current: str | None = None  # None until a V: line names one
         self._first_label = self._tempo = self._layout = self._last_field = ""
         self._breaks_at_line_ends = True
@@ -173,6 +180,7 @@ class _TuneReader:
         if not self.in_body:
             self._declared.setdefault(identifier, {})
         properties = fields.split_properties("".join(described))[1]
+        self._merged |= {identifier} if "merge" in value.split()[1:] else set()
         named = {
             kind: plain_text(properties[kind]).replace("\\n", " ") for kind in ("name", "subname") if kind in properties
         }
@@ -273,7 +281,7 @@ class _TuneReader:
         for number, (identifier, voice) in enumerate(self._voices.items(), 1):
             if bars := voice.finish():
                 voices[identifier] = self._staff(Staff(bars, place=f"voice {number}"), identifier, voice, number)
-        score.staves, score.abc_unit = arranged_staves(voices, self._layout), self._header.unit
+        score.staves, score.abc_unit = arranged_staves(voices, self._layout, self._merged), self._header.unit
         if score.staves:
             first = score.staves[0].bars[0]
             first.settings[:0] = [(0, setting) for setting in _pace(self._tempo, self._header.unit)]

@@ -2,16 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from rltuner.formats.abc.names import LAYER
 from rltuner.music.meter import Meter
 from rltuner.music.score import Staff, Time
 from rltuner.notation.layout import signs_by_time
 
 
-def arranged_staves(voices: dict[str, Staff], layout: str) -> list[Staff]:
-    """Joins the staves as the directive has them. Those that stand in another order there are left apart."""
+def arranged_staves(voices: dict[str, Staff], layout: str, merged: Collection[str]) -> list[Staff]:
+    """Joins the staves as the directive has them. Those that stand in another order there are left apart.
+
+    A voice that is `merged` is a further layer of the staff before it.
+    """
     order, previous = {identifier: index for index, identifier in enumerate(voices)}, ""
     depth, is_first, groups, group = {"(": 0, "{": 0, "[": 0}, dict[str, bool](), itertools.count(1), 0
     for token in re.findall(r"[(){}\[\]]|[^\s(){}\[\]|*]+", layout[:5000]):
@@ -25,14 +27,13 @@ def arranged_staves(voices: dict[str, Staff], layout: str) -> list[Staff]:
             shares, is_braced = (depth[each] and not is_first[each] and follows for each in "({")
             voices[token].join = "shared" if shares else "brace" if is_braced else ""
             voices[token].group, is_first, previous = group * depth["["], dict.fromkeys(depth, False), token
-    staves: dict[str, Staff] = {}
+    staves: list[Staff] = []
     for identifier, staff in voices.items():
-        layer = LAYER.fullmatch(identifier)
-        if layer and staff.join == "shared" and layer[1] in staves and _are_alike(staves[layer[1]], staff):
-            _add_layer(staves[layer[1]], staff)
+        if identifier in merged and staff.join == "shared" and _are_alike(staves[-1], staff):
+            _add_layer(staves[-1], staff)
         else:
-            staves[identifier] = staff
-    return list(staves.values())
+            staves.append(staff)
+    return staves
 
 
 def _are_alike(staff: Staff, other: Staff) -> bool:

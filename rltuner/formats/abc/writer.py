@@ -4,6 +4,7 @@ Each voice is written whole, and its clef stands in `V:`, since music21 reads no
 """
 
 import dataclasses
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -51,10 +52,8 @@ def abc_text(tune: Tune) -> str:
 def score_text(score: Score, remarks: str = "") -> str:
     score = _prepared(score)
     layers = [sorted({0, *(layer for bar in staff.bars for layer in bar.layers)}) for staff in score.staves]
-    identifiers = [
-        [f"{number}_{count}" if count else str(number) for count in range(len(each))]
-        for number, each in enumerate(layers, 1)
-    ]
+    numbers = itertools.count(1)
+    identifiers = [[str(next(numbers)) for _ in each] for each in layers]
     opening = _opening(score)
     lines = [*_header(score, opening, remarks)]
     if len(layers) > 1 or len(layers[0]) > 1:

@@ -58,7 +58,8 @@ class VoiceWriter:
         self._sung_until = max((index for index, bar in enumerate(staff.bars) if self._has_words(bar)), default=-1)
         self._is_strummed = not layer and any(bar.chords for bar in staff.bars)
         self._is_strummed &= not any(each.startswith("MIDI gchord") for each in _directives(score, staff))
-        self._is_silenced = False  # by N.C., in any bar so far
+        self._has_silence = any(parse_chord(each.symbol) == NO_CHORD for bar in staff.bars for each in bar.chords)
+        self._may_be_silenced = False  # by the N.C. before, or by one that a repeat or jump comes from
         stems = {note.stem for note in notes if note.heads}
         self._stem = stems.pop() if len(stems) == 1 and self._is_own else ""
 
@@ -75,6 +76,7 @@ class VoiceWriter:
         if isinstance(semitones := opening.get(Transposition), Transposition):
             words += [self._changed(semitones)]
         words += [f"stem={self._stem}"] if self._stem in ("up", "down") else []
+        words += [] if is_first else ["merge"]
         if words or not is_alone:
             yield " ".join([f"V:{identifier}", *filter(None, words)])
         if staff.is_drums:
@@ -109,6 +111,7 @@ class VoiceWriter:
             own = [*(self.label(index) if has_labels or index > first else []), *self._opening_fields(bar, index)]
             is_new = index == first or bar.starts_line or (bool(own) and not self._is_own)
             signs = self._signs.get(time, NO_SIGNS)
+            self._may_be_silenced |= self._has_silence and (signs != NO_SIGNS or not index)
             if index > first:
                 text += " " + _bar_line(bars[index - 1], signs, None if is_new else bar)
             if is_new and text:
@@ -131,7 +134,7 @@ class VoiceWriter:
         yield text.strip()
         verses = list(self._lyrics.lines(sung)) if sung else []
         # Without one, the next words could be taken for this line's.
-        yield from verses or (["w:*"] if sung and end <= self._sung_until else [])
+        yield from verses or (["w: *"] if end <= self._sung_until else [])
 
     def _opening_fields(self, bar: Bar, index: int) -> list[str]:
         found = self._fields(bar, 0, skips_pace=not index)
@@ -207,9 +210,9 @@ class VoiceWriter:
 
     def _switch(self, symbol: str) -> str:
         """A player of ABC strums on through N.C. unless it is told to stop, and then has to be told to start."""
-        chord = parse_chord(symbol)
-        switch = "gchordoff" if chord == NO_CHORD else "gchordon" if self._is_silenced else ""
-        self._is_silenced |= chord == NO_CHORD
+        is_silent = parse_chord(symbol) == NO_CHORD
+        switch = "gchordoff" if is_silent else "gchordon" if self._may_be_silenced else ""
+        self._may_be_silenced = is_silent
         return f"[I:MIDI={switch}]" if switch else ""
 
     def _mark_text(self, mark: Mark) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from rltuner.formats.abc import writing_fields as fields
-from rltuner.music.score import Head, Time, WrittenNote
+from rltuner.music.events import STEPS_PER_QUARTER
+from rltuner.music.score import Head, Time, WrittenNote, exact
 from rltuner.notation.accidentals import Accidentals
 from rltuner.notation.values import tuplet_groups, value_of
 from rltuner.progress import one_line
@@ -22,36 +23,37 @@ class NoteWriter:
         tuplets = {id(group[0]): group for group in tuplet_groups(notes)}
         main = [note for note in notes if not note.grace]
         following = dict(zip(map(id, main), main[1:]))
-        text, graces, is_broken = "", list[WrittenNote](), False
+        text, graces, broken = "", list[WrittenNote](), ""
+        mean: Time = 0
         for note in notes:
             if note.grace:
                 graces.append(note)
                 continue
             after = following.get(id(note))
-            text += "" if note.beamed_back or (not note.heads and after and after.beamed_back) else " "
+            text += "" if broken or note.beamed_back or (not note.heads and after and after.beamed_back) else " "
             opening = _tuplet_sign(tuplets[id(note)]) if id(note) in tuplets else ""
             fields_text, marks = before(note)
             text += fields_text + opening + (self._graces(graces) if graces else "") + marks
-            was_broken, is_broken = is_broken, not is_broken and self._is_dotted(note, after, notes)
-            length = (
-                "" if was_broken or is_broken else fields.length_text(value_of(note.length, note.tuplet), self._unit)
+            # Both notes of a broken rhythm are typed at their mean length.
+            typed, broken = (
+                (mean, "") if broken else (value_of(note.length, note.tuplet), self._broken(note, after, notes))
             )
-            text += self._opened(note) + self._sound(note, length) + self._closed(note) + ">" * is_broken
+            if broken and after:
+                typed = mean = exact(note.length + after.length, 2)
+            length = fields.length_text(typed, self._unit)
+            text += self._opened(note) + self._sound(note, length) + self._closed(note) + broken
             graces = []
         return text + (self._graces(graces) if graces else "")
 
-    def _is_dotted(self, note: WrittenNote, after: WrittenNote | None, notes: Sequence[WrittenNote]) -> bool:
-        """A dotted note and a short one, which are written `A>B`."""
-        if (
-            after is None
-            or note.tuplet
-            or after.tuplet
-            or (2 * note.length, 2 * after.length) != (3 * self._unit, self._unit)
-        ):
-            return False
+    def _broken(self, note: WrittenNote, after: WrittenNote | None, notes: Sequence[WrittenNote]) -> str:
+        """The sign between a dotted note and a short one, as in `A>B`, where that is the shorter way to type them."""
+        if after is None or note.tuplet or after.tuplet or note.length + after.length > 2 * self._unit:
+            return ""
         is_plain = len(note.heads) == len(after.heads) == 1 and not note.heads[0].tied_on and not note.slurs_off
         has_graces = any(each.grace and each.start == after.start for each in notes)
-        return is_plain and not has_graces and (after.beamed_back or self._unit >= 4)
+        if not is_plain or has_graces or not (after.beamed_back or max(note.value, after.value) >= STEPS_PER_QUARTER):
+            return ""
+        return ">" if note.length == 3 * after.length else "<" if after.length == 3 * note.length else ""
 
     def _graces(self, graces: Sequence[WrittenNote]) -> str:
         unit = 2 if len(graces) == 1 else 1
