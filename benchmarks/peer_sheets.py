@@ -31,11 +31,12 @@ _XML_CREDIT = re.compile(
 )
 _ABC_FIELD = re.compile(r"[A-Za-z+]:|%")
 _ABC_TOKEN = re.compile(
-    r'(?P<field>\[[A-Za-z]:[^\]]*\])|(?P<unheard>"[^"]*"|![^!\s|]*!|\+[a-z]+\+|\{[^}]*\}|%.*|\.(?!\|)|[~H-WYh-wy]\d*)'
+    r'(?P<field>\[[A-Za-z]:[^\]]*\])|(?P<unheard>"(?:\\.|[^"])*"|![^!\s|]*!|\+[a-z]+\+|\{[^}]*\}|%.*|\.(?!\|)|(?<=\()[\',]|[~H-WYh-wy]\d*)'
     r"|(?P<line>(?:\.?:*\[?\|[|\]:\s]*|::+)(?:\[?\d[\d,-]*)?|\[\d[\d,-]*)|(?P<pitched>[_^=]+|-)|(?P<rest>[zx])"
 )
 _ABC_KEY = re.compile(r"K:\s*(?:[A-G][#b]?|H[Pp]|none)\s*(?:(?i:maj|min|mix|dor|phr|lyd|loc|aeo|ion)\w*|m\b)?")
 _ABC_CHORD = re.compile(r"\[\(?([A-Ga-g][,']*[\d/]*)[^\]:]*\]")
+_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "ø": "o"})
 _BAR_CONTROLLER, _UNSUNG = 20, "unsung"
 _LETTERS = dict(zip((0, 2, 4, 5, 7, 9, 11), "CDEFGAB"))
 
@@ -59,7 +60,7 @@ class Sheet(NamedTuple):
 def plain(text):
     """Only its letters and digits, since each format has its own ways to write accents, spaces and hyphens."""
     text = re.sub(r"\\u([0-9a-f]{4})", lambda each: chr(int(each[1], 16)), html.unescape(text))
-    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).lower())
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).casefold().translate(_LIGATURES))
 
 
 def _changes(settings):
@@ -161,7 +162,8 @@ def _as_printed(lines, wanted):
             continue
         for line in group:
             if not _ABC_FIELD.match(line):
-                music = _ABC_TOKEN.sub(token, line)  # it gives each note of a chord a syllable
+                music = _ABC_TOKEN.sub(token, line.replace("(3::", "(3:2:"))
+                # It would give each note of a chord a syllable.
                 written.append(_ABC_CHORD.sub(r"\1", music) if isinstance(wanted, int) else music)
             elif line[0] in "XKLMV":
                 written += [field(line), *["%%MIDI ratio 3 1", "%%MIDI chordattack 0"] * (line[0] == "X")]

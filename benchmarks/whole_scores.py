@@ -47,18 +47,27 @@ def sheet_of(file):
     return sheet, max(sheet.lines, key=likeness)
 
 
+def timed(line, name):
+    """Its notes or words, by their time from the start and what they are. Voices of ABC may be barred apart."""
+    starts = list(itertools.accumulate((length for length, _ in line.bars), initial=0))
+    return {(starts[item[0]] + item[1], *item[2:]): item for item in getattr(line, name)}
+
+
 def differences(source, result):
     """The first in each respect. One format may have as one line what the other has as two."""
     found = {}
     for side, ((_, line), (other, _)) in {"lost": (source, result), "new": (result, source)}.items():
         for name in ("notes", "words"):
-            if odd := set(getattr(line, name)) - {item for each in other.lines for item in getattr(each, name)}:
-                found[f"{name} {side}"] = len(odd), min(odd, key=lambda item: item[:2])
+            own, there = timed(line, name), {key for each in other.lines for key in timed(each, name)}
+            if odd := [item for key, item in own.items() if key not in there]:
+                found[f"{name} {side}"] = len(odd), odd[0]
     for name in ("bars", "keys", "meters"):
         pairs = enumerate(itertools.zip_longest(getattr(source[1], name), getattr(result[1], name)))
-        found |= {name: each for each in itertools.islice((each for each in pairs if each[1][0] != each[1][1]), 1)}
+        if first := next(((index, pair) for index, pair in pairs if pair[0] != pair[1]), None):
+            found[name] = first
     credited = plain(" ".join([*result[0].credits, *result[0].texts]))
-    found |= {"credits": text for text in source[0].credits if plain(text) not in credited}
+    if missing := [text for text in source[0].credits if plain(text) not in credited]:
+        found["credits"] = missing[0]
     return found
 
 

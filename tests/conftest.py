@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import QUICK, tiny_model
 from hypothesis import HealthCheck, settings
+from lxml import etree
 
 import rltuner
 from rltuner.cli import main
@@ -23,6 +24,13 @@ def shared():
     if not (SHARED / "magenta").is_dir():
         pytest.skip(f"needs the reference data in {SHARED} (or set RLTUNER_DATA)")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def assert_valid(shared):
+    """Checks the bytes of a MusicXML file against the standard's schema."""
+    schema = etree.XMLSchema(etree.parse(shared / "musicxml" / "musicxml.xsd"))
+    return lambda data: schema.assertValid(etree.fromstring(data))
 
 
 @pytest.fixture(autouse=True)

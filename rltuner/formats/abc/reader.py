@@ -13,6 +13,7 @@ from rltuner.formats.abc import fields, music, names
 from rltuner.formats.abc.staves import arranged_staves, mark_own_repeats
 from rltuner.formats.abc.text import plain_text
 from rltuner.formats.abc.voice import Settings, Voice
+from rltuner.formats.abc.writing_fields import strumming
 from rltuner.formats.remarks import ABC_DIRECTIVE
 from rltuner.music.limits import MAX_ABC_TUNE_CHARACTERS, check_staves
 from rltuner.music.score import Credit, Mark, Score, Setting, Staff, Time
@@ -21,6 +22,7 @@ from rltuner.progress import counted
 
 # A line of music may start with a note or rest and a repeat sign: "A:|".
 _FIELD = re.compile(r"\s*+([H-Wh-w+](?=:)|[A-Za-z](?=:(?![|:]))|[XTMLQKV](?=[ \t]+:))[ \t]*:(.*)")
+_HEADER_FIELD = re.compile(r"([A-Z]):(.*)")
 _RUN_ON = re.compile(r"(?m)(^(?![A-Za-z+]:|%).*\|\]?) +(?=w:|[WX]:(?![|:]))")  # a field, after a lost line break
 _BEFORE_COMMENT = re.compile(r"(?:\\.?|[^%\\])*+")
 _BLOCK = re.compile(r"\s*%%begin(text|ps|svg|ml)\b")
@@ -53,7 +55,7 @@ def parse_abc(tune: str) -> Score:
             lines_left += "|" in line and not _FIELD.match(line) and not music.is_prose(line)
         elif raw.lstrip().startswith("%%"):
             reader.read_directive(_without_comment(raw.lstrip()[2:]))
-        elif field := _FIELD.fullmatch(line):
+        elif field := _FIELD.fullmatch(line) or (None if reader.in_body else _HEADER_FIELD.fullmatch(line)):
             reader.read_field(field[1], field[2].strip())
         elif not raw.strip():
             after_gap = reader.has_music
@@ -147,14 +149,14 @@ class _TuneReader:
         elif name == "L":
             self._set(unit=fields.unit_steps(value))
         elif name == "Q" and self._is_for_all:
-            self._tempo = value.translate(_STRAIGHT_QUOTES)
+            self._tempo = _straight(value)
         elif name == "Q":
-            for setting in _pace(value.translate(_STRAIGHT_QUOTES), self._settings.unit):
+            for setting in _pace(_straight(value), self._settings.unit):
                 self._voice.set(setting)
         elif name == "w" and self.has_music:
             self._voice.verses.read(value)
         elif name == "V" and value:
-            self._read_voice(value.translate(_STRAIGHT_QUOTES))
+            self._read_voice(_straight(value))
         elif name == "K":
             self._read_key(value)
         elif name == "P":
@@ -241,6 +243,8 @@ class _TuneReader:
                 self._set_own({"midi": numbers[0]})
             case ["MIDI", "rtranspose", *_] if numbers:
                 self._set_own({"midi": self._settings.shifts.get("midi", 0) + numbers[0]})
+            case ["MIDI", "gchord", _] if " ".join(words) in strumming(self._settings.meter):
+                pass  # we write it afresh
             case [name, *_] if name[0].isalpha() and not _OUR_OWN.match(" ".join(words)):
                 if self._is_for_all:
                     self._score.abc_directives.append(text.strip())
@@ -303,6 +307,11 @@ class _TuneReader:
         for note in staff.notes() if staff.is_drums else ():
             note.kind = "drum" if note.heads else ""
         return staff
+
+
+def _straight(field: str) -> str:
+    """Word processors curl all the quotes, so curled ones between straight ones are text."""
+    return field if '"' in field else field.translate(_STRAIGHT_QUOTES)
 
 
 def _pace(field: str, unit: Time) -> list[Setting]:

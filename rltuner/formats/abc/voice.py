@@ -35,6 +35,7 @@ from rltuner.notation.values import value_of
 
 _TUPLET_TIME = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _DEEPEST_TUPLET = 4
+_MOST_TIED = 32  # heads of one chord
 
 
 class Typed(NamedTuple):
@@ -172,7 +173,7 @@ class Voice:
             note.beamed_back = self.is_beamed and bool(typed) and note.value < 4 and self._is_beamable()
             self.is_beamed = True
         if typed:
-            tied = {head[1:4:2]: head for head in before.heads if head.tied_on} if before and not note.grace else {}
+            tied = [head for head in before.heads[:_MOST_TIED] if head.tied_on] if before and not note.grace else []
             note.heads = tuple(self._head(each, tied) for each in typed)
             note.stem = self.settings.stem
             if self._new_slurs:
@@ -202,21 +203,20 @@ class Voice:
                 bar.settings.append((self._time, setting))
         self._shown_from = self.settings
 
-    def _head(self, typed: Typed, tied: dict[tuple, Head]) -> Head:
+    def _head(self, typed: Typed, tied: list[Head]) -> Head:
         """Without an accidental of its own, a note takes that of a tie that leads to it."""
         settings, letter = self.settings, typed.letter.upper()
         octave = octave_of(typed.letter, typed.marks) - 1 + settings.octaves
         reach = (letter, octave if settings.accidentals_reach == "octave" else None)
-        earlier = tied.get((letter, octave)) if tied else None
+        earlier = [head.alter for head in tied if head[1:4:2] == (letter, octave)] if tied else ()
         if typed.accidental:
             alter = ALTERS[typed.accidental]
             if settings.accidentals_reach != "not":
                 self._accidentals[reach] = alter
         else:
-            alter = earlier.alter if earlier else self._accidentals.get(reach, settings.alters[letter])
+            alter = earlier[-1] if earlier else self._accidentals.get(reach, settings.alters[letter])
         pitch = 12 * (octave + 1) + LETTER_PITCHES[letter] + alter + settings.semitones
-        is_tied_back = earlier is not None and earlier.alter == alter
-        return Head(pitch, letter, alter, octave, bool(typed.tie), is_tied_back, bool(typed.accidental))
+        return Head(pitch, letter, alter, octave, bool(typed.tie), alter in earlier, bool(typed.accidental))
 
     def rest_bars(self, count: int, is_hidden: bool = False) -> None:
         steps = (self.settings.meter or Meter()).bar_steps

@@ -187,4 +187,4 @@ def _lost_in(staff: Staff) -> Iterator[str]:
             yield from (
                 ["syllable|under a rest or a grace note"] * len(note.syllables) * (not note.heads or bool(note.grace))
             )
-            yield from ["MIDI note velocity|"] * bool(note.velocity)
+            yield from ["velocity value|from MIDI"] * bool(note.velocity)

@@ -17,7 +17,7 @@ _STRUMMED = {"2/2", "2/4", "4/4", "3/4", "3/8", "6/4", "6/8", "9/8", "12/8"}  # 
 
 
 def quoted(text: str) -> str:
-    return '"' + "\\n".join(escaped(one_line(line)) for line in text.replace('"', "'").split("\n")) + '"'
+    return '"' + "\\n".join(escaped(one_line(line)) for line in text.split("\n")).replace('"', r"\u0022") + '"'
 
 
 def fraction(time: Time, whole: Time) -> str:

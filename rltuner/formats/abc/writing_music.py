@@ -35,6 +35,7 @@ from rltuner.music.signs import DA_CAPO, NO_SIGNS, UNNUMBERED, Signs
 from rltuner.notation.directions import pace_words, signs_in_words, words_for
 from rltuner.notation.layout import signs_by_time
 from rltuner.notation.slurs import whole_slurs
+from rltuner.notation.staves import clef_for
 from rltuner.notation.values import cut, printable
 from rltuner.notation.words import joined
 from rltuner.progress import one_line
@@ -71,7 +72,8 @@ class VoiceWriter:
         opening = {type(each): each for time, each in staff.bars[0].settings if not time}
         named = (("name", staff.name), ("subname", staff.short_name)) if staff.shows_name and is_first else ()
         words = [f"{kind}={fields.quoted(name)}" for kind, name in named if name]
-        if isinstance(clef := opening.get(Clef), Clef) and (clef != TREBLE or not is_alone):
+        usual = clef_for(0, [head.pitch for note in staff.notes() for head in note.heads]) if is_alone else None
+        if isinstance(clef := opening.get(Clef), Clef) and not clef == usual == TREBLE:
             words += [self._changed(clef)]
         if isinstance(semitones := opening.get(Transposition), Transposition):
             words += [self._changed(semitones)]
@@ -172,7 +174,10 @@ class VoiceWriter:
                 whole = dataclasses.replace(note, value=note.length) if not note.value else note
                 notes += [whole] if self._is_own and note.value else printable(whole)
                 time = note.end
-        for start in () if self._layer else sorted({chord.start for chord in bar.chords}):
+        # One that was typed between the last note and the bar line goes back there.
+        last = notes[-1]
+        starts = {each.start for each in bar.chords if not (each.typed and 2 * each.start == last.start + last.end)}
+        for start in () if self._layer else sorted(starts):
             notes = [part for note in notes for part in _cut_at(note, start)]
         return notes
 
@@ -201,7 +206,7 @@ class VoiceWriter:
                 else:
                     fields_text += self._mark_text(item) if isinstance(item, Mark) else str(item)
             symbols = ""
-            while chords and note and chords[0].start <= note.start:
+            while chords and (note is None or chords[0].start <= note.start):
                 fields_text += self._switch(chords[0].symbol)
                 symbols += _chord_text(chords.popleft())
             return fields_text, symbols + text

@@ -47,7 +47,7 @@ class NoteWriter:
 
     def _broken(self, note: WrittenNote, after: WrittenNote | None, notes: Sequence[WrittenNote]) -> str:
         """The sign between a dotted note and a short one, as in `A>B`, where that is the shorter way to type them."""
-        if after is None or note.tuplet or after.tuplet or note.length + after.length > 2 * self._unit:
+        if not after or note.tuplet or after.tuplet or note.length + after.length not in (self._unit, 2 * self._unit):
             return ""
         is_plain = len(note.heads) == len(after.heads) == 1 and not note.heads[0].tied_on and not note.slurs_off
         has_graces = any(each.grace and each.start == after.start for each in notes)
@@ -88,7 +88,8 @@ class NoteWriter:
         is_needed = self.accidentals.is_needed(head, in_any_octave=True) or (
             is_apart and self.accidentals.is_altered(head)
         )
-        shows = head.accidental or (is_needed and not (head.tied_back and self._is_own))
+        clashes = any(each.letter == head.letter and each.alter != head.alter for each in note.heads)
+        shows = head.accidental or clashes or (is_needed and not (head.tied_back and self._is_own and not is_apart))
         if shows:
             self.accidentals.show(
                 head, is_sure=not (is_apart or head.tied_back) or not self.accidentals.is_altered(head)
