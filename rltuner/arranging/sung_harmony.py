@@ -11,6 +11,7 @@ from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.meter import BEAT
 from rltuner.music.score import nearest_step
+from rltuner.music.source import Played, Source
 from rltuner.music.tune import Tune, lead_steps
 
 _COSTS = {"": 0.0, "m": 0.0, "7": 0.12, "dim": 0.15, "m7": 0.2, "m7b5": 0.22, "maj7": 0.24, "6": 0.22}
@@ -22,10 +23,13 @@ def other_notes(tune: Tune, leaving_out: Sequence[str] = ()) -> list[Note]:
     """All that sounds beside its melody: its voices, and the other parts of its source. Several may sound at once."""
     source, own = tune.source, tune.source.heard.voices if tune.source else {}
     notes = [note for name, voice in tune.voices.items() if name not in (*own, *leaving_out) for note in voice]
-    for start, end, pitch, *_ in source.others if source else ():
-        first = nearest_step(start)
-        notes.append(Note(pitch, first - source.origin, max(1, nearest_step(end) - first)))  # type: ignore[union-attr]
-    return notes
+    return notes + notes_of(source, source.others) if source else notes
+
+
+def notes_of(source: Source, played: Sequence[Played]) -> list[Note]:
+    """On its tune's grid."""
+    spans = ((note.pitch, nearest_step(note.start), nearest_step(note.end)) for note in played)
+    return [Note(pitch, start - source.origin, max(1, end - start)) for pitch, start, end in spans]
 
 
 def chord_fits(tune: Tune, others: Sequence[Note]) -> tuple[Array, Array]:

@@ -90,6 +90,9 @@ def _wishes(brief: Brief) -> list[list[Limit]]:
         struck, is_padding = (np.isin(step, each) for each in (brief.original.struck_steps, brief.original.padding))
         wishes.insert(0, [Limit(may_change=~is_padding)])
         wishes.insert(1, [Limit(may_sound=_no_rest(struck), may_hold=~struck)])
+        if (floor := brief.original.floor(len(step))[:, None]).any():
+            pitches = EVENTS + MIDI_OFFSET + brief.shift
+            wishes.insert(2, [Limit(may_sound=~IS_PITCH | (pitches >= floor - slack)) for slack in (0, 1)])
     if pickup and not brief.keeps_ending:
         wishes.append([Limit(may_sound=_no_rest(step <= pickup), may_hold=step != pickup)])
     return wishes

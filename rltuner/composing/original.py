@@ -5,7 +5,8 @@ import dataclasses
 
 import numpy as np
 
-from rltuner.arranging.sung_harmony import other_notes, sung_harmony
+from rltuner.arranging.sung_harmony import notes_of, other_notes, sung_harmony
+from rltuner.music.arrays import ByStep
 from rltuner.music.chart import parse_chart
 from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
@@ -21,6 +22,7 @@ from rltuner.notation.fitting import bars_of, fitted
 from rltuner.notation.numbering import playings
 from rltuner.notation.regular import Regular, bars_within
 from rltuner.notation.words import joined, lyric_text, nearest_in_order, syllables_of
+from rltuner.settings.arranging import parse_voices
 from rltuner.settings.composing import Request
 
 
@@ -86,6 +88,22 @@ class Original:
         steps |= {bar.start_step for bar in self.bars if bar.written in targets}
         return sorted(steps & {note.start_step for note in self.heard.notes})
 
+    def floor(self, steps: int) -> ByStep:
+        """The lowest pitch at each step that keeps a new melody on top of its own staff and of the voices that stay."""
+        tune, replaced = self._tune, parse_voices(self.request.voices)
+        beneath = notes_of(tune.source, tune.source.beneath) if tune.source else []
+        gone = {note[:2] for name in replaced for note in tune.voices.get(name, ())}
+        staying = [note for note in beneath if note[:2] not in gone]
+        staying += [note for name, voice in tune.voices.items() if name not in replaced for note in voice]
+        melody, floor = np.full(steps, 128), np.zeros(steps, dtype=int)
+        for pitch, start, length in self.heard.notes:
+            melody[start : start + length] = pitch
+        for pitch, start, length in self._view.heard(staying):
+            was = melody[start : start + length]  # it may meet or cross another line where it did before
+            lowest = np.where(was >= pitch, pitch + (was > pitch), 0)
+            floor[start : start + length] = np.maximum(floor[start : start + length], lowest)
+        return floor
+
     def with_melody(self, written: Tune) -> tuple[Tune, int]:
         """The user's piece with what was written for `heard`; and the silence that is put before its pickup."""
         tune, view, request = self._tune, self._view, self.request
@@ -100,7 +118,7 @@ class Original:
             and not has_limits
             and request.chords is None
         ):
-            notes = within(as_printed(notes, self._bars), 0, length)
+            notes = within(as_printed(notes, self._bars, tune.notes), 0, length)
         is_new_key = (written.key.fifths, written.key.mode) != (self.heard.key.fifths, self.heard.key.mode)
         whole = over(
             written,

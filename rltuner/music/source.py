@@ -88,6 +88,7 @@ class Source:
     heard: Heard
     origin: int  # the played time of the tune's step 0
     others: Sequence[Played] = ()  # all that sounds beside the melody
+    beneath: Sequence[Played] = ()  # those of them that share its staff or its channel
     opening: Sequence[ChordSpan] = ()  # the chords before `origin`, in played time
     grid_changes: Sequence[str] = ()  # those of the tune's `changes` that hold for the reduction alone
     timeline: Timeline | None = None  # of MIDI

@@ -1,7 +1,7 @@
 """A line on the grid, cut up by the bars that it is played in."""
 
 import bisect
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from rltuner.music.events import STEPS_PER_QUARTER, Note
@@ -85,18 +85,41 @@ def with_rests(spans: Sequence[Span], start: Time, end: Time) -> list[Span]:
     return filled
 
 
-def as_printed(notes: Sequence[Note], bars: Sequence[PlayedBar]) -> list[Note]:
-    """The line with each bar played every time as it is the last time, which is the one that has to close."""
+def as_printed(notes: Sequence[Note], bars: Sequence[PlayedBar], own: Collection[Note] = ()) -> list[Note]:
+    """The line with each bar played every time as it is the last time, which is the one that has to close.
+
+    Where ties make several playings share a pitch, one of the user's `own` notes gives it.
+    """
     line, last = GridLine(notes, ()), {bar.written: bar for bar in bars}
     if all(line.agrees([bar, last[bar.written]]) for bar in bars if bar is not last[bar.written]):
         return list(notes)
+    alike = {bar for bar in bars if _rhythm(line, bar) == _rhythm(line, last[bar.written])}
+    line = GridLine(_tied_alike(line, [(bar, last[bar.written]) for bar in alike], set(own)), ())
     played: list[Note] = []
     is_held = False
     for bar in bars:
-        for clip in line.clips(last[bar.written]):
+        printed = line.clips(last[bar.written])
+        for clip, as_played in zip(printed, line.clips(bar) if bar in alike else printed):
             start, end = bar.start_step + int(clip.start), min(bar.start_step + round(clip.end), bar.end_step)
             if is_held and (played[-1].pitch, played[-1].end_step) == (clip.pitch, start):
                 start = played.pop().start_step
             played += [Note(clip.pitch, start, end - start)] if end > start else []
-            is_held = clip.tied_on and bool(played)
+            is_held = as_played.tied_on and bool(played)
     return played
+
+
+def _rhythm(line: GridLine, bar: PlayedBar) -> list[tuple[Time, Time]]:
+    return [(clip.start, clip.end) for clip in line.clips(bar)]
+
+
+def _tied_alike(line: GridLine, pairs: Iterable[tuple[PlayedBar, PlayedBar]], own: set[Note]) -> list[Note]:
+    """A note that is tied into a repeat or an ending has one pitch with all that are played from the same heads."""
+    groups: dict[int, set[int]] = {}
+    for bar, last in pairs:
+        for first, second, *clips in zip(line.indices(bar), line.indices(last), line.clips(bar), line.clips(last)):
+            if first != second and any(clip.tied_on or clip.tied_back for clip in clips):
+                group = groups.get(first, {first}) | groups.get(second, {second})
+                groups |= dict.fromkeys(group, group)
+    notes = line.notes
+    giving = {index: max(group, key=lambda each: (notes[each] in own, each)) for index, group in groups.items()}
+    return [note._replace(pitch=notes[giving.get(index, index)].pitch) for index, note in enumerate(notes)]

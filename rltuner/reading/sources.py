@@ -39,7 +39,9 @@ def whole_tune(arrangement: Arrangement, part: int | str | None = None, meter: M
         key = in_force(found.keys, time + 0.5, tune.key)
         return tune.key if (key.fifths, key.mode) == (tune.key.fifths, tune.key.mode) else key
 
-    heard, others = _heard(found), _others(found)
+    heard, beneath = _heard(found), _beneath(found)
+    beside = (each for each in found.arrangement.parts if each is not found.melody.part and not each.is_accompaniment)
+    others = [*beneath, *(note for each in beside for note in each.notes)]
     if score is None:
         bars = _midi_bars(found, key_at)
         recording, parts = found.arrangement.recording, found.arrangement.parts
@@ -68,6 +70,7 @@ def whole_tune(arrangement: Arrangement, part: int | str | None = None, meter: M
         heard,
         tune.origin,
         others,
+        beneath,
         [span for span in found.harmony if span.start_step < tune.origin],
         found.grid_changes,
         timeline,
@@ -98,7 +101,7 @@ def _heard(found: Extraction) -> Heard:
     )
 
 
-def _others(found: Extraction) -> list[Played]:
+def _beneath(found: Extraction) -> list[Played]:
     """Under a melody of single notes, a note that was too quick for the grid is still the melody's."""
     melody, starts = found.melody, [note.start for note in found.melody.line]
 
@@ -106,8 +109,7 @@ def _others(found: Extraction) -> list[Played]:
         over = melody.line[max(0, bisect.bisect_right(starts, note.start) - 1)]
         return over.voice != note.voice or (over.pitch > note.pitch and over.end - note.start > 0.5)
 
-    parts = [part for part in found.arrangement.parts if part is not melody.part and not part.is_accompaniment]
-    return [*filter(is_under, melody.part.notes), *(note for part in parts for note in part.notes)]
+    return list(filter(is_under, melody.part.notes))
 
 
 def _midi_bars(found: Extraction, key_at: Callable[[Time], Key]) -> list[PlayedBar]:

@@ -2,8 +2,9 @@
 
 import bisect
 import contextlib
+import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from rltuner.formats.midi import messages, tracks
@@ -11,11 +12,12 @@ from rltuner.formats.midi.drums import DRUM_CHANNEL
 from rltuner.formats.midi.messages import CHANNELS, InFile, Timed, meta
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT, KEY_TEXT
 from rltuner.formats.midi.tracks import META, Event, MidiFile, TickNote, Track
+from rltuner.music.events import Note
 from rltuner.music.score import MELODY, Time
 from rltuner.music.timing import STEP_TICKS
 from rltuner.music.tune import Tune
 from rltuner.notation.clips import GridLine
-from rltuner.notation.performance import CHORDS, Performance, PlayedPart
+from rltuner.notation.performance import CHORDS, Performance, PlayedPart, Sound
 from rltuner.notation.revision import Revision, revision_of
 
 _NOTE_OFF, _NOTE_ON, _PROGRAM = 0x80, 0x90, 0xC0
@@ -48,9 +50,14 @@ def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
         return in_file(performance.tick(time + later))
 
     added: list[Timed] = [[] for _ in file.tracks]
-    for name in (MELODY, *heard.voices):
-        index, channels = timeline.lines[name]
-        added[index] += _edit_line(file.tracks[index], channels, name, revision, at_step)
+    parts: list[PlayedPart] = []
+    for name in (name for name in (MELODY, *heard.voices) if revision.heard(name) != revision.lines.get(name, [])):
+        index, notes = timeline.lines[name][0], revision.lines.get(name, [])
+        # On one channel, a new voice's unison would cut another line's note short.
+        if name != MELODY and notes and _sharing(name, revision):
+            parts.append(_part_apart(file.tracks[index], name, revision, lambda time: performance.tick(time + later)))
+            notes = []
+        added[index] += _edit_line(file.tracks[index], name, notes, revision, at_step)
     has_new_chords = revision.harmony != list(heard.harmony) or "chords" not in timeline.lines
     if has_new_chords and "chords" in timeline.lines:
         _silence(file.tracks[timeline.lines["chords"][0]], timeline.lines["chords"][1])
@@ -60,7 +67,7 @@ def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
     _change_playing(file, tune, revision, added)
 
     new = [name.capitalize() for name in revision.lines if name != MELODY and name not in heard.voices]
-    parts = [part for part in performance.parts if part.name in new or (part.name == CHORDS and has_new_chords)]
+    parts += [part for part in performance.parts if part.name in new or (part.name == CHORDS and has_new_chords)]
     more = [messages.part_track(part, channel, in_file) for part, channel in zip(parts, _free_channels(file, parts))]
     if has_new_chords and revision.harmony:
         texts = messages.pattern_text(tune) + messages.chord_texts(tune, performance, in_file)
@@ -79,25 +86,45 @@ def _between(known: Sequence[float], wanted: Sequence[float], time: float) -> fl
     return wanted[index - 1] + (time - known[index - 1]) * slope
 
 
-def _edit_line(track: Track, channels: Sequence[int], name: str, revision: Revision, at_step: InFile) -> Timed:
+def _sharing(name: str, revision: Revision) -> list[str]:
+    """The other lines on its track and channels."""
+    places = revision.source.timeline.lines if revision.source.timeline else {}
+    return [each for each in revision.lines if each != name and places.get(each) == places[name]]
+
+
+def _part_apart(track: Track, name: str, revision: Revision, tick: Callable[[Time], Time]) -> PlayedPart:
+    """A voice for a track of its own, with the sound of the one that it leaves."""
+    assert revision.source.timeline
+    channel, line = revision.source.timeline.lines[name][1][0], GridLine(revision.lines[name], revision.triplets)
+    velocity = statistics.median_low(note.velocity for note in track.notes[channel])
+    spans = ((note.pitch, tick(line.time(note.start_step)), tick(line.time(note.end_step))) for note in line.notes)
+    return PlayedPart(name.capitalize(), track.programs.get(channel, 0), [Sound(*span, velocity) for span in spans])
+
+
+def _edit_line(track: Track, name: str, new: Sequence[Note], revision: Revision, at_step: InFile) -> Timed:
     """Takes out the notes that have changed, and gives the new ones. One that keeps its rhythm keeps its timing."""
-    timeline, old, new = revision.source.timeline, revision.heard(name) or [], revision.lines.get(name, [])
+    timeline = revision.source.timeline
     assert timeline
-    if old == new:
-        return []
-    grid, was = GridLine(new, revision.triplets), GridLine(old, revision.source.heard.triplets)
+    grid, was = GridLine(new, revision.triplets), GridLine(revision.heard(name) or [], revision.source.heard.triplets)
     before, after = ({(line.time(n.start_step), line.time(n.end_step)): n for n in line.notes} for line in (was, grid))
-    played = sorted((note, channel) for channel in channels for note in track.notes[channel])
+    played = sorted((note, channel) for channel in timeline.lines[name][1] for note in track.notes[channel])
     starts = [_between(timeline.ticks, timeline.steps, note.start) for note, _ in played]
+    unisons = {note[:2] for each in _sharing(name, revision) for note in _staying(each, revision)}
     timed: Timed = []
     gone: list[tuple[TickNote, int]] = []
     for (start, end), note in before.items():
         if after.get((start, end)) == note:
             continue
         inside = played[bisect.bisect_left(starts, start - 0.6) : bisect.bisect_left(starts, end - 0.6)]
-        own = next((each for each in inside if each[0].pitch == note.pitch), None)
-        gone += [each for each in inside if own and (each == own or not _sounds_with(each[0], own[0]))]
-        if own and (start, end) in after:
+        alike = [each for each in inside if each[0].pitch == note.pitch]
+        if not alike:
+            continue
+        alike = [each for each in alike if _sounds_with(each[0], alike[0][0]) or _sounds_with(alike[0][0], each[0])]
+        own = (max if name == MELODY else min)(alike, key=lambda each: each[0].end)  # of a unison, as it was read
+        gone += [own] * (note[:2] not in unisons or len(alike) > 1)
+        if name == MELODY:  # notes too quick for the grid go with the one that they lie in
+            gone += [each for each in inside if not _sounds_with(each[0], own[0]) and each[0].end <= at_step(end + 1)]
+        if (start, end) in after:
             timed += messages.note_messages(own[1], after.pop((start, end)).pitch, own[0].velocity, *own[0][:2])
     _remove(track, gone)
     for (start, end), note in after.items():
@@ -105,6 +132,12 @@ def _edit_line(track: Track, channels: Sequence[int], name: str, revision: Revis
             like, channel = played[max(0, bisect.bisect_right(starts, start + 0.6) - 1)]
             timed += messages.note_messages(channel, note.pitch, like.velocity, at_step(start), at_step(end))
     return timed
+
+
+def _staying(name: str, revision: Revision) -> set[Note]:
+    """A line's notes that stay in its track. A voice that has changed leaves a shared one altogether."""
+    old, new = revision.heard(name) or [], revision.lines[name]
+    return set(old) & set(new) if name == MELODY or old == new else set()
 
 
 def _sounds_with(note: TickNote, other: TickNote) -> bool:

@@ -25,8 +25,10 @@ def parts_and_drums(file: MidiFile, step_ticks: float, is_our_own: bool) -> tupl
     }
     parts: list[Part] = []
     hits: list[Played] = []
+    title = file.tracks[0].text(TRACK_NAME) if file.tracks else ""
     for number, track in enumerate(file.tracks, 1):
-        name, is_title = track.text(TRACK_NAME), number == 1
+        name = track.text(TRACK_NAME)
+        is_title = number == 1 or (name != "" and name == title)
         kits = {
             channel
             for channel in track.notes
