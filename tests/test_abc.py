@@ -1,6 +1,7 @@
 """Reading ABC, by its standard and as people type it. Repeats are in test_repeats.py."""
 
 import pytest
+from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 from notated import abc, letters, pitches, tune_in
@@ -229,3 +230,18 @@ def test_any_tokens_give_a_tune_or_a_clear_error(tokens, header):
         assert str(error).startswith("no notes")
     else:
         assert tune.notes
+
+
+def test_bytes_that_are_not_windows_1252_give_one_title_with_any_detector(monkeypatch):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda data: "koi8-r")
+    assert tune_in(abc("C2|", "T:Pi#ce\n").encode().replace(b"#", b"\x8f")).title == "Pièce"
+
+
+def test_words_after_a_lost_line_break_are_no_notes():
+    tune = tune_in(abc("CD|E2| w:a face be-\nG2|\nw:gan"))
+    assert (letters(tune), [text for text, _ in tune.lyrics]) == ("CDEG", ["a", "face", "be-", "gan"])
+
+
+def test_a_line_of_prose_among_the_music_is_kept_as_text():
+    melody = rltuner.read(write("tune.abc", abc("CD|E2|\nPlay this again, a good deal faster\nG2|")))
+    assert letters(melody) == "CDEG" and "Play this again, a good deal faster" in melody.save("out.abc").read_text()

@@ -197,3 +197,23 @@ def test_without_verovio_a_page_shows_piano_rolls(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "verovio", None)
     command("compose", "--format", "html", "--bars", 2)
     assert "piano rolls" in command.err and "<svg" in next(Path("midi_out").glob("*.html")).read_text(encoding="utf-8")
+
+
+TERMINATED_IN_A_WAV = """
+import os, signal, sys
+from pathlib import Path
+from rltuner.cli import main
+
+def terminate(file, target):
+    assert file.name.endswith("partial")
+    os.kill(os.getpid(), signal.SIGTERM)
+
+Path.replace = terminate
+sys.argv[1:] = ["compose", "--bars", "1", "--format", "wav"]
+main()
+"""
+
+
+def test_sigterm_while_a_file_is_written_leaves_no_partial_one():
+    ended = python("-c", TERMINATED_IN_A_WAV)
+    assert (ended.returncode, ended.stderr, list(Path("midi_out").iterdir())) == (143, "", [])

@@ -121,3 +121,10 @@ def test_music21_reads_the_title_key_and_tempo(name):
     assert score.metadata.bestTitle == "Sí Beag"
     assert flat.getElementsByClass("KeySignature")[0].sharps == 0
     assert flat.getElementsByClass("MetronomeMark")[0].getQuarterBPM() == 150
+
+
+@needs_abc2midi
+@pytest.mark.parametrize(("meter", "steps"), [("3/2", 24), ("5/16", 5), ("7/8", 14)])
+def test_abc2midi_plays_chords_in_any_metre(meter, steps):
+    melody = Melody([(84, steps * bar, steps) for bar in range(2)], meter=meter, chords=["C", "D"])
+    assert {pitch % 12 for track in abc2midi(melody) for pitch, *_ in track} == {0, 4, 7, 2, 6, 9}

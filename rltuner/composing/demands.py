@@ -20,11 +20,14 @@ from rltuner.composing.limits import (
     sounding_of,
     with_wishes,
 )
+from rltuner.composing.original import Original
 from rltuner.errors import InputError, warn
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.events import HOLD, MIDI_OFFSET, REST, encode
 from rltuner.music.meter import DOWNBEAT
 from rltuner.music.tune import Tune
+
+_LEAST_ROOM = 2  # semitones that a melody keeps at the top of its range, however high the other lines go
 
 
 def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
@@ -38,6 +41,8 @@ def reach_of(brief: Brief, closes: bool, holds_last_note: bool) -> Reach:
         wishes.insert(min(len(wishes), 1), ending_limits(brief, holds_last_note))
     if brief.blank.loop and not brief.keeps_ending:
         wishes += loop_wishes(brief)
+    if brief.original and brief.request.reworks:
+        wishes = [*_fitting_the_score(brief, brief.original), *wishes, *_staying_on_top(brief, brief.original)]
     reach = with_wishes(all_of(demands), wishes, brief.given.events)
     if not reach.is_possible:
         raise _conflict(brief, fewest_in_conflict(demands, brief.given.events))
@@ -86,16 +91,25 @@ def _wishes(brief: Brief) -> list[list[Limit]]:
         wishes.append([Limit(may_hold=strength != DOWNBEAT)])
         wishes.append([Limit(may_sound=_no_rest(step >= 0))])
         wishes.append([Limit(lengths={length: easy_starts(strength, length) for length in brief.lengths})])
-    if brief.original and brief.request.reworks:
-        struck, is_padding = (np.isin(step, each) for each in (brief.original.struck_steps, brief.original.padding))
-        wishes.insert(0, [Limit(may_change=~is_padding)])
-        wishes.insert(1, [Limit(may_sound=_no_rest(struck), may_hold=~struck)])
-        if (floor := brief.original.floor(len(step))[:, None]).any():
-            pitches = EVENTS + MIDI_OFFSET + brief.shift
-            wishes.insert(2, [Limit(may_sound=~IS_PITCH | (pitches >= floor - slack)) for slack in (0, 1)])
     if pickup and not brief.keeps_ending:
         wishes.append([Limit(may_sound=_no_rest(step <= pickup), may_hold=step != pickup)])
     return wishes
+
+
+def _fitting_the_score(brief: Brief, original: Original) -> list[list[Limit]]:
+    """No note starts where a short bar was padded, and every syllable keeps a note of its own."""
+    struck, is_padding = (np.isin(range(brief.frame.steps), each) for each in (original.struck_steps, original.padding))
+    return [[Limit(may_change=~is_padding)], [Limit(may_sound=_no_rest(struck), may_hold=~struck)]]
+
+
+def _staying_on_top(brief: Brief, original: Original) -> list[list[Limit]]:
+    """Above the lines that stay, or else in unison with them, or else at least until the cadence."""
+    pitches = EVENTS + MIDI_OFFSET + brief.shift
+    highest = min(pitches[-1], brief.span[1] if brief.span else 127) - _LEAST_ROOM
+    floor = np.minimum(original.floor(brief.frame.steps), highest)[:, None]
+    until_the_close = floor * (np.arange(len(floor)) < len(floor) - 2 * brief.frame.meter.bar_steps)[:, None]
+    floors = (floor, floor - 1, until_the_close) if floor.any() else ()
+    return [[Limit(may_sound=~IS_PITCH | (pitches >= each)) for each in floors]] if floors else []
 
 
 def _strength(brief: Brief) -> ByStep:

@@ -17,7 +17,7 @@ from rltuner.music.score import Syllable, nearest_step
 from rltuner.music.source import PlayedBar
 from rltuner.music.tune import Tune, as_whole, first_bar_line, over
 from rltuner.notation.charts import laid_over, with_harmony
-from rltuner.notation.clips import as_printed
+from rltuner.notation.clips import as_printed, struck_again
 from rltuner.notation.fitting import bars_of, fitted
 from rltuner.notation.numbering import playings
 from rltuner.notation.regular import Regular, bars_within
@@ -107,7 +107,9 @@ class Original:
     def with_melody(self, written: Tune) -> tuple[Tune, int]:
         """The user's piece with what was written for `heard`; and the silence that is put before its pickup."""
         tune, view, request = self._tune, self._view, self.request
+        # A score's last bar may end between two steps.
         length = view.step_back(written.length_steps)
+        length = tune.length_steps if written.length_steps == self.heard.length_steps else length
         notes = view.notes_back(written.notes)
         has_limits = request.max_leap is not None or request.lengths is not None or request.form is not None
         is_repeated = any(len(each) > 1 for each in playings(self._bars).values())
@@ -118,7 +120,7 @@ class Original:
             and not has_limits
             and request.chords is None
         ):
-            notes = within(as_printed(notes, self._bars, tune.notes), 0, length)
+            notes = within(struck_again(as_printed(notes, self._bars, tune.notes), self._bars, tune.notes), 0, length)
         is_new_key = (written.key.fifths, written.key.mode) != (self.heard.key.fifths, self.heard.key.mode)
         whole = over(
             written,
@@ -126,6 +128,7 @@ class Original:
             notes=notes,
             key=written.key if is_new_key or self.heard.key == tune.key else tune.key,
             meter=tune.meter,
+            swing=tune.swing if tune.source and request.swing is None else written.swing,
             pickup_steps=tune.pickup_steps,
             length_steps=length,
             triplets=self._triplets(written),

@@ -123,3 +123,16 @@ def _tied_alike(line: GridLine, pairs: Iterable[tuple[PlayedBar, PlayedBar]], ow
     notes = line.notes
     giving = {index: max(group, key=lambda each: (notes[each] in own, each)) for index, group in groups.items()}
     return [note._replace(pitch=notes[giving.get(index, index)].pitch) for index, note in enumerate(notes)]
+
+
+def struck_again(notes: Sequence[Note], bars: Sequence[PlayedBar], own: Collection[Note]) -> list[Note]:
+    """A tie into one ending would also hold into another that starts on that pitch, so a new note there moves."""
+    line, changed = GridLine(notes, ()), list(notes)
+    tied = {bar.written for bar in bars if any(clip.tied_on for clip in line.clips(bar))}
+    for bar in (bar for bar in bars if bar.written in tied):
+        index = line.indices(bar).stop
+        if 0 < index < len(notes) and notes[index - 1].end_step == notes[index].start_step == bar.end_step:
+            note, near = notes[index], (*notes[index + 1 :], *reversed(notes[:index]))
+            if note.pitch == notes[index - 1].pitch and note not in own:
+                changed[index] = note._replace(pitch=next((n.pitch for n in near if n.pitch != note.pitch), note.pitch))
+    return changed
