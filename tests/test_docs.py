@@ -64,7 +64,7 @@ def test_each_composing_example_gives_what_its_flags_ask(command):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging"))],
+    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging", "scores"))],
 )
 def test_python_runs(page):
     names = {}

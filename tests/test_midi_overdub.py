@@ -100,3 +100,10 @@ def test_a_track_that_repeats_the_title_is_not_named_as_the_lead():
         "hymn.mid", midi(track(extra=title), track(quarters(SOPRANO)), track(quarters(BASS), title, channel=1))
     )
     assert rltuner.read(file).notes == quarters(SOPRANO)
+
+
+def test_a_loop_says_that_it_has_no_drums():
+    source = write("source.mid", band())
+    kept, looped = (rltuner.compose(primer=source, vary=0.3, loop=loop, seed=0) for loop in (False, True))
+    assert kept.save() and looped.save()
+    assert [any("24 drum notes" in change for change in each[0].changes) for each in (kept, looped)] == [False, True]

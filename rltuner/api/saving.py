@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rltuner.api.outputs import output_formats
 from rltuner.files import PARTIAL_SUFFIX, refuse_existing
+from rltuner.formats.midi.overdub import can_overdub
 from rltuner.music.tune import Tune
 from rltuner.notation.revision import score_of
 
@@ -34,7 +35,7 @@ def losses(tune: Tune, names: Sequence[str]) -> list[str]:
         if each.losses and each.name.lower() != score.format
         for loss in each.losses(score)
     ]
-    is_played_only = score.format == "midi" and all(each.name == "MIDI" for each in formats)
+    is_played_only = can_overdub(tune) and all(each.name == "MIDI" for each in formats)
     return list(dict.fromkeys([*([] if is_played_only else score.changes), *said]))
 
 

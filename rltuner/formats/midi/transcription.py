@@ -75,7 +75,7 @@ def transcribed(arrangement: Arrangement, lines: Mapping[str, Part], bars: Seque
         score.staves.append(staff)
     _add_directions(score.staves[0], arrangement, bars, heard)
     drums = len(arrangement.recording.drums) if arrangement.recording else 0
-    score.changes += counted(drums, "drum note", "left out of all but MIDI")
+    score.changes += counted(drums, "drum note", "left out of all but MIDI that keeps its own timeline")
     symbols = symbols_of(heard.harmony, bars, heard.end_step)
     return with_symbols(score, bars, symbols, GridLine([], heard.triplets)) if heard.harmony else score
 
