@@ -30,6 +30,7 @@ _XML_CREDIT = re.compile(
     r"(?s)<(work-title|movement-title|creator|rights|encoder|credit-words)\b[^>]*(?<!/)>(.*?)</\1>"
 )
 _ABC_FIELD = re.compile(r"[A-Za-z+]:|%")
+_ABC_TEXT_BLOCK = re.compile(r"(?s)%%begintext.*?%%endtext")
 _ABC_TOKEN = re.compile(
     r'(?P<field>\[[A-Za-z]:[^\]]*\])|(?P<unheard>"(?:\\.|[^"])*"|![^!\s|]*!|\+[a-z]+\+|\{[^}]*\}|%.*|\.(?!\|)|(?<=\()[\',]|[~H-WYh-wy]\d*)'
     r"|(?P<line>(?:\.?:*\[?\|[|\]:\s]*|::+)(?:\[?\d[\d,-]*)?|\[\d[\d,-]*)|(?P<pitched>[_^=]+|-)|(?P<rest>[zx])"
@@ -121,7 +122,7 @@ def abc2midi_sheet(data):
 
     It plays that once for the notes, once for the bars and signatures, once for the letters, and once for each verse.
     """
-    lines = [line.strip() for line in decode_text(data).split("\n")]
+    lines = [line.strip() for line in _ABC_TEXT_BLOCK.sub("", decode_text(data)).split("\n")]
     verses = max((len(list(group)) for is_words, group in itertools.groupby(lines, _is_words) if is_words), default=1)
     playings = [_tracks(_as_printed(lines, each)) for each in ("notes", "bars", "letters", *range(verses))]
     # A voice that is laid over another with `&` has no bar lines of its own.
@@ -158,7 +159,7 @@ def _as_printed(lines, wanted):
     written = []
     for is_words, group in itertools.groupby(filter(None, lines), _is_words):
         if is_words:
-            written.append(_sung(dict(enumerate(group)).get(wanted, "w:")))
+            written.append(_sung(dict(enumerate(group)).get(wanted, "w:"), written[-1] if written else ""))
             continue
         for line in group:
             if not _ABC_FIELD.match(line):
@@ -170,10 +171,23 @@ def _as_printed(lines, wanted):
     return "".join(f"{line}\n" for line in written if line.strip())
 
 
-def _sung(line):
-    """With a dummy syllable for each skip, after which abc2midi misreads a bar line."""
+def _sung(line, music):
+    """With a dummy syllable for each skip, after which abc2midi misreads a bar line.
+
+    It also passes over bars of rests without counting them, unlike the standard and abcm2ps, so their `|` is left out.
+    """
     tokens = re.findall(r"(?:\\.|[^\s_*|\\-])+-?|[_*|-]", re.sub(r"(?<!\\)%.*", "", line[2:]))
-    return "w: " + " ".join(each if each == "|" else plain(each) or _UNSUNG for each in tokens or "*")
+    bars = [bar for bar in re.sub(r"\[[A-Z]:[^\]]*\]", "", music).split("|") if re.search("[A-Ga-gxz]", bar)]
+    counts, bar, sung, kept = [len(re.findall("[A-Ga-g]", each)) for each in bars], 0, 0, []
+    for token in tokens:
+        if token == "|":
+            kept += [token] * (counts[bar : bar + 1] != [0])
+            bar, sung = bar + 1, 0
+            continue
+        while bar < len(counts) and sung >= counts[bar]:
+            bar, sung = bar + 1, 0
+        kept, sung = [*kept, plain(token) or _UNSUNG], sung + 1
+    return "w: " + " ".join(kept or [_UNSUNG])
 
 
 def _tracks(text):

@@ -245,3 +245,25 @@ def test_words_after_a_lost_line_break_are_no_notes():
 def test_a_line_of_prose_among_the_music_is_kept_as_text():
     melody = rltuner.read(write("tune.abc", abc("CD|E2|\nPlay this again, a good deal faster\nG2|")))
     assert letters(melody) == "CDEG" and "Play this again, a good deal faster" in melody.save("out.abc").read_text()
+
+
+@pytest.mark.parametrize(
+    ("body", "sung"),
+    [
+        ("z2|z2|zC|DE|z2|FG|\nw:||one|two three||four five", [12, 16, 20, 32, 36]),
+        ("zC|\nw:one\nz2|z2|\nw:||\nz2|DE|\nw:|two three\nFG|$ w:four five", [4, 32, 36, 40, 44]),
+    ],
+)
+def test_a_bar_line_in_the_words_counts_bars_of_rests(body, sung):
+    tune = tune_in(abc(body))
+    first = sung[0] - tune.notes[0].start_step
+    assert [(text, step + first) for text, step in tune.lyrics] == list(zip("one two three four five".split(), sung))  # noqa: SIM905
+
+
+def test_words_that_outrun_their_notes_are_kept_as_text():
+    melody = rltuner.read(write("tune.abc", abc("CD|E2|\nw:one two three four _ fi-ve")))
+    assert "W:four fi-ve" in melody.save("out.abc").read_text() and "too long for the notes" in melody.changes[0]
+
+
+def test_a_triplet_that_a_converter_rounded_is_a_plain_one():
+    assert "(3C D E |" in rltuner.read(write("tune.abc", abc("(3CDE65/64|F2|"))).save("out.abc").read_text()

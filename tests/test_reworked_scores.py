@@ -20,7 +20,7 @@ L:1/4
 K:G
 V:S
 D|:G G A B|c B A2|B c d c|1 B A G D:|2 B A G2|]
-w:The day is done, the sun has set, and all the birds are gone to rest. The gone to rest.
+w:The day is done, the sun has set, and all the birds are now gone. The birds are gone.
 w:* night is long, the stars are few, and I will wait un-til it's day. *
 V:A
 D|:D D F G|G G F2|G G G G|1 G F D D:|2 G F D2|]

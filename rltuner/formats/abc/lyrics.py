@@ -19,20 +19,26 @@ class Verses:
     def __init__(self) -> None:
         self._notes: list[WrittenNote] = []
         self._bars: list[int] = []  # of each note
-        self._line_start = self._next_line_start = self._sung_to = 0
-        self._lines: list[str] = []  # a verse each, for the notes since `_sung_to`
+        self._starts: list[tuple[int, int]] = []  # the note and the bar of each line of music since the last words
+        self._is_new_line = True
+        self._lines: list[str] = []  # a verse each, for those lines of music
         self._goes_on: dict[int, bool] = {}
         self._latest: dict[int, WrittenNote] = {}  # by verse
+        self.left_over: list[str] = []  # the ends of lines that have more words than notes
 
     def add(self, note: WrittenNote, bar: int) -> None:
+        """A rest takes no syllable, but a `|` in the words counts its bar."""
         if self._lines:
             self.finish()
-        self._line_start = self._next_line_start
-        self._notes.append(note)
-        self._bars.append(bar)
+        if self._is_new_line or not self._starts:
+            self._starts.append((len(self._notes), bar))
+        self._is_new_line = False
+        if note.heads:
+            self._notes.append(note)
+            self._bars.append(bar)
 
     def end_line(self) -> None:
-        self._next_line_start = len(self._notes)
+        self._is_new_line = True
 
     def read(self, text: str, continues: bool = False) -> None:
         """`continues` is for `+:`. A line that ends in a backslash also goes on in the next."""
@@ -43,21 +49,22 @@ class Verses:
 
     def finish(self) -> None:
         """Words go under the line of music before them, unless there are so many that they must start earlier."""
-        last_line = max(self._line_start, self._sung_to)
+        starts = self._starts or [(len(self._notes), 0)]
         needed = max((sum(each["sign"] != "|" for each in _TOKEN.finditer(line)) for line in self._lines), default=0)
-        in_line, in_all = len(self._notes) - last_line, len(self._notes) - self._sung_to
-        first = self._sung_to if needed - in_line > max(2, (in_all - in_line) // 8) else last_line
+        in_line, in_all = (len(self._notes) - starts[index][0] for index in (-1, 0))
+        is_for_all = needed - in_line > max(2, (in_all - in_line) // 8) or not in_line
         for verse, line in enumerate(self._lines, 1):
-            self._lay(verse, line, first)
-        self._lines, self._sung_to = [], len(self._notes)
+            self._lay(verse, line, *starts[0 if is_for_all else -1])
+        self._lines, self._starts = [], []
 
-    def _lay(self, verse: int, line: str, place: int) -> None:
-        bar = self._bars[place] if place < len(self._bars) else 0
+    def _lay(self, verse: int, line: str, place: int, bar: int) -> None:
         for token in _TOKEN.finditer(line):
             if token["sign"] == "|":
                 place = max(place, bisect.bisect_left(self._bars, bar := bar + 1))
                 continue
             if place >= len(self._notes):
+                rest = " ".join(re.sub(r"(?<!\\)[_*|~]|\\$", " ", line[token.start() :]).split())
+                self.left_over += [plain_text(rest)] if re.search(r"\w", rest) else []
                 return
             note, bar, place = self._notes[place], max(bar, self._bars[place]), place + 1
             if token["word"]:

@@ -23,7 +23,7 @@ from rltuner.progress import counted
 # A line of music may start with a note or rest and a repeat sign: "A:|".
 _FIELD = re.compile(r"\s*+([H-Wh-w+](?=:)|[A-Za-z](?=:(?![|:]))|[XTMLQKV](?=[ \t]+:))[ \t]*:(.*)")
 _HEADER_FIELD = re.compile(r"([A-Z]):(.*)")
-_RUN_ON = re.compile(r"(?m)(^(?![A-Za-z+]:|%).*\|\]?) +(?=w:|[WX]:(?![|:]))")  # a field, after a lost line break
+_RUN_ON = re.compile(r"(?m)(^(?![A-Za-z+]:|%).*\|[\]$]?) +(?=w:|[WX]:(?![|:]))")  # a field, after a lost line break
 _BEFORE_COMMENT = re.compile(r"(?:\\.?|[^%\\])*+")
 _BLOCK = re.compile(r"\s*%%begin(text|ps|svg|ml)\b")
 _BLOCK_END = re.compile(r"%%end(?:text|ps|svg|ml)\b.*")
@@ -32,7 +32,7 @@ _STRAIGHT_APOSTROPHES = str.maketrans("\u2018\u2019", "''")
 _DRUM_CHANNEL = 10
 _FIRST_VOICE = "1"
 # We write these afresh, from the score.
-_OUR_OWN = re.compile(r"abc-(charset|version|creator)|linebreak|continueall|MIDI (chordname|gchordo(n|ff))")
+_OUR_OWN = re.compile(r"abc-(charset|version|creator)|linebreak|endtext|continueall|MIDI (chordname|gchordo(n|ff))")
 
 
 def parse_abc(tune: str) -> Score:
@@ -294,6 +294,9 @@ class _TuneReader:
                 first.marks.insert(0, Mark(0, "label", self._first_label, "above"))
         if len(score.staves) > 1 and not self._system_start:
             mark_own_repeats(score.staves)
+        left_over = [text for voice in self._voices.values() for text in voice.verses.left_over]
+        score.credits += [Credit("words", text) for text in left_over]
+        score.changes += counted(len(left_over), "line", "of words too long for the notes; the rest kept as text")
         unread = sum(voice.unread_chords for voice in self._voices.values())
         score.changes += counted(unread, "chord symbol", "that could not be read kept as text")
         return score

@@ -35,6 +35,7 @@ from rltuner.notation.values import value_of
 
 _TUPLET_TIME = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _DEEPEST_TUPLET = 4
+_ROUNDED_TRIPLETS = ("63/64", "65/64")  # a converter from MusicXML writes these where its source had rounded a third
 _MOST_TIED = 32  # heads of one chord
 
 
@@ -128,6 +129,8 @@ class Voice:
         if self.grace:
             self._add_grace(typed, _steps(1, length, own_length))
             return
+        if self._tuplets and (length or own_length) in _ROUNDED_TRIPLETS:
+            length = own_length = ""
         value = _steps(self.settings.unit, length, own_length)
         if self._next_factor != 1:
             value = exact(value * self._next_factor)
@@ -178,8 +181,8 @@ class Voice:
             note.stem = self.settings.stem
             if self._new_slurs:
                 note.slurs_on, self._new_slurs = tuple(self._new_slurs), []
-            if not (note.grace or self._layer):
-                self.verses.add(note, len(self.bars))
+        if not (note.grace or self._layer):
+            self.verses.add(note, len(self.bars))
         if self._decorations and not (note.grace and self._graces):
             note.is_hidden |= "invisible" in self._decorations
             note.decorations = tuple(dict.fromkeys(name for name in self._decorations if name != "invisible"))
