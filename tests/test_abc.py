@@ -267,3 +267,17 @@ def test_words_that_outrun_their_notes_are_kept_as_text():
 
 def test_a_triplet_that_a_converter_rounded_is_a_plain_one():
     assert "(3C D E |" in rltuner.read(write("tune.abc", abc("(3CDE65/64|F2|"))).save("out.abc").read_text()
+
+
+def test_a_title_in_a_set_of_tunes_stays_one():
+    melody = rltuner.read(write("set.abc", abc("CD|E2:|\nT:The Second\n|:FG|A2:|", "T:The First\n")))
+    assert "E2 :|\nT:The Second\n|: F" in melody.save("out.abc").read_text()
+    assert "The Second" in melody.save("out.musicxml").read_text()
+
+
+def test_musicxml_says_that_it_bars_all_voices_alike():
+    melody = rltuner.read(write("slip.abc", abc("V:1\ncd|e2|f2|\nV:2\nCDE|F2|G2|")))
+    melody.save("out.abc")
+    assert not any("bar lines" in change for change in melody.changes)
+    melody.save("out.musicxml")
+    assert "MusicXML cannot hold 1 voice with other bar lines" in melody.changes[-1]

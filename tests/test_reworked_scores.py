@@ -123,3 +123,11 @@ def test_without_its_source_a_melody_is_saved_alone():
     melody.source, melody.voices = None, {}
     alone = rltuner.read(melody.save("alone.abc"))
     assert alone.notes == melody.notes and len(alone.source.score.staves) == 1
+
+
+def test_a_chord_that_is_found_cuts_no_note_of_an_overfull_bar():
+    music = "M:3/4\nL:1/8\nK:Eb\nB4 (3Bcd|e2 d2z2|c2 B2zEF/ (3GFG A2D2|E4 E>F|(3GGG G2E2|B4 E>F|F4 (3Bcd|E6|]"
+    source = rltuner.read(write("slip.abc", f"X:1\n{music}"))
+    for seed in range(4):
+        result = through_a_file(rltuner.arrange(source, seed=seed)[0], "abc")
+        assert contents(result.source.score)["notes of staff 0"] == contents(source.source.score)["notes of staff 0"]

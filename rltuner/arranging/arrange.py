@@ -57,13 +57,13 @@ def arranged(
     if chords not in (None, AUTO):
         tune = with_harmony(tune, charted(tune, chords))
     found: list[ChordSpan] = []
+    whole = _typed_notes(tune, bars)
     if chords == AUTO or not tune.harmony or (agents and _has_gaps(tune)):
-        whole = _typed_notes(tune, bars)
         for view in views:
             spans = find_chords(view.tune, manner, for_chords, others=view.heard(others), unbroken=view.heard(whole))
             found += view.back(spans)
     if chords == AUTO or not tune.harmony:
-        tune = with_harmony(tune, _in_print(tune, bars, found))
+        tune = with_harmony(tune, _in_print(tune, bars, found, whole))
     played = dataclasses.replace(tune, accompaniment=manner.accompaniment)
     keeps_repeats = bool(agents) and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
     for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
@@ -134,12 +134,14 @@ def _typed_notes(tune: Tune, bars: Sequence[PlayedBar]) -> list[Note]:
     return [Note(0, start, end - start) for start, end in steps]
 
 
-def _in_print(tune: Tune, bars: Sequence[PlayedBar], found: Sequence[ChordSpan]) -> list[ChordSpan]:
+def _in_print(
+    tune: Tune, bars: Sequence[PlayedBar], found: Sequence[ChordSpan], whole: Sequence[Note]
+) -> list[ChordSpan]:
     """Found chords as symbols in its bars. Pickups, which have no place in a chart, and opening rests get none."""
     own, length = whole_harmony(tune), tune.length_steps
     first = next((bar.start_step for bar in bars if bar.start_step >= 0 and not bar.is_pickup), 0)
     first = first if found[-1].end_step > first else 0
-    spans = [*within(own, bars[0].start_step, first), *_on_beats(within(found, first, length), bars)]
+    spans = [*within(own, bars[0].start_step, first), *_on_beats(within(found, first, length), bars, whole)]
     symbols = symbols_of(spans, bars, length)
     for bar in bars:
         if bar.start_step < first and not bar.is_pickup and not own:
@@ -151,15 +153,17 @@ def _in_print(tune: Tune, bars: Sequence[PlayedBar], found: Sequence[ChordSpan])
     return harmony_of(symbols, bars, length)
 
 
-def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar]) -> list[ChordSpan]:
-    """In a bar that was heard in another metre, a change moves to the nearest beat. Each chord lasts to the next."""
-    changes = {}
+def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar], whole: Sequence[Note]) -> list[ChordSpan]:
+    """In a bar that was heard in another metre, a change moves to the nearest beat that cuts no `whole` note."""
+    changes, inside = {}, {step for note in whole for step in range(note.start_step + 1, note.end_step)}
     for span in harmony:
         bar = bar_at(bars, span.start_step)
         line = bar.start_step - round(bar.phase)
         line += (span.start_step - line) // bar.meter.bar_steps * bar.meter.bar_steps
         beats = [line + beat for beat in bar.meter.beat_starts if bar.start_step <= line + beat < bar.end_step]
-        step = min(beats or [span.start_step], key=lambda beat: (abs(beat - span.start_step), -beat))
+        beats = [beat for beat in beats if beat not in inside]
+        later = next(step for step in itertools.count(span.start_step) if step not in inside)
+        step = min(beats or [later], key=lambda beat: (abs(beat - span.start_step), -beat))
         changes[step if span.start_step > bar.start_step else span.start_step] = span.symbol
     ends = [*list(changes)[1:], harmony[-1].end_step]
     return [ChordSpan(symbol, start, end - start) for (start, symbol), end in zip(changes.items(), ends) if end > start]

@@ -91,6 +91,12 @@ def has_other_repeats(score: Score) -> bool:
     return any(len(staff.bars) != len(lead.bars) and signs_by_time([staff, lead]) for staff in others)
 
 
+def barred_apart(score: Score) -> int:
+    """How many staves have a bar line where the melody has none, so that `side_by_side` moves it."""
+    lines = set(bar_lines(score.staves[score.melody_index]))
+    return sum(not lines.issuperset(bar_lines(staff)) for staff in score.staves)
+
+
 def side_by_side(score: Score) -> Score:
     """The score with as many bars in every staff, and the same repeat signs in all, as MusicXML needs."""
     if has_other_repeats(score):

@@ -40,3 +40,6 @@ def field_of(credit: Credit) -> tuple[str, str]:
         return "N", f"{credit.role.capitalize()}: "
     letters = {role: letter for letter, role in FIELDS.items()}
     return (letters[credit.role], "") if credit.role in letters else ("C", f"{credit.role.capitalize()}: ")
+
+
+AS_TITLE = "title"  # the place of words that are a `T:` in mid-tune, as in a set of tunes

@@ -139,7 +139,7 @@ class _TuneReader:
             return
         self._last_field = name
         if name == "T" and self.has_music and value:
-            self._voice.mark("words", plain_text(value), "above")
+            self._voice.mark("words", plain_text(value), names.AS_TITLE)
         elif name == "T":
             self.add_credit("subtitle" if self._score.title else "title", value)
         elif name in names.FIELDS:

@@ -43,7 +43,7 @@ from rltuner.progress import one_line
 _LINES = {"light-light": "||", "light-heavy": "|]", "heavy-light": "[|", "heavy-heavy": "|]", "heavy": "|]"}
 _LINES |= {"none": "[|]", "dotted": ".|", "dashed": ".|"}
 _JUMPS = {"D.C.": "!D.C.!", "D.S.": "!D.S.!", "Fine": "!fine!"}
-_PREFIXES = {place: sign for sign, place in names.PLACES.items()}
+_PREFIXES = {place: sign for sign, place in names.PLACES.items()} | {names.AS_TITLE: "^"}
 
 
 class VoiceWriter:
@@ -104,6 +104,10 @@ class VoiceWriter:
         """Players of ABC take only capitals for parts."""
         return mark.kind == "label" and not self._layer and (self._is_own or bool(re.match("[A-Z]", mark.text)))
 
+    def _is_title(self, mark: Mark, bar: Bar) -> bool:
+        """One before the first bar would be read as the header's."""
+        return mark.place == names.AS_TITLE and not (mark.start or self._layer or bar is self._staff.bars[0])
+
     def music(self, first: int, end: int | None, has_labels: bool) -> Iterator[str]:
         """Fields stand on lines of their own where they can, since music21 reads no others."""
         bars = self._staff.bars
@@ -111,7 +115,8 @@ class VoiceWriter:
         for index in range(first, len(bars) if end is None else end):
             bar, time = bars[index], self._starts[index]
             own = [*(self.label(index) if has_labels or index > first else []), *self._opening_fields(bar, index)]
-            is_new = index == first or bar.starts_line or (bool(own) and not self._is_own)
+            own[:0] = [f"T:{escaped(one_line(mark.text))}" for mark in bar.marks if self._is_title(mark, bar)]
+            is_new = index == first or bar.starts_line or (bool(own) and (not self._is_own or own[0][0] == "T"))
             signs = self._signs.get(time, NO_SIGNS)
             self._may_be_silenced |= self._has_silence and (signs != NO_SIGNS or not index)
             if index > first:
@@ -184,6 +189,7 @@ class VoiceWriter:
     def _bar_text(self, bar: Bar, notes: list[WrittenNote]) -> str:
         self._notes.accidentals.new_bar()
         marks = [] if self._layer else [mark for mark in bar.marks if mark.start or not self._is_part(mark)]
+        marks = [mark for mark in marks if not self._is_title(mark, bar)]
         items = [
             (time, "field")
             for time in {at for at, _ in bar.settings} | {m.start for m in marks if m.kind == "directive"}

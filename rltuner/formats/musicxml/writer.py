@@ -21,7 +21,7 @@ from rltuner.music.score import MELODY, NOT_PEOPLE, Bar, Clef, Score, Staff, Tra
 from rltuner.music.timing import QUARTER_TICKS
 from rltuner.music.tune import Tune
 from rltuner.notation.numbering import bar_numbers
-from rltuner.notation.rebarring import has_other_repeats, side_by_side
+from rltuner.notation.rebarring import barred_apart, has_other_repeats, side_by_side
 from rltuner.notation.revision import score_of
 from rltuner.notation.staves import clef_for
 from rltuner.notation.timeline import courses, settings_of
@@ -208,6 +208,7 @@ def musicxml_losses(score: Score) -> list[str]:
     return [
         *counted(too_low, "note", "under C0 in a staff that also reaches C9, written an octave higher"),
         *counted(odd.total(), "decoration", f"that it has no sign for ({', '.join(sorted(odd)[:5])})"),
+        *counted(barred_apart(score), "voice", "with other bar lines than the melody, so all now share the same bars"),
         *counted(directives, "directive", "for ABC programs"),
         *([f"the fields {', '.join(roles)}, which it holds but does not print"] if roles else []),
         *(
