@@ -153,7 +153,7 @@ def _as_printed(lines, wanted):
         if match["line"]:
             return f"|[I:MIDI=control {_BAR_CONTROLLER} {int(match[0].lstrip('.').startswith(':'))}]"
         if match["rest"]:  # a controller or a signature that follows a rest is played before it
-            return "C,,,," if wanted in ("bars", "letters") else match[0]
+            return "C,,," if wanted in ("bars", "letters") else match[0]
         return match[0] if match["pitched"] and wanted == "notes" else ""
 
     written = []
@@ -226,10 +226,13 @@ def _abc2midi_line(track, frame, letters, *verses):
         return bar, _fine((tick - lines[bar]) / _TICKS)
 
     struck = sorted((tick, message.note) for tick, message in letters if message.type == "note_on")
-    spelled = []
+    spelled, onsets = [], sorted((start, pitch) for start, _, pitch in notes)
     for start, stop, pitch in notes:
         together = struck[bisect.bisect_left(struck, (start - 2,)) : bisect.bisect_left(struck, (start + 3,))]
-        natural = min((each for _, each in together), key=lambda each: abs(each - pitch), default=1)
+        naturals = sorted(each for _, each in together)
+        chord = sorted(each for _, each in onsets[slice(*(bisect.bisect_left(onsets, (start + n,)) for n in (-2, 3)))])
+        natural = min(naturals, key=lambda each: abs(each - pitch), default=1)
+        natural = naturals[chord.index(pitch)] if len(naturals) == len(chord) else natural  # A flat lies as near to G
         spelled.append((*place(start), _fine((stop - start + 1) / _TICKS), pitch, _LETTERS.get(natural % 12)))
     texts = [(tick, plain(message.text)) for verse in verses for tick, message in verse if message.type == "text"]
     words = [(*place(tick), text) for tick, text in texts if text not in ("", _UNSUNG, "notetrack", "noteslyrictrack")]

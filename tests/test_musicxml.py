@@ -1,6 +1,7 @@
 """Reading MusicXML as notation programs write it. Repeats are in test_repeats.py."""
 
 import pytest
+from helpers import write
 from notated import TWO_FOUR, backup, barline, direction, letters, musicxml, note, pitches, tune_in
 
 import rltuner
@@ -188,3 +189,40 @@ def test_a_declared_encoding_holds_unless_the_file_was_saved_again_as_unicode(sa
 def test_a_score_past_a_limit_is_refused(content, cause):
     with pytest.raises(rltuner.RLTunerError, match=cause):
         tune_in(f"<score-partwise>{content}</score-partwise>")
+
+
+def test_a_backup_by_the_exact_length_of_a_rounded_tuplet_reaches_the_bar_line():
+    seven = "<type>16th</type><time-modification><actual-notes>7</actual-notes><normal-notes>4</normal-notes>"
+    upper = note("G", 69, f"{seven}</time-modification>") * 14
+    bar = upper + backup(960) + note("C", 960, "<voice>2</voice>")
+    (staff,) = rltuner.read(write("run.musicxml", musicxml([bar], divisions=480))).source.score.staves
+    assert [(each.start, each.length) for each in staff.bars[0].layers[1]] == [(0, 8)]
+
+
+def in_abc(*measures, **options):
+    melody = rltuner.read(write("source.musicxml", musicxml(list(measures), **options)))
+    return melody, melody.save("out.abc")
+
+
+def test_a_stray_tie_carries_no_accidental_in_abc():
+    flat = note("D", 2, '<tie type="start"/>').replace("<octave>", "<alter>-1</alter><octave>")
+    melody, file = in_abc(flat, note("D"))
+    assert pitches(rltuner.read(file)) == pitches(melody) == [61, 62]
+
+
+def test_a_third_of_a_beat_with_no_tuplet_gets_one_in_abc():
+    thirds = "<note><rest/><duration>1</duration><type>eighth</type></note>" + note("C", 2) + note("D", 3)
+    melody, file = in_abc(thirds, divisions=3)
+    assert "/3" not in file.read_text() and rltuner.read(file).notes == melody.notes
+
+
+def test_abc_says_that_it_has_no_tie_between_voices():
+    second = backup(1) + note("E", 1, '<tie type="stop"/><voice>2</voice>')
+    melody, _ = in_abc(note("E", 1, '<tie type="start"/>') + note("G", 1) + second)
+    assert "ABC cannot hold 1 tie from one voice to another" in melody.changes
+
+
+def test_a_works_number_comes_back_from_abc():
+    text = musicxml([note("C")]).replace("<part-list>", "<work><work-number>Op. 1</work-number></work><part-list>")
+    back = rltuner.read(rltuner.read(write("source.musicxml", text)).save("out.abc")).save("back.musicxml")
+    assert "<work-number>Op. 1</work-number>" in back.read_text()

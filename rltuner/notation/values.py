@@ -64,9 +64,11 @@ def printable(note: WrittenNote) -> list[WrittenNote]:
         ratio = Fraction(own.actual * odd, own.normal * 2 ** (odd.bit_length() - 1))
         tuplet = own._replace(actual=ratio.numerator, normal=ratio.denominator) if ratio != 1 else None
         note = dataclasses.replace(note, tuplet=tuplet, value=value_of(note.length, tuplet))
-    notes, tuplet = [], note.tuplet or Tuplet(1, 1)
+    notes, tuplet, heads = list[WrittenNote](), note.tuplet or Tuplet(1, 1), note.heads
     while note.value not in _SHOWN and (value := _longest_within(note.value)):
         first, note = cut(note, note.start + exact(value * tuplet.normal, tuplet.actual))
+        if not note.length:  # what was left has been rounded away
+            return [*notes, dataclasses.replace(first, heads=heads)]
         notes.append(first)
     return [*notes, note]
 

@@ -14,6 +14,7 @@ OTHER_DYNAMICS = re.compile(r"[pf]{5,6}|s?f[fpz]{0,2}p?|rfz?|pf")  # these it ca
 WEDGES = {"crescendo(": "crescendo", "<(": "crescendo", "diminuendo(": "diminuendo", ">(": "diminuendo"}
 WEDGES |= dict.fromkeys(("crescendo)", "<)", "diminuendo)", ">)"), "stop")
 PLACES = {"^": "above", "_": "below", "<": "left", ">": "right", "@": "free"}
+AS_TITLE = "title"  # the place of words that are a `T:` in mid-tune, as in a set of tunes
 CLEFS = {"treble": ("G", 2), "bass": ("F", 4), "baritone": ("F", 3), "alto": ("C", 3), "tenor": ("C", 4)}
 CLEFS |= {"perc": ("percussion", 0), "none": ("none", 0)}
 BAR_STYLES = {"||": "light-light", "|]": "light-heavy", "[|": "heavy-light", "[|]": "none", ".|": "dotted"}
@@ -22,6 +23,7 @@ FIELDS |= {"D": "discography", "F": "file", "G": "group", "H": "history", "N": "
 COPYRIGHT = "abc-copyright"
 _SAYS_COPYRIGHT = re.compile(r"(?i)©|\(c\)|copyright")
 _OTHER_ROLE = re.compile(r"(Lyricist|Poet|Arranger|Translator): (.+)")
+_NUMBER = re.compile(r"((?:Work|Movement) number): (.+)")
 
 
 def credit_of(field: str, text: str) -> Credit:
@@ -29,6 +31,8 @@ def credit_of(field: str, text: str) -> Credit:
         return Credit("rights", text.removeprefix(COPYRIGHT).strip())
     if field == "C" and (other := _OTHER_ROLE.fullmatch(text)):
         return Credit(other[1].lower(), other[2])
+    if field == "N" and (number := _NUMBER.fullmatch(text)):
+        return Credit(number[1].lower(), number[2])
     return Credit(FIELDS[field], text)
 
 
@@ -40,6 +44,3 @@ def field_of(credit: Credit) -> tuple[str, str]:
         return "N", f"{credit.role.capitalize()}: "
     letters = {role: letter for letter, role in FIELDS.items()}
     return (letters[credit.role], "") if credit.role in letters else ("C", f"{credit.role.capitalize()}: ")
-
-
-AS_TITLE = "title"  # the place of words that are a `T:` in mid-tune, as in a set of tunes

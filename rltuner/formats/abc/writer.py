@@ -170,6 +170,7 @@ def _lost_in(staff: Staff) -> Iterator[str]:
         slur for layer in layers for slur in whole_slurs(n for bar in staff.bars for n in bar.layers.get(layer, []))
     }
     yield from ("slur|from one voice to another" for _ in whole_slurs(staff.notes()) - sayable)
+    yield from ["tie|from one voice to another"] * _ties_across(staff)
     for bar in staff.bars:
         markups = [mark.text for mark in bar.marks if mark.kind == "markup"]
         markups += [each.text for _, each in bar.settings if isinstance(each, Markup)]
@@ -188,3 +189,17 @@ def _lost_in(staff: Staff) -> Iterator[str]:
                 ["syllable|under a rest or a grace note"] * len(note.syllables) * (not note.heads or bool(note.grace))
             )
             yield from ["velocity value|from MIDI"] * bool(note.velocity)
+
+
+def _ties_across(staff: Staff) -> int:
+    heads = [
+        (start + note.start, start + note.end, layer, head)
+        for start, bar in staff.timed_bars()
+        for layer, notes in bar.layers.items()
+        for note in notes
+        for head in note.heads
+    ]
+    tied = {(end, head.pitch, layer) for _, end, layer, head in heads if head.tied_on}
+    anywhere = {each[:2] for each in tied}
+    arriving = ((start, head.pitch, layer) for start, _, layer, head in heads if head.tied_back)
+    return sum(each[:2] in anywhere and each not in tied for each in arriving)

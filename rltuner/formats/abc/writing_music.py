@@ -36,7 +36,7 @@ from rltuner.notation.directions import pace_words, signs_in_words, words_for
 from rltuner.notation.layout import signs_by_time
 from rltuner.notation.slurs import whole_slurs
 from rltuner.notation.staves import clef_for
-from rltuner.notation.values import cut, printable
+from rltuner.notation.values import cut, printable, value_of
 from rltuner.notation.words import joined
 from rltuner.progress import one_line
 
@@ -176,7 +176,9 @@ class VoiceWriter:
             if (gap := (note.start if note else bar.length) - time) > 0:
                 notes += printable(WrittenNote(time, gap, gap, is_hidden=True))
             if note and (note.start >= time or note.grace):
-                whole = dataclasses.replace(note, value=note.length) if not note.value else note
+                # ABC has only the length to go by, which a file may have given without its tuplet.
+                value = note.value if note.grace else value_of(note.length, note.tuplet)
+                whole = note if value == note.value else dataclasses.replace(note, value=value)
                 notes += [whole] if self._is_own and note.value else printable(whole)
                 time = note.end
         # One that was typed between the last note and the bar line goes back there.

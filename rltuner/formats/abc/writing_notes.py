@@ -17,6 +17,7 @@ class NoteWriter:
         """`is_own` is for a score that was read from ABC, whose accidentals need no help."""
         self.accidentals, self.octaves = Accidentals(), 0
         self._unit, self._slurs, self._is_own = unit, slurs, is_own
+        self._tied: Sequence[Head] = ()  # the heads of the latest note that have a tie
 
     def text(self, notes: Sequence[WrittenNote], before: Callable[[WrittenNote], tuple[str, str]]) -> str:
         """`before` gives what stands before a note: any fields, and then its chord symbol and marks."""
@@ -80,6 +81,7 @@ class NoteWriter:
         heads = [
             self._pitch(head, note) + "-" * (head.tied_on and not is_tied and not note.grace) for head in note.heads
         ]
+        self._tied = self._tied if note.grace else [head for head in note.heads if head.tied_on]
         return (heads[0] if len(heads) == 1 else f"[{''.join(heads)}]") + length + "-" * is_tied
 
     def _pitch(self, head: Head, note: WrittenNote) -> str:
@@ -89,6 +91,8 @@ class NoteWriter:
             is_apart and self.accidentals.is_altered(head)
         )
         clashes = any(each.letter == head.letter and each.alter != head.alter for each in note.heads)
+        # A tie that leads to another pitch would carry its accidental there.
+        clashes |= any(each[1:4:2] == head[1:4:2] and each.alter != head.alter for each in self._tied)
         shows = head.accidental or clashes or (is_needed and not (head.tied_back and self._is_own and not is_apart))
         if shows:
             self.accidentals.show(

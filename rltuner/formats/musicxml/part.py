@@ -96,6 +96,9 @@ class PartReader:
                 count, backups = (
                     (count + duration, backups) if child.tag == "forward" else (max(0.0, count - duration), backups + 1)
                 )
+                # Some round each note of a tuplet, and then go back by its exact length.
+                if child.tag == "backup" and count not in times and time == steps_of(duration, self.notes.divisions):
+                    count = 0.0
                 time, last = times.setdefault(count, steps_of(count, self.notes.divisions)), None
                 if child.tag == "forward":  # programs overshoot the bar with these, to place a direction
                     bar.length = max(bar.length, min(time, self._meter.bar_steps) if self._meter else time)
