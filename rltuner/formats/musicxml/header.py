@@ -86,7 +86,9 @@ def read_header(elements: Iterable[Element], score: Score) -> None:
 
 
 def _only_on_the_page(root: Element, known: Sequence[Credit]) -> Iterator[Credit]:
-    said, roles = {_plain(credit.text) for credit in known}, {credit.role for credit in known}
+    """Programs do not print a work's number unless it is on the page, and some store a subtitle there."""
+    said = {_plain(credit.text) for credit in known if not credit.role.endswith("number")}
+    roles = {credit.role for credit in known}
     for credit in root.findall("credit"):
         text = "".join(words.text or "" for words in credit.findall("credit-words")).strip()
         role = (credit.findtext("credit-type") or "").strip()
