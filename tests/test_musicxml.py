@@ -1,5 +1,7 @@
 """Reading MusicXML as notation programs write it. Repeats are in test_repeats.py."""
 
+import re
+
 import pytest
 from helpers import write
 from notated import TWO_FOUR, backup, barline, direction, letters, musicxml, note, pitches, tune_in
@@ -226,3 +228,10 @@ def test_a_works_number_comes_back_from_abc():
     text = musicxml([note("C")]).replace("<part-list>", "<work><work-number>Op. 1</work-number></work><part-list>")
     back = rltuner.read(rltuner.read(write("source.musicxml", text)).save("out.abc")).save("back.musicxml")
     assert "<work-number>Op. 1</work-number>" in back.read_text()
+
+
+def test_a_stray_note_under_c0_moves_no_other(assert_valid):
+    melody = rltuner.read(write("source.musicxml", musicxml([note("G"), note("C-1"), note("A")])))
+    assert_valid((file := melody.save("out.musicxml")).read_bytes())
+    assert re.findall(r"<octave>(.*)</octave>", file.read_text()) == ["4", "0", "4"]
+    assert melody.changes[0].startswith("1 note under C0")

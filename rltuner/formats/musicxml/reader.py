@@ -44,6 +44,8 @@ def parse_musicxml(data: bytes) -> Score:
     score.changes += counted(left_out["chord symbol"], "chord symbol", "that could not be read kept as text")
     score.changes += counted(left_out["metre"], "bar", "in another metre than the top part's written as tuplets")
     score.changes += counted(sum(reader.notes.microtones for _, reader in parts), "microtone", "rounded to a semitone")
+    too_low = sum(head.octave < 0 for staff in score.staves for note in staff.notes() for head in note.heads)
+    score.changes += counted(too_low, "note", "under C0, which MusicXML does not allow, moved up in its scores")
     return score
 
 

@@ -60,7 +60,8 @@ def _prepared(staff: Staff, source_format: str) -> Staff:
 
     bars = list(map(with_values, staff.bars))
     octaves = {head.octave for note in staff.notes() for head in note.heads}
-    if min(octaves, default=0) < 0 and max(octaves) < HIGHEST_OCTAVE:
+    # In MusicXML such a note is a stray one, and no reason to move the rest.
+    if source_format != "musicxml" and min(octaves, default=0) < 0 and max(octaves) < HIGHEST_OCTAVE:
         bars = [_an_octave_up(bar, is_first=not index) for index, bar in enumerate(bars)]
     if source_format != "musicxml" and not any(isinstance(each, Clef) and not time for time, each in bars[0].settings):
         pitches = [head.pitch for note in staff.notes() for head in note.heads]
