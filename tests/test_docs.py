@@ -64,7 +64,7 @@ def test_each_composing_example_gives_what_its_flags_ask(command):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging", "scores"))],
+    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging"))],
 )
 def test_python_runs(page):
     names = {}
@@ -73,6 +73,13 @@ def test_python_runs(page):
     restored = rltuner.RLTuner(min(Path("checkpoints").iterdir()))
     restored.restore_from_directory()
     assert restored.history["train_steps"][-1] == restored.step > 0 and restored.compose()[0].notes
+
+
+def test_the_scores_page_edits_a_file_and_saves_its_melody_alone():
+    exec(*blocks(ROOT / "docs/scores.md", "python"), {})
+    hymn, evening, alone = map(rltuner.read, ("hymn.musicxml", "evening.musicxml", "melody-alone.abc"))
+    assert (evening.title, evening.tempo_qpm, evening.voices) == ("Evening Hymn", 72, hymn.voices)
+    assert (alone.notes, alone.voices) == (hymn.notes, {}) and hymn.voices
 
 
 def test_the_example_files_load():

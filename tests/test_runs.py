@@ -241,6 +241,16 @@ def test_tensorboard_reads_each_step_once_across_a_resume(run, train):
     assert wanted <= set(logs.Tags()["scalars"])
 
 
+def test_killed_before_its_first_checkpoint_a_run_asks_for_its_files(train, command):
+    train(steps=0)
+    for file in Path("run").glob("step-*"):
+        file.unlink()
+    assert "first command again" in command.refuses("train", "--dir", "run", "--resume", "--steps", 128)
+    tiny_model(seed=1).save("tiny.safetensors")  # a namesake of its prior
+    assert "first command again" in command.refuses("train", "--dir", "run", "--resume", "--steps", 128)
+    assert train(steps=128, resume=True).step == 128
+
+
 def test_an_ignored_option_outlasts_a_kill_before_the_first_checkpoint(train):
     train(steps=0, algorithm="ppo")  # QUICK has warmup_steps, which ppo ignores
     for file in Path("run").glob("step-*"):

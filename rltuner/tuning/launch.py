@@ -15,6 +15,7 @@ from rltuner.music.arrays import NamedArrays
 from rltuner.progress import in_notebook, notice
 from rltuner.runs.directory import RunDirectory, checkpoint_name
 from rltuner.runs.series import Series, is_finished, read_series
+from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import used_settings
 from rltuner.tuning.live_curves import LiveCurves
@@ -51,12 +52,12 @@ class Launch:
             self.plan = resumed_plan(run.path, run.manifest(), request)
             if run.steps():
                 return self._resume(self.plan, empty_replay)
-            request = _asked_again(self.plan, request)
+            self.plan, model = self._planned_again(self.plan)
         else:
             self._refuse_used()
             if resume:
                 self._say(f"There is no run in {run.path} yet, so it starts afresh")
-        self.plan, model = new_plan(request, self.progress)
+            self.plan, model = new_plan(request, self.progress)
         check_can_learn()
         with run.locked():
             if run.steps():
@@ -70,6 +71,17 @@ class Launch:
             for line in self.plan.task.references.get("taste", {}).get("words", ()):
                 self._say(line)
             return self._loop(Trainer(self.plan, model))
+
+    def _planned_again(self, stored: Plan) -> tuple[Plan, NoteRNN]:
+        """A run holds only the base names of its files, and until its first checkpoint no copy of their contents."""
+        with contextlib.suppress(MissingError):
+            plan, model = new_plan(_asked_again(stored, self.request), self.progress)
+            if plan.digests == stored.digests:
+                return plan, model
+        raise InputError(
+            f"{self.run.path} stopped before its first checkpoint, and needs the files that it began with; "
+            "give its first command again"
+        )
 
     def _say(self, message: str) -> None:
         if self.progress:
@@ -139,6 +151,7 @@ def _asked_again(plan: Plan, request: RunRequest) -> RunRequest:
     """For a run that was killed before its first checkpoint."""
     settings = plan.task.settings
     stored = {name: getattr(settings, name, plan.task.options.get(name)) for name in used_settings(settings.algorithm)}
+    stored |= {name: request.settings[name] for name in PATH_SETTINGS if name in stored and name in request.settings}
     if settings.start_from:
         del stored["prior"]
     # Options that the algorithm ignores are stored too, or the next resume would refuse the same command.

@@ -10,6 +10,7 @@ from rltuner.api.arranging import arrange
 from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
 from rltuner.api.scoring import score
 from rltuner.errors import InputError, MissingError
+from rltuner.music.accompanied import VOICES
 from rltuner.music.tune import as_whole
 from rltuner.notation.clips import GridLine
 from rltuner.notation.fitting import bar_at, bars_of
@@ -111,7 +112,8 @@ def add_parts(piece_id: str) -> Json:
     if not fields.keys() & {"chords", "voices"}:
         raise InputError("there is nothing to add; choose chords, a bass or an alto")
     with blaming(fields):  # our voices follow new chords
-        written = sorted({*parse_voices(fields.get("voices")), *(piece.added_voices if "chords" in fields else ())})
+        wanted = {*parse_voices(fields.get("voices")), *(piece.added_voices if "chords" in fields else ())}
+    written = [voice for voice in VOICES if voice in wanted]
     fields |= {"voices": ",".join(written)} if written else {}
     fields |= {"style": piece.source["style"]} if "style" in piece.source else {}
     file = as_source(piece.melody).as_posix()
