@@ -84,3 +84,19 @@ def test_a_score_is_the_same_in_any_key_and_leaves_the_notes_alone():
     high = rltuner.score(Melody(moved, "Eb major"))
     assert high.rewards == rltuner.score(Melody(notes)).rewards
     assert high.melody.notes == moved
+
+
+def charged(scored, rule):
+    return [mark.text for mark in scored.marks if mark.rule == rule and mark.reward < 0]
+
+
+def test_a_note_is_judged_by_the_chord_that_sounds():
+    notes = [(60, 0, 8), (62, 8, 8), (69, 16, 8), (64, 24, 8)]
+    melody = rltuner.Melody(notes, harmony=[("C", 0, 8), ("G", 8, 8), ("Am", 16, 8), ("F", 24, 8)])
+    assert charged(rltuner.score(melody), "chord_tones") == ["bar 2, beat 3: E is not in the chord"]
+
+
+def test_each_passage_of_a_score_is_judged_in_its_own_key_and_bars():
+    music = "X:1\nM:4/4\nL:1/4\nK:C\nCDEF|GFE|C4|E2G2|C4|\nK:E\nEFGA|B2=c2|E4|]"
+    scored = rltuner.score(write("two-keys.abc", music))
+    assert charged(scored, "key") == ["bar 7, beat 3: C is outside E major"] and not charged(scored, "on_the_beat")

@@ -3,9 +3,11 @@
 import re
 from xml.etree import ElementTree
 
+import mido
 import pytest
 from helpers import SCALE
 
+import rltuner
 from rltuner import Melody
 from rltuner.formats.abc.writer import abc_text
 from rltuner.formats.musicxml.writer import musicxml_bytes
@@ -161,3 +163,21 @@ def test_a_title_with_control_characters_stays_one_line_of_text():
     tune = Melody(SCALE, title="a\x00b\x1b\nK:D <c> \ud800\uffff")
     assert ElementTree.fromstring(musicxml_bytes(tune)).findtext(".//work-title") == "a?b? K:D <c> ??"
     assert "\nT:a?b? K:D <c> ??\nM:" in abc_text(tune)
+
+
+@pytest.mark.parametrize(
+    ("instrument", "lowest", "clef"),
+    [(71, "F3", ""), (42, "C4", "bass"), (42, "C2", "bass"), (41, "C3", "alto"), (41, "C5", "alto"), (42, "A4", "")],
+)
+def test_an_instrument_has_its_players_clef(instrument, lowest, clef):
+    notes = [(parse_pitch(lowest) + rise, 4 * index, 4) for index, rise in enumerate((0, 2, 4, 5))]
+    assert "".join(re.findall(r"clef=(bass|alto)", written(Melody(notes, instrument=instrument)))) == clef
+
+
+def test_a_blues_has_the_major_signature_and_comes_back_a_blues():
+    blues = melody("F4:4 Ab4:4 Bb4:2 B4:2 C5:2 Eb5:2 F5:16", key="F blues")
+    assert "\nK:Fmaj\n" in abc_text(blues) and re.findall("[_=^][A-Ga-g]", written(blues)) == ["_A", "=B", "_e"]
+    assert mido.MidiFile(blues.save("blues.mid")).tracks[0][1].key == "F"
+    for file in ("blues.mid", blues.save("blues.abc"), blues.save("blues.musicxml")):
+        (again,) = rltuner.arrange(file, voices="bass", seed=0)
+        assert again.key == blues.key and set(re.findall(r"(?m)^K:(.*)", abc_text(again))) == {"Fmaj"}

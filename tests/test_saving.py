@@ -130,3 +130,10 @@ def test_a_copy_shares_nothing_with_its_tune():
         each.clear()
     copy.changes.append("emptied")
     assert tune.to_json() == before and not tune.changes
+
+
+def test_titles_on_a_page_are_as_given_and_told_apart():
+    titles = ["Grade 1", "Grade 2", "", "Grade 2", ""]
+    (page,) = rltuner.Melodies(rltuner.Melody(SCALE, title=title) for title in titles).save(".", "html")
+    shown = re.findall("<h2>(.*?)</h2>", page.read_text(encoding="utf-8"))
+    assert shown == ["Grade 1", "Grade 2, no. 1", "Melody 3", "Grade 2, no. 2", "Melody 5"]

@@ -14,9 +14,10 @@ from rltuner.display import web
 from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts, heard_tune
-from rltuner.music.tune import Tune, encode_tune
+from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.notation.fitting import bars_of
+from rltuner.notation.regular import Regular, bars_within
 from rltuner.progress import printable
 from rltuner.rewards.rule_set import RuleSet
 
@@ -99,44 +100,51 @@ class Explanation:
 
 def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] | None = None) -> Explanation:
     """Of the melody; or, where `prior` is a further voice's, of that voice."""
-    line = tune
+    view = _regular(tune)
+    heard, line = view.tune if view else tune, tune
+    lead = lead_steps(heard)
     if voice := prior.frame.voice:
         line = dataclasses.replace(tune, notes=tune.voices[voice], voices={})
-        context, row = sung(_with_chords(tune), voice, lift_of(tune))
+        context, row = sung(_with_chords(heard), voice, lift_of(heard))
+        judged = context
     else:
-        context, row = heard_tune(tune, as_composed)
+        context, row = heard_tune(heard, None if view else as_composed)
+        harmony = tuple((span.chord, span.start_step + lead, span.length_steps) for span in heard.harmony)
+        judged = dataclasses.replace(context, harmony=harmony)
     narrator = Narrator(line)
-    events, rules, contexts = row[None], rules.for_frame(context.frame), Contexts.alike(context, 1)
-    batch, rewards, marks = rules.batch(events, contexts), {}, []
+
+    def own_step(step: int) -> int:
+        return view.step_back(step - lead) if view and step >= lead else step - lead
+
+    rules, rewards, marks = rules.for_frame(context.frame), {}, []
+    batch = rules.batch(row[None], Contexts.alike(judged, 1))
     for name, rule in rules.rules.items():
         values = rule.measure(batch)[0]
         rewards[name] = float(rule.weight * values.sum()) + 0.0
         for step in np.flatnonzero(values * rule.weight).tolist():
-            own_step = step - narrator.lead
-            marks.append(
-                Mark(
-                    own_step,
-                    name,
-                    float(rule.weight * values[step]),
-                    narrator.say(own_step, rule_words(rule, float(values[step]))),
-                )
-            )
-    heard = log_likelihood(prior, contexts, events[:, :_MOST_HEARD_STEPS])[0]
-    count = 0 if voice else encode_tune(tune).folded
+            text = narrator.say(own_step(step), rule_words(rule, float(values[step])))
+            marks.append(Mark(own_step(step), name, float(rule.weight * values[step]), text))
+    log_p = log_likelihood(prior, Contexts.alike(context, 1), row[None, :_MOST_HEARD_STEPS])[0]
+    struck = (note.start_step + lead for note in (heard.voices[voice] if voice else heard.notes))
+    rarest = sorted((float(log_p[step]), own_step(step)) for step in struck if step < len(log_p))[:_SURPRISES]
+    surprises = [
+        Mark(step, "prior", each, narrator.say(step, f"the prior gave {{note}} 1 chance in {np.exp(-each):,.0f}"))
+        for each, step in rarest
+    ]
+    count = 0 if voice else encode_tune(heard).folded
     folded = [f"{count} notes folded by octaves into the models' range, for scoring only"] if count else []
     unpaid = tuple(name for name, rule in rules.rules.items() if not rule.paid)
-    return Explanation(tune, rewards, sorted(marks), _surprises(line, narrator, heard), tune.changes + folded, unpaid)
+    return Explanation(tune, rewards, sorted(marks), surprises, tune.changes + folded, unpaid)
+
+
+def _regular(tune: Tune) -> Regular | None:
+    """Rules know one key and whole bars. None where the tune already keeps to that."""
+    if tune.source is None:
+        return None
+    view = Regular(tune, bars_within(bars_of(tune), tune.length_steps), tune.meter, tune.key)
+    return None if view.is_as_written else view
 
 
 def _with_chords(tune: Tune) -> Tune:
     """A part-song that names no chords has those that its voices spell."""
     return tune if tune.harmony else dataclasses.replace(tune, harmony=sung_harmony(tune))
-
-
-def _surprises(melody: Tune, narrator: Narrator, heard: Array) -> list[Mark]:
-    steps = [note.start_step for note in melody.notes if note.start_step + narrator.lead < len(heard)]
-    rarest = sorted((float(heard[step + narrator.lead]), step) for step in steps)[:_SURPRISES]
-    return [
-        Mark(step, "prior", log_p, narrator.say(step, f"the prior gave {{note}} 1 chance in {np.exp(-log_p):,.0f}"))
-        for log_p, step in rarest
-    ]

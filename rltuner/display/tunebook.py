@@ -1,6 +1,7 @@
 """One self-contained page of tunes, each with its score, a player and its downloads."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from rltuner.display.player import piece_html, player_script, player_style
@@ -63,9 +64,13 @@ def check_size(tunes: Sequence[Tune]) -> None:
 
 
 def _titles(tunes: Sequence[Tune]) -> list[str]:
-    """Tunes that share a title, or have none, are numbered by their place."""
-    titles = [tune.title.strip() or "Melody" for tune in tunes]
-    return [f"{title} {number}" if titles.count(title) > 1 else title for number, title in enumerate(titles, 1)]
+    """Tunes with no title are numbered by their place, and those that share one among themselves."""
+    given, seen, titles = Counter(tune.title.strip() for tune in tunes), Counter[str](), []
+    for place, title in enumerate((tune.title.strip() for tune in tunes), 1):
+        seen[title] += 1
+        is_shared = given[title] > 1
+        titles.append(title + f", no. {seen[title]}" * is_shared if title else "Melody" + f" {place}" * is_shared)
+    return titles
 
 
 def _article(number: int, title: str, tune: Tune) -> Html:

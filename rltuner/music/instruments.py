@@ -83,7 +83,14 @@ _RANGES = {
 }
 # Who plays the bass under each family. Any other instrument plays its own.
 _BASSES = {"mallets": 32, "guitar": 32, "strings": 42, "brass": 58, "reed": 70, "pipe": 70, "ethnic": 32}
-_FIDDLE, _VIOLA, _CELLO = 110, 41, 42
+_FIDDLE, _CELLO = 110, 42
+# Players of these read one clef all through their range. Keyboards, harps and choirs read whichever suits the notes.
+_OWN_CLEFS = {
+    **dict.fromkeys((22, 40, 56, 59, 64, 65, 68, 69, *range(71, 80), 105, 109, 110), "treble"),
+    41: "alto",  # viola
+    **dict.fromkeys((*range(32, 40), 42, 43, 47, 57, 58, 70), "bass"),
+}
+_HIGHEST_MIDDLE = {"alto": 76, "bass": 68}  # a part that lies higher would be mostly on ledger lines
 
 
 def parse_instrument(text: str) -> int:
@@ -119,9 +126,10 @@ def playable_range(program: int) -> tuple[int, int]:
 def clef_of(program: int, pitches: list[int], is_bass: bool = False) -> str:
     """Treble, alto or bass: the clef that the part's player reads, unless the notes lie far from it."""
     middle = sum(pitches) / len(pitches) if pitches else 66
-    if program == _VIOLA and 52 <= middle <= 72:
-        return "alto"
-    plays_low = is_bass or sum(playable_range(program)) / 2 < 59
+    low, high = playable_range(program)
+    if (clef := _OWN_CLEFS.get(program)) and low <= middle:
+        return "treble" if middle > _HIGHEST_MIDDLE.get(clef, 127) else clef
+    plays_low = is_bass or (low + high) / 2 < 59
     return "bass" if middle < (64 if plays_low else 58) else "treble"
 
 

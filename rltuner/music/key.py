@@ -143,6 +143,13 @@ class Key:
         return MODES[self.mode][0:5:2]
 
     @property
+    def signed(self) -> "Key":
+        """The plain key whose signature it is printed under. A blues has the major's, with its blue notes marked."""
+        if self.custom_scale == SCALES["blues"]:
+            return Key.parse(self.tonic_name)
+        return Key(self.fifths, self.mode)
+
+    @property
     def shift(self) -> int:
         """The smallest transposition from C to the tonic."""
         return (self.tonic + 5) % 12 - 5

@@ -54,7 +54,7 @@ def engraved(tune: Tune) -> Score:
     grid, blank, bars = plan_of(tune)
     blank.group = int(len(grid.lines) > 1)
     blank.bars[0].settings += [
-        (0, Signature(tune.key.fifths, tune.key.mode, True)),
+        (0, Signature(tune.key.signed.fifths, tune.key.signed.mode, True)),
         (0, TimeSignature(str(tune.meter))),
     ]
     harmony = shifted(tune.harmony, grid.lead)

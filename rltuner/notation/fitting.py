@@ -80,7 +80,9 @@ def _in_key(source: Source, key: Key) -> Source:
     was, score = source.heard.key, source.score
     bars = [bar._replace(key=key) if bar.key == was else bar for bar in source.bars]
     is_one_key = len({bar.key for bar in bars}) == 1
-    score = dataclasses.replace(score, staves=[_signed(staff, was, key, is_one_key) for staff in score.staves])
+    score = dataclasses.replace(
+        score, staves=[_signed(staff, was.signed, key.signed, is_one_key) for staff in score.staves]
+    )
     heard = dataclasses.replace(source.heard, key=key)
     timeline = source.timeline and dataclasses.replace(source.timeline, restates_key=True)
     return dataclasses.replace(source, make_score=partial(given, score), bars=bars, heard=heard, timeline=timeline)

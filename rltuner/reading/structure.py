@@ -68,7 +68,8 @@ def find_keys(
     keys, known = {}, remembered_key(arrangement.score) if arrangement.score else None
     for signature, own in melodies.items():
         _, fifths, key, mode = signature or (0, None, None, None)
-        key = key or (known if known and known.fifths == fifths else None)
+        if known and (known.signed == key or (key is None and known.signed.fifths == fifths)):
+            key = known
         line = own[0].start_step - (own[0].start_step - bar_line) % meter.bar_steps if own is not notes else bar_line
         chords = [span.chord for span in harmony if signature_at(span.start_step) == signature]
         is_printed = arrangement.score is not None

@@ -80,7 +80,7 @@ def key_changes(performance: Performance) -> Iterator[tuple[Time, Key]]:
 
 
 def key_signature(key: Key) -> Any:
-    key = key if abs(key.fifths) <= 7 else Key.of(key.tonic, key.mode)
+    key = key.signed if abs(key.fifths) <= 7 else Key.of(key.tonic, key.mode)
     return meta("key_signature", key=f"{key.tonic_name}m" if key.mode == "minor" else Key(key.fifths).tonic_name)
 
 

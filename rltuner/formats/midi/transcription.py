@@ -165,7 +165,7 @@ def _staff(layers: Sequence[Sequence[_Chord]], grid: _Grid, bars: Sequence[Playe
     for before, played in zip([None, *bars], bars):
         bar, end = Bar(played.meter, played.length, is_counted=not played.is_pickup), played.start + played.length
         if not before or before.key != played.key:
-            bar.settings.append((0, Signature(played.key.fifths, played.key.mode, True)))
+            bar.settings.append((0, Signature(played.key.signed.fifths, played.key.signed.mode, True)))
         if not before or before.meter != played.meter:
             bar.settings.append((0, TimeSignature(str(played.meter))))
         near = (bisect.bisect_left(grid.triplets, time) for time in (played.start - STEPS_PER_QUARTER + 1, end))

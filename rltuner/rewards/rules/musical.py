@@ -62,7 +62,7 @@ def stable_beats(batch: Batch) -> ByMelodyStep:
     return strong * np.where(batch.in_chord, 1.0, -0.5)
 
 
-@built_in(pays="{note} fits the bar's chord", charges="{note} is not in the bar's chord")
+@built_in(pays="{note} fits the chord", charges="{note} is not in the chord")
 def chord_tones(batch: Batch) -> ByMelodyStep:
     """Sound a note of the given chord on every strong beat."""
     has_chords = contexts_of(batch).per_row(lambda context: np.array([bool(context.harmony or context.frame.chords)]))
