@@ -230,3 +230,22 @@ def test_a_voices_run_refuses_what_is_for_melodies(asked, message):
     with pytest.raises(rltuner.RLTunerError, match=message):
         rltuner.RLTuner("run", **asked).train(progress=False)
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("style", [None, "jig", "hymn"])
+def test_voices_keep_to_the_melodys_leap_and_scale(style):
+    asked = {"key": "D major pentatonic", "max_leap": 4, "style": style, "bars": 8}
+    (trio,) = rltuner.compose(voices="bass,alto", seed=0, **asked)
+    for notes in trio.voices.values():
+        assert sum(note.length_steps for note in notes) > trio.length_steps / 2
+        assert {note.pitch % 12 for note in notes} <= {2, 4, 6, 9, 11}
+        assert all(abs(one.pitch - other.pitch) <= 4 for one, other in itertools.pairwise(notes))
+
+
+def test_a_duet_keeps_to_the_range_and_ends_on_a_third_a_sixth_or_a_unison():
+    duets = rltuner.compose(voices="alto", range="C4-G5", bars=4, count=6, seed=0)
+    duets += rltuner.compose(voices="alto", style="song", form="A", bars=4, count=6, seed=0)
+    assert all(60 <= note.pitch <= 79 for duet in duets[:6] for note in duet.voices["alto"])
+    for duet in duets:
+        upper, lower = duet.notes[-1], duet.voices["alto"][-1]
+        assert lower.end_step > upper.start_step and (upper.pitch - lower.pitch) % 12 in (0, 3, 4, 8, 9)

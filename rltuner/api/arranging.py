@@ -12,7 +12,7 @@ import numpy as np
 
 from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
 from rltuner.api.model import Model, rnn_of
-from rltuner.arranging.agents import Agent
+from rltuner.arranging.agents import NO_LIMITS, Agent, VoiceLimits
 from rltuner.arranging.arrange import arranged
 from rltuner.errors import InputError, RLTunerError, warn
 from rltuner.files import PathLike, named_path
@@ -84,7 +84,7 @@ class Arranger:
         except RLTunerError as error:
             raise InputError(f"{path}{which}: {error}") from None
 
-    def arranged(self, melody: Tune, kept: Collection[range] = ()) -> Melody:
+    def arranged(self, melody: Tune, kept: Collection[range] = (), limits: VoiceLimits = NO_LIMITS) -> Melody:
         """A voice that the melody has already stays as it is on the `kept` steps."""
         tune, asked = as_whole(tune_of(melody)), self._asked
         tune = dataclasses.replace(in_meter(tune, self._meter or tune.meter), key=self._key or tune.key)
@@ -94,7 +94,7 @@ class Arranger:
             np.random.default_rng([self.seed, len(tune.notes)]),
         )
         with single_threaded_blas():
-            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept)
+            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept, limits)
         return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
 
 

@@ -10,9 +10,11 @@ from rltuner.api.model import Model, rnn_of
 from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
 from rltuner.composing.brief import meter_of
+from rltuner.composing.options import parse_range
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.accompanied import ALTO
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
@@ -64,10 +66,14 @@ def compose_for(
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
     if is_arranged:
         from rltuner.api.arranging import Arranger
+        from rltuner.arranging.agents import VoiceLimits
 
         arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
+        is_duet = (parse_voices(asked.voices) or (agent and (agent.frame.voice,))) == (ALTO,)
+        span = parse_range(asked.range) if asked.range and is_duet else None
+        limits = VoiceLimits(asked.max_leap, bool(asked.scale or melodies[0].key.custom_scale), span)
         melodies = [
-            arranger.arranged(each, piece.kept) if each.notes else each for each, piece in zip(melodies, pieces)
+            arranger.arranged(each, piece.kept, limits) if each.notes else each for each, piece in zip(melodies, pieces)
         ]
         if opening and opening.voices and asked.reworks and not (opening.harmony or arranging.chords or asked.chords):
             for melody in melodies:  # a part-song that had no chord symbols gets none unasked

@@ -21,6 +21,7 @@ from rltuner.music.tune import Tune, lead_steps
 LOWEST_PITCH = 28  # a double bass's E
 _TAKES, _KEPT = 24, 4
 _ROOM = 5  # semitones that an alto has under the melody, however high a tenor goes
+_CLOSING_INTERVALS = (0, 3, 4, 8, 9)  # a duet ends on a unison, a third or a sixth
 _RARE = 0.02  # of the likeliest event's chance
 _BARS_A_CHOICE, _MOST_CHOICES = 2, 24
 
@@ -33,7 +34,19 @@ class Agent:
     keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
 
 
-def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
+@dataclass(frozen=True)
+class VoiceLimits:
+    """What was asked of a new melody, and so holds for its voices too."""
+
+    max_leap: int | None = None
+    keeps_to_scale: bool = False
+    span: tuple[int, int] | None = None  # the lowest and the highest pitch; only for the second part of a duet
+
+
+NO_LIMITS = VoiceLimits()
+
+
+def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceLimits = NO_LIMITS) -> Tune:
     """The voice stays between its neighbours, and repeats where the melody and chords do."""
     voice = agent.model.frame.voice
     context = voice_context(tune, voice, lift_of(tune))
@@ -43,17 +56,21 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
     may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
     if agent.keeps_to_chords:
         may_sound &= _on_the_chords(tune, voice, context.accompanied)
+    may_sound &= _as_asked(tune, context.accompanied, asked)
+    is_near = np.abs(np.subtract.outer(range(EVENT_COUNT), range(EVENT_COUNT))) <= (asked.max_leap or EVENT_COUNT)
+    is_near[:FIRST_PITCH] = is_near[:, :FIRST_PITCH] = True
+    last = np.full(count, REST)  # each take's latest pitch
     decoder = Decoder(agent.model, contexts, steps)
     events, sounding = np.zeros((count, steps), dtype=np.int64), np.full((count, steps + 1), REST)
     stride = tune.meter.bar_steps * max(_BARS_A_CHOICE, context.frame.bars // _MOST_CHOICES)
     for step in range(steps):
         log_policy, held, source = decoder.outputs().log_policy, sounding[:, step - 1], sources[step]
-        if source < step:
+        if source < step and is_near[sounding[:, source], last].all():
             is_new = (events[:, source] != HOLD) | (sounding[:, source] != held)
             chosen = np.where(is_new, sounding[:, source], HOLD)
         else:
             may_hold = may_sound[step, held] & ((held == REST) | ~must_change[step])
-            allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold)
+            allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold) & is_near[:, last]
             allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
             chances = allowed * (np.exp(log_policy) + np.float32(1e-20))
             chances[REST] *= chances.sum(axis=0)  # or every limit would be met by falling silent
@@ -61,14 +78,23 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator) -> Tune:
             chances *= chances >= agent.keeps_to_chords * _RARE * chances.max(axis=0)
             chosen = draw(chances, rng.random(count, dtype=np.float32))
         events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
+        last = np.where(chosen >= FIRST_PITCH, chosen, last)
         decoder.hear(chosen)
         # Just after a downbeat, so that a take has shown where its bar was leading.
         is_due = step % stride == 0 and lead < step < steps - stride // 2 and source == step
         if agent.judge and (is_due or step == steps - 1):
             rows = np.resize(np.argsort(-agent.judge(events[:, : step + 1], contexts), kind="stable")[:_KEPT], count)
-            events, sounding = events[rows], sounding[rows]
+            events, sounding, last = events[rows], sounding[rows], last[rows]
             decoder.select(rows)
     return context.tune(events[0])
+
+
+def _as_asked(tune: Tune, accompanied: Accompanied, asked: VoiceLimits) -> Array:
+    """[events]"""
+    pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift - accompanied.lift
+    low, high = asked.span or (0, 127)
+    in_scale = np.isin((pitches - tune.key.tonic) % 12, tune.key.scale) | (not asked.keeps_to_scale)
+    return np.asarray((in_scale & (low <= pitches) & (pitches <= high)) | (np.arange(EVENT_COUNT) < FIRST_PITCH))
 
 
 def _sources(tune: Tune, steps: int) -> ByStep:
@@ -99,6 +125,10 @@ def _on_the_chords(tune: Tune, voice: str, accompanied: Accompanied) -> Array:
         suits[first] = np.isin(classes, list(tones))
         if is_close:
             suits[max(first, tune.notes[-1].start_step + lead) : span.end_step + lead] = classes == chord.bass
+    if voice != BASS and not tune.voices.keys() - {voice} and not tune.loop:  # with no bass, a fourth is a dissonance
+        last = tune.notes[-1]
+        is_sweet = np.isin((last.pitch - classes) % 12, _CLOSING_INTERVALS)
+        suits[last.start_step + lead :] &= is_sweet
     suits[:, :FIRST_PITCH] = True
     return suits
 

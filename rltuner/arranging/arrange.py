@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from rltuner.arranging.agents import LOWEST_PITCH, Agent, with_voice
+from rltuner.arranging.agents import LOWEST_PITCH, NO_LIMITS, Agent, VoiceLimits, with_voice
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.manner import Manner, manner_of
 from rltuner.arranging.players_bass import players_bass
@@ -42,6 +42,7 @@ def arranged(
     rng: np.random.Generator,
     is_bass_own: bool = False,
     kept: Collection[range] = (),
+    limits: VoiceLimits = NO_LIMITS,
 ) -> Tune:
     """`chords` is a chart, AUTO, or None for the tune's own if it has any. A user's own bass plays in any style.
 
@@ -65,9 +66,11 @@ def arranged(
     if chords == AUTO or not tune.harmony:
         tune = with_harmony(tune, _in_print(tune, bars, found, whole))
     played = dataclasses.replace(tune, accompaniment=manner.accompaniment)
-    keeps_repeats = bool(agents) and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
+    # To make all playings of a bar alike could put a leap where one ends.
+    keeps_repeats = bool(agents) and not limits.max_leap
+    keeps_repeats = keeps_repeats and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
     for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
-        plays = voice == BASS and manner.has_players_bass and not is_bass_own
+        plays = voice == BASS and manner.has_players_bass and not is_bass_own and limits == NO_LIMITS
         # A sung voice needs a chord even where none is written, as under a pickup.
         harmony = tune.harmony if plays else _filled(tune.harmony, found, tune.length_steps)
         beside = {
@@ -78,7 +81,9 @@ def arranged(
             note
             for view in _views(under, bars)
             for note in view.back(
-                _voice(view.tune, None if plays else agents[voice], pattern_of(played, view.tune.meter), voice_rng)
+                _voice(
+                    view.tune, None if plays else agents[voice], pattern_of(played, view.tune.meter), voice_rng, limits
+                )
             )
         ]
         notes = _spliced(tune.voices.get(voice, []), notes, kept)
@@ -169,12 +174,12 @@ def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar], whole: Se
     return [ChordSpan(symbol, start, end - start) for (start, symbol), end in zip(changes.items(), ends) if end > start]
 
 
-def _voice(tune: Tune, agent: Agent | None, pattern: str, rng: np.random.Generator) -> list[Note]:
+def _voice(tune: Tune, agent: Agent | None, pattern: str, rng: np.random.Generator, limits: VoiceLimits) -> list[Note]:
     """With no agent it is a player's bass, in that `pattern`."""
     if agent is None:
         return players_bass(tune, pattern, rng)
     voices = tune.voices | ({BASS: _legato(tune.voices[BASS])} if tune.voices.get(BASS) else {})
-    return with_voice(dataclasses.replace(tune, voices=voices), agent, rng).voices[agent.model.frame.voice]
+    return with_voice(dataclasses.replace(tune, voices=voices), agent, rng, limits).voices[agent.model.frame.voice]
 
 
 def _has_gaps(tune: Tune) -> bool:
