@@ -124,7 +124,7 @@ def main():
             for way, faults in zip(WAYS, found):
                 if faults:
                     print(f"{name}: {way}: {faults}", flush=True)
-        rows.append([f"`{archive}`", f"{len(results):,}", *(f"{whole[way] / len(results):.1%}" for way in WAYS)])
+        rows.append([f"`{archive}`", f"{len(results):,}", *(f"{whole[way] / len(results):.2%}" for way in WAYS)])
         is_met &= whole[WAYS[0]] >= GOAL * len(results)
     print_table(["Archive", "Files", *WAYS], rows)
     sys.exit(not is_met)

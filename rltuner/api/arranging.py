@@ -12,8 +12,9 @@ import numpy as np
 
 from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
 from rltuner.api.model import Model, rnn_of
-from rltuner.arranging.agents import NO_LIMITS, Agent, VoiceLimits
+from rltuner.arranging.agents import Agent
 from rltuner.arranging.arrange import arranged
+from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.errors import InputError, RLTunerError, warn
 from rltuner.files import PathLike, named_path
 from rltuner.loading import shipped_voice

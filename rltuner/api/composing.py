@@ -66,7 +66,7 @@ def compose_for(
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
     if is_arranged:
         from rltuner.api.arranging import Arranger
-        from rltuner.arranging.agents import VoiceLimits
+        from rltuner.arranging.voice_limits import VoiceLimits
 
         arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
         is_duet = (parse_voices(asked.voices) or (agent and (agent.frame.voice,))) == (ALTO,)

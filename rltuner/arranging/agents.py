@@ -7,6 +7,7 @@ import numpy as np
 
 from rltuner.arranging.contexts import lift_of, voice_context
 from rltuner.arranging.repeats import repeated_steps, section_starts
+from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import draw
@@ -34,18 +35,6 @@ class Agent:
     keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
 
 
-@dataclass(frozen=True)
-class VoiceLimits:
-    """What was asked of a new melody, and so holds for its voices too."""
-
-    max_leap: int | None = None
-    keeps_to_scale: bool = False
-    span: tuple[int, int] | None = None  # the lowest and the highest pitch; only for the second part of a duet
-
-
-NO_LIMITS = VoiceLimits()
-
-
 def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceLimits = NO_LIMITS) -> Tune:
     """The voice stays between its neighbours, and repeats where the melody and chords do."""
     voice = agent.model.frame.voice
@@ -56,8 +45,9 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceL
     may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
     if agent.keeps_to_chords:
         may_sound &= _on_the_chords(tune, voice, context.accompanied)
-    may_sound &= _as_asked(tune, context.accompanied, asked)
-    is_near = np.abs(np.subtract.outer(range(EVENT_COUNT), range(EVENT_COUNT))) <= (asked.max_leap or EVENT_COUNT)
+    pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + context.accompanied.shift - context.accompanied.lift
+    may_sound[:, FIRST_PITCH:] &= asked.may_sound(pitches[FIRST_PITCH:], tune.key)
+    is_near = asked.may_follow(pitches)
     is_near[:FIRST_PITCH] = is_near[:, :FIRST_PITCH] = True
     last = np.full(count, REST)  # each take's latest pitch
     decoder = Decoder(agent.model, contexts, steps)
@@ -87,14 +77,6 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceL
             events, sounding, last = events[rows], sounding[rows], last[rows]
             decoder.select(rows)
     return context.tune(events[0])
-
-
-def _as_asked(tune: Tune, accompanied: Accompanied, asked: VoiceLimits) -> Array:
-    """[events]"""
-    pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift - accompanied.lift
-    low, high = asked.span or (0, 127)
-    in_scale = np.isin((pitches - tune.key.tonic) % 12, tune.key.scale) | (not asked.keeps_to_scale)
-    return np.asarray((in_scale & (low <= pitches) & (pitches <= high)) | (np.arange(EVENT_COUNT) < FIRST_PITCH))
 
 
 def _sources(tune: Tune, steps: int) -> ByStep:

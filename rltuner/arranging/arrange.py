@@ -8,11 +8,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from rltuner.arranging.agents import LOWEST_PITCH, NO_LIMITS, Agent, VoiceLimits, with_voice
+from rltuner.arranging.agents import LOWEST_PITCH, Agent, with_voice
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.manner import Manner, manner_of
 from rltuner.arranging.players_bass import players_bass
 from rltuner.arranging.sung_harmony import other_notes
+from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.errors import InputError
 from rltuner.music.accompanied import ALTO, BASS, VOICES
 from rltuner.music.accompaniment import is_accompanied, pattern_of
@@ -67,10 +68,10 @@ def arranged(
         tune = with_harmony(tune, _in_print(tune, bars, found, whole))
     played = dataclasses.replace(tune, accompaniment=manner.accompaniment)
     # To make all playings of a bar alike could put a leap where one ends.
-    keeps_repeats = bool(agents) and not limits.max_leap
+    keeps_repeats = bool(agents) and limits.max_leap is None
     keeps_repeats = keeps_repeats and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
     for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
-        plays = voice == BASS and manner.has_players_bass and not is_bass_own and limits == NO_LIMITS
+        plays = voice == BASS and manner.has_players_bass and not is_bass_own
         # A sung voice needs a chord even where none is written, as under a pickup.
         harmony = tune.harmony if plays else _filled(tune.harmony, found, tune.length_steps)
         beside = {
@@ -177,7 +178,7 @@ def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar], whole: Se
 def _voice(tune: Tune, agent: Agent | None, pattern: str, rng: np.random.Generator, limits: VoiceLimits) -> list[Note]:
     """With no agent it is a player's bass, in that `pattern`."""
     if agent is None:
-        return players_bass(tune, pattern, rng)
+        return players_bass(tune, pattern, rng, limits)
     voices = tune.voices | ({BASS: _legato(tune.voices[BASS])} if tune.voices.get(BASS) else {})
     return with_voice(dataclasses.replace(tune, voices=voices), agent, rng, limits).voices[agent.model.frame.voice]
 

@@ -9,6 +9,7 @@ import numpy as np
 from rltuner.arranging.best_path import best_path
 from rltuner.arranging.repeats import repeated_steps
 from rltuner.arranging.slots import second_half
+from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.music.accompanied import SILENT, heard_line
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.chords import Chord
@@ -17,7 +18,7 @@ from rltuner.music.tune import Tune, first_bar_line
 
 _PITCHES = np.arange(28, 58)
 _MIDDLE, _HALF_RANGE, _USUAL_GAP = 45, 7, 14
-_NEVER, _PARALLEL = 100.0, 4.0
+_FORBIDDEN, _NEVER, _PARALLEL = 10_000.0, 100.0, 4.0  # what was asked comes even before the chords
 _PHRASE_BARS, _WALKS = 4, 0.6
 
 
@@ -29,20 +30,21 @@ class _Place(NamedTuple):
     is_answer: bool  # the second of a pair, where players go to the fifth
 
 
-def players_bass(tune: Tune, pattern: str, rng: np.random.Generator) -> list[Note]:
+def players_bass(tune: Tune, pattern: str, rng: np.random.Generator, asked: VoiceLimits = NO_LIMITS) -> list[Note]:
     places = list(_places(tune, pattern))
     if not places:
         return []
     melody, sources = heard_line(tune.notes, tune.length_steps).pitch, repeated_steps(tune)
     middle = min(_MIDDLE, int(np.mean([note.pitch for note in tune.notes])) - _USUAL_GAP)
     chance = 0.25 * rng.random((tune.length_steps, 12))
-    is_closing = not tune.loop
+    is_closing, is_near = not tune.loop, asked.may_follow(_PITCHES)
     costs = [
         _costs(place, melody, middle, is_closing and place is places[-1]) + chance[sources[place.start], _PITCHES % 12]
         for place in places
     ]
+    costs = [cost + _FORBIDDEN * ~asked.may_sound(_PITCHES, tune.key) for cost in costs]
     moves = [
-        -_move_costs(melody[one.start], melody[other.start - 1], melody[other.start])
+        -_move_costs(melody[one.start], melody[other.start - 1], melody[other.start]) - _FORBIDDEN * ~is_near
         for one, other in itertools.pairwise(places)
     ]
     chosen = dict(zip((place.start for place in places), _PITCHES[best_path(-np.array(costs), moves)].tolist()))
@@ -58,6 +60,7 @@ def players_bass(tune: Tune, pattern: str, rng: np.random.Generator) -> list[Not
         beat, length = _pulse(tune), place.end - place.start
         is_held = pattern in ("jig", "swing") or (is_closing and following is None)
         step = _walking_note(tune, place, pitch, following, melody) if walks[place.start] else None
+        step = step if step is None or is_near[pitch - _PITCHES[0], step - _PITCHES[0]] else None
         notes.append(Note(pitch, place.start, length - beat * (step is not None) if is_held else min(length, beat)))
         if step is not None:
             notes.append(Note(step, place.end - beat, beat))
