@@ -12,7 +12,7 @@ from common import SHARED, print_table
 
 import rltuner
 
-SAMPLES = {"anthology": 10, "openewld": 15, "pdmx": 6, "lieder": 12}
+SAMPLES = {"anthology": 10, "openewld": 15, "pdmx": 6, "lieder": 36}
 ABC = "X:1\nM:4/4\nL:1/8\nK:G\n"
 NOTE = "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
 PART = f"<part><measure>{NOTE}</measure></part>"

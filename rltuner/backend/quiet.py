@@ -1,7 +1,6 @@
 """The one place that imports TensorFlow."""
 
 import contextlib
-import gc
 import importlib.util
 import os
 import sys
@@ -12,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from rltuner.errors import RLTunerError
+from rltuner.garbage import collection_paused
 
 _IMPORTING = threading.Lock()  # two threads swapping descriptor 2 could lose it
 
@@ -42,9 +42,7 @@ def _native_errors_held_back() -> Iterator[None]:
 def _hurried() -> Iterator[None]:
     """Halves the import: no garbage collection, and no Keras, which `tf.keras` still loads on first use."""
     with contextlib.ExitStack() as undo:
-        if gc.isenabled():
-            gc.disable()
-            undo.callback(gc.enable)
+        undo.enter_context(collection_paused())
         if "keras" not in sys.modules:
             sys.modules["keras"] = None  # type: ignore[assignment]
             undo.callback(sys.modules.pop, "keras")

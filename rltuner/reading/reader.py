@@ -13,6 +13,7 @@ from rltuner.formats.midi.reader import is_midi, midi_pieces
 from rltuner.formats.musicxml.container import unpack_mxl
 from rltuner.formats.musicxml.reader import parse_musicxml
 from rltuner.formats.playing_out import arrangement_of
+from rltuner.garbage import collection_paused
 from rltuner.music.limits import MAX_FILE_BYTES
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
@@ -71,7 +72,8 @@ def tune_readers(
 
     def read(number: int) -> Tune:
         try:
-            return whole_tune(parsers[number - 1](), part, meter)
+            with collection_paused():  # it would take a quarter of the time, and find nothing
+                return whole_tune(parsers[number - 1](), part, meter)
         except InputError as error:
             raise InputError(f"{as_path(path)}{f', tune {number}' * (len(parsers) > 1)}: {error}") from None
 
