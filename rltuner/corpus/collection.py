@@ -43,6 +43,7 @@ class Entry:
     title: str = ""
     shift: int = 0  # semitones from the events up to the file's notes
     meter: Meter = field(default_factory=Meter)  # the one that lasts longest
+    lyrics: list[tuple[str, int]] = field(default_factory=list)
 
     @property
     def digest(self) -> bytes:
@@ -150,6 +151,7 @@ def _stored(tune: ParsedTune) -> dict[str, Any]:
         "title": tune.title,
         "shift": encoded.shift,
         "meter": str(tune.meter),
+        "lyrics": [(text, step + lead) for text, step in tune.lyrics],
         "changes": tune.changes + folded,
     }
 
@@ -167,6 +169,7 @@ def _entry(name: str, stored: dict[str, Any]) -> Entry:
         stored["title"],
         stored["shift"],
         Meter.parse(stored["meter"]),
+        [(text, step) for text, step in stored["lyrics"]],
     )
 
 
