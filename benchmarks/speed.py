@@ -54,7 +54,7 @@ def step_arithmetic(tuner):
 
     rnn, settings = rnn_of(tuner.model), tuner.settings
     replays = settings["round_updates"] * settings["update_melodies"] / settings["round_melodies"]
-    composing = sum(map(forward, {rnn.network, rnn.network.lstm, rnn.prior_network}))
+    composing = sum(map(forward, {rnn.network, rnn.network.base, rnn.prior_network}))
     return composing + 4 * replays * forward(rnn.network), replays
 
 

@@ -54,18 +54,6 @@ def features(line, with_ending=False):
     return np.nan_to_num(found + [pitches[-1] % 12, lengths[-1]] * with_ending)
 
 
-def form_figures(line):
-    """Of four equal parts: whether both come twice, B is new, and B lies higher."""
-    parts = line.events.reshape(4, -1)
-
-    def shared(first, second):
-        struck = parts[[first, second]] >= FIRST_PITCH
-        return ((parts[first] == parts[second]) & struck[0]).sum() / struck.sum(axis=1).max()
-
-    heights = [part[part >= FIRST_PITCH].mean() for part in parts]
-    return min(shared(0, 1), shared(2, 3)) >= 0.75, shared(0, 2) < 0.6, heights[2] > heights[0]
-
-
 def chord_fit(events, harmony, meter, tonic):
     """The shares on chord tones: of the time that notes sound, of downbeats, and of notes a half bar long or more.
 

@@ -1,44 +1,53 @@
-"""The eight styles against real tunes: python benchmarks/styles.py [reels] [styles] [chords] [speed] [--seed N]
+"""Each style against real tunes: python benchmarks/styles.py [styles] [endings] [losses] [chords] [speed] [--seed N]
 
 Exits 1 where a figure misses its bound. The corpora are read once, which takes some minutes; they are then cached.
 """
 
 import argparse
+import dataclasses
 import sys
 import tempfile
+import warnings
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from common import SHARED, print_table, timed
-from scipy.stats import binomtest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
-from style_measures import Line, chord_fit, features, form_figures, pitch_class_shares
+from style_measures import Line, chord_fit, features, pitch_class_shares
 
 import rltuner
+from rltuner.analysis.features import unrewarded_features
 from rltuner.analysis.realism import COPIED_NOTES, longest_shared
+from rltuner.corpus.heard_context import heard_context
 from rltuner.corpus.pieces import excerpt, held_to_the_end
-from rltuner.model.plans import plan_pieces
+from rltuner.corpus.strains import strains_of
+from rltuner.model.decoding import log_likelihood
+from rltuner.model.plans import plan_piece
 from rltuner.model.sampling import sample
 from rltuner.music.cadences import closes
 from rltuner.music.chords import parse_chord
-from rltuner.music.context import Context
+from rltuner.music.context import Context, Contexts
+from rltuner.music.events import FIRST_PITCH, HOLD
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.styles import STYLES
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from recipes.styles import corpus
+from recipes import repertoires
 
-TREES = 100
+TREES, COUNT = 100, 200
+SUNG, MOST_SUNG_AUC, MOST_MEAN_AUC = ("waltz", "hymn", "song", "standard"), 0.76, 0.72
+MOST_AUC = dict.fromkeys(SUNG, MOST_SUNG_AUC) | {"reel": 0.65, "jig": 0.70, "hornpipe": 0.70}
 missed = []
 
 
 @cache
 def tunes():
-    return corpus.split(corpus.read_entries(SHARED / "corpora"))
+    return repertoires.split(repertoires.read_entries(SHARED / "corpora"))
 
 
 def bounded(name, value, least=0.0, most=1.0):
@@ -47,145 +56,164 @@ def bounded(name, value, least=0.0, most=1.0):
     return value
 
 
-def share(hits):
-    low, high = binomtest(int(np.sum(hits)), len(hits)).proportion_ci(method="wilson")
-    return f"{np.mean(hits):.1%} ({low:.0%} to {high:.0%})"
+@cache
+def real_pieces(name):
+    """The style's whole tunes in its metre and a major key, training tunes included."""
+    return [
+        held_to_the_end(piece)
+        for piece in (*tunes().training, *tunes().validation, *tunes().test)
+        if (piece.style, piece.strain.meter, piece.strain.mode) == (name, STYLES[name].meter, "major")
+        and repertoires.is_whole(piece)
+    ]
 
 
-def real(name, sides=("training", "validation", "test"), any_mode=False):
-    """Dances of just the style's length; of other styles the openings of that length, one a tune."""
-    style, lines = STYLES[name], {}
-    is_whole = name in ("reel", "jig", "hornpipe")
-    for piece in (piece for side in sides for piece in getattr(tunes(), side)):
-        strain, fits = piece.strain, piece.strain.bars == style.bars if is_whole else piece.strain.bars >= style.bars
-        if (piece.style, strain.meter) == (name, style.meter) and fits and (any_mode or strain.mode == "major"):
-            cut = held_to_the_end(excerpt(piece, 0, style.bars))
-            lines.setdefault(strain.tune, Line(cut.strain.events.astype(int), style.meter, cut.triplets, strain.tune))
-    return list(lines.values())
+def real(name):
+    return [
+        Line(piece.strain.events.astype(int), piece.strain.meter, piece.triplets, piece.strain.tune)
+        for piece in real_pieces(name)
+    ]
 
 
 @cache
-def composed(name, count, seed):
-    melodies = rltuner.compose(style=name, count=count, seed=seed)
-    return [
-        Line(np.array(each.events), each.meter, tuple(each.triplets), -1 - row) for row, each in enumerate(melodies)
-    ]
+def melodies(name, seed, bars=None):
+    return rltuner.compose(style=name, count=COUNT, seed=seed, bars=bars)
+
+
+def composed(name, seed, bars=None):
+    """From the first bar line, with a short last bar held to its end."""
+    lines = []
+    for row, melody in enumerate(melodies(name, seed, bars)):
+        pickup = melody.pickup_steps
+        events = np.array(melody.events[pickup:] + [HOLD] * pickup)
+        lines.append(Line(events, melody.meter, tuple(beat - pickup for beat in melody.triplets), -1 - row))
+    return lines
+
+
+def other_features(line):
+    """Those of `evaluate --against`, without the last bar."""
+    events = line.events[None, : -line.meter.bar_steps]
+    return [values[0] for values in unrewarded_features(events, Frame(meter=line.meter)).values()]
 
 
 def forest():
     return RandomForestClassifier(TREES, min_samples_leaf=2, class_weight="balanced", random_state=0)
 
 
-def auc(first, second, with_ending=False):
-    """A random forest's, cross-validated, with a 95% interval from resampling its scores."""
+def auc(first, second, described=features):
+    """A random forest's, cross-validated."""
     lines, labels = first + second, np.arange(len(first) + len(second)) < len(first)
-    table, scores = np.array([features(line, with_ending) for line in lines]), np.zeros(len(lines))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # a short line has no bar that lies eight bars back
+        table, scores = np.array([described(line) for line in lines]), np.zeros(len(lines))
     folds = StratifiedGroupKFold(5, shuffle=True, random_state=0).split(table, labels, [line.tune for line in lines])
     for train, test in folds:
         scores[test] = forest().fit(table[train], labels[train]).predict_proba(table[test])[:, 1]
-    wins = (1 + np.sign(scores[labels][:, None] - scores[~labels])) / 2
-    rng = np.random.default_rng(0)
-    again = [
-        wins[rng.integers(len(first), size=len(first))][:, rng.integers(len(second), size=len(second))].mean()
-        for _ in range(200)
+    return roc_auc_score(labels, scores)
+
+
+def bars_of(lines, bars):
+    """The first so many, or below 0 the last."""
+    cuts = (
+        slice(None, bars * line.meter.bar_steps) if bars > 0 else slice(bars * line.meter.bar_steps, None)
+        for line in lines
+    )
+    return [
+        line._replace(events=line.events[cut], triplets=line.triplets * (bars > 0)) for line, cut in zip(lines, cuts)
     ]
-    return roc_auc_score(labels, scores), "{:.2f} to {:.2f}".format(*np.quantile(again, [0.025, 0.975]))
 
 
-def shown(found):
-    return f"{found[0]:.2f} ({found[1]})"
-
-
-def reels(seed):
-    ours, theirs = composed("reel", 400, seed), real("reel")
-    columns = [np.array([(*form_figures(line), bool(line.triplets)) for line in lines]) for lines in (theirs, ours)]
-    names = {
-        "Both parts come twice": (0.8, 1),
-        "B is new": (0.9, 1),
-        "B lies higher": (0.75, 1),
-        "Have triplets": (0.3, 0.9),
-    }
-    rows = []
-    for column, (name, bounds) in enumerate(names.items()):
-        bounded(name, columns[1][:, column].mean(), *bounds)
-        rows.append([name, *(share(each[:, column]) for each in columns)])
-    for name, with_ending in (("AUC, without the last bar", False), ("AUC, with it and the last note", True)):
-        rows.append(
-            [name, shown(auc(theirs[::2], theirs[1::2], with_ending)), shown(found := auc(theirs, ours, with_ending))]
-        )
-        bounded(name, found[0], most=1 if with_ending else 0.7)
-    unseen = real("reel", ["validation", "test"])
-    rows.append([f"Without the last bar, against the {len(unseen)} held out", "", shown(auc(unseen, ours))])
-    closing = [line for line in theirs if closes(line.events, line.meter)]
-    rows.append([f"The same, against the {len(closing)} that close", "", shown(auc(closing, ours, True))])
-    print_table(["32 bars, major", f"Real reels ({len(theirs)})", "400 plain reels"], rows)
-
-
-def first_part(line, style):
-    """Outside the dances few real tunes have just the style's form, and that alone tells whole pieces from them."""
-    return line._replace(events=line.events[: (style.part_bars + 1) * line.meter.bar_steps])  # `features` drops a bar
-
-
-def styles(seed):
-    rivals = [name for name, style in STYLES.items() if str(style.meter) == "4/4"]
-    taught = [(features(line), name) for name in rivals for line in real(name, ["training"], any_mode=True)]
-    judge = forest().fit(*zip(*taught))
+def styles(seed, names):
     training = [tunes().entries[tune].events for tune in {piece.strain.tune for piece in tunes().training}]
-    rows = []
-    for name, style in STYLES.items():
-        ours, theirs = composed(name, 400 if name == "reel" else 100, seed), real(name)
-        frame = Frame(style.key, style.meter, len(ours[0].events), style=name)
-        rng = np.random.default_rng(seed)
-        plans = plan_pieces(Context(frame, style=name), 40, rng)
-        unmended = [closes(row, style.meter) for row in sample(rltuner.load(style.model)._rnn, plans, rng).events]
-        closed = [closes(line.events, line.meter) for line in ours]
-        copied = longest_shared(np.array([line.events for line in ours]), training) >= COPIED_NOTES
-        bounded(f"{name} closes", np.mean(closed), 0.95)
-        bounded(f"{name} copies", copied.mean(), most=0.01)
-        named = ["alone in its metre", ""]
-        if name in rivals:
-            unseen = real(name, ["test"], any_mode=True)
-            hits = [judge.predict([features(line) for line in lines]) == name for lines in (ours, unseen)]
-            bounded(f"{name} is named", hits[0].mean(), 0.85)
-            named = [share(hits[0]), f"{hits[1].sum()} of {len(hits[1])}"]
-        aucs = [shown(auc(theirs, ours)), f"{auc(theirs[::2], theirs[1::2])[0]:.2f}"]
-        aucs.append(shown(auc(*([first_part(line, style) for line in lines] for lines in (theirs, ours)))))
-        rows.append(
-            [
-                name,
-                len(theirs),
-                *aucs,
-                *named,
-                f"{np.mean(closed):.1%}",
-                f"{np.mean(unmended):.0%}",
-                f"{copied.mean():.1%}",
-            ]
+    rows, found = [], {}
+    for name in names:
+        ours, theirs, usual = composed(name, seed), real(name), STYLES[name].bars
+        found[name] = bounded(f"{name}'s AUC", auc(theirs, ours), most=MOST_AUC.get(name, 1))
+        same_length = [line for line in theirs if len(line.events) == usual * line.meter.bar_steps]
+        longest = max(len(line.events) for line in ours)
+        padded = np.array([np.pad(line.events, (0, longest - len(line.events))) for line in ours])
+        copied = bounded(f"{name} copies", np.mean(longest_shared(padded, training) >= COPIED_NOTES), most=0.01)
+        aucs = (
+            found[name],
+            auc(theirs[::2], theirs[1::2]),
+            auc(theirs, ours, other_features),
+            auc(bars_of(theirs, 9), bars_of(ours, 9)),  # `features` drops a bar
+            auc(same_length, composed(name, seed, usual)) if len(same_length) >= 30 else None,
         )
-    header = [
-        "Style",
-        "Real tunes",
-        "AUC",
-        "Its floor",
-        "First part alone",
-        "Named",
-        "Real test tunes named",
-        "Close",
-        "Unmended",
-        "Copy",
-    ]
-    print_table(header, rows)
-    bare = [closes(np.array(each.events), each.meter) for each in rltuner.compose(count=200, seed=seed)]
-    print(f"\nA bare `rltuner compose` closes in {bounded('bare closes', np.mean(bare), 0.95):.1%} of 200.")
+        pickups = np.mean([bool(len(piece.pickup)) for piece in real_pieces(name)])
+        own_pickups = np.mean([bool(each.pickup_steps) for each in melodies(name, seed)])
+        shown = ("" if each is None else f"{each:.2f}" for each in aucs)
+        rows.append([name, len(theirs), *shown, f"{own_pickups:.0%} ({pickups:.0%})", f"{copied:.1%}"])
+    header = ["Style", "Real tunes", "AUC", "Its floor", "By other features", "First 8 bars", "At the usual length"]
+    print_table([*header, "Pickups (real)", "Copy"], rows)
+    if set(SUNG) <= set(found):
+        mean = bounded("the mean AUC", np.mean([found[name] for name in SUNG]), most=MOST_MEAN_AUC)
+        print(f"\nThe mean of {', '.join(SUNG)} is {mean:.2f}.")
+
+
+def commonest_last_bar(lines):
+    """Its share, whatever the octave."""
+    bars = (line.events[-line.meter.bar_steps :] for line in lines)
+    counts = Counter(
+        np.where(bar >= FIRST_PITCH, FIRST_PITCH + (bar - FIRST_PITCH) % 12, bar).tobytes() for bar in bars
+    )
+    return max(counts.values()) / len(lines)
+
+
+def endings(seed, names):
+    rows = []
+    for name in names:
+        ours, theirs = composed(name, seed), [line for line in real(name) if closes(line.events, line.meter)]
+        on_tonic = np.mean([each.notes[-1].pitch % 12 == each.key.tonic for each in melodies(name, seed)])
+        cadence = np.mean([closes(line.events, line.meter) for line in ours])
+        commonest, real_commonest = commonest_last_bar(ours), commonest_last_bar(theirs)
+        bounded(f"{name} closes", cadence, 0.95)
+        bounded(f"{name}'s last bar", commonest, most=2 * real_commonest)
+        last_bars = auc(bars_of(theirs, -4), bars_of(ours, -4), lambda line: features(line, with_ending=True))
+        shares = f"{on_tonic:.1%}", f"{cadence:.1%}", f"{commonest:.0%} ({real_commonest:.0%})"
+        rows.append([name, len(theirs), f"{last_bars:.2f}", *shares])
+    header = ["Style", "Real tunes that close", "AUC of the last four bars", "End on the tonic", "With a cadence"]
+    print_table([*header, "The commonest last bar (real)"], rows)
+
+
+def mean_loss(model, heard):
+    """Nats a step, over (context, events)."""
+    contexts = Contexts.of([context for context, _ in heard])
+    events = np.array([np.pad(events, (0, contexts.steps - len(events))) for _, events in heard])
+    is_real = np.arange(contexts.steps) < np.array([len(events) for _, events in heard])[:, None]
+    return -log_likelihood(model, contexts, events)[is_real].mean()
+
+
+def losses(seed, names, others=()):
+    """On test tunes. `others` are further models' files, such as those of an earlier release."""
+    models = [rltuner.load(name)._rnn for name in ("folk", *others)]
+    rows = []
+    for name in names:
+        strains = strains_of([piece.strain for piece in tunes().test if piece.style == name], 8)
+        heard = [(Context(strain.frame, style=name), strain.events.astype(int)) for strain in strains]
+        rows.append([name, len(heard), *(f"{mean_loss(model, heard):.3f}" for model in models)])
+    print_table(["Style", "Strains of 8 bars", "The prior", *(model.name for model in models[1:])], rows)
+    rows = []
+    for told in ("harmony", "syllables"):
+        pieces = (piece for piece in tunes().test if piece.style in STYLES and repertoires.is_whole(piece))
+        heard = [each for each in map(heard_context, pieces) if getattr(each[0], told)]
+        bare = [(dataclasses.replace(context, form=(), harmony=(), syllables=()), events) for context, events in heard]
+        full = [
+            (dataclasses.replace(plain, **{told: getattr(context, told)}), events)
+            for (plain, events), (context, _) in zip(bare, heard)
+        ]
+        rows.append([told, len(heard), *(f"{mean_loss(models[0], each):.3f}" for each in (bare, full))])
+    print()
+    print_table(["Told the", "Whole tunes", "Without", "With"], rows)
 
 
 def _plain_over(harmony, frame, count, seed):
     """The model's own samples, with none of the help that `compose` adds."""
     rng = np.random.default_rng(seed)
-    plans = plan_pieces(Context(frame, harmony=harmony, style="standard"), count, rng, "A", closes=False)
-    return sample(rltuner.load(STYLES["standard"].model)._rnn, plans, rng).events
+    plan = plan_piece(Context(frame, harmony=harmony, style="standard"), rng, "A", closes=False)
+    return sample(rltuner.load("song")._rnn, Contexts.alike(plan, count), rng).events
 
 
-def chords(seed):
+def chords(seed, names):
     sheets = [excerpt(each, 0, 16) for each in tunes().test if each.style == "standard" and each.strain.bars >= 16]
     found = {"Their own melodies": [], "The model's": []}
     for sheet in (sheet for sheet in sheets if sheet.harmony):
@@ -213,30 +241,27 @@ def chords(seed):
     print_table(["Time spent, over", "E♭", "E", "F", "A", "B♭", "B"], rows)
 
 
-def speed(seed):
-    import resource
-
+def speed(seed, names):
     rows = []
-    for name in ("reel", "standard"):
+    for name in names:
         with tempfile.TemporaryDirectory() as out:
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
             command = ("compose", "--style", name, "--count", 16, "--seed", seed, "--out", out)
-            seconds = timed(sys.executable, "-m", "rltuner", *command)[0]
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        rows.append(
-            [name, f"{bounded(f'{name} speed', seconds, most=3):.1f}", f"{sum(after[:2]) - sum(before[:2]):.1f}"]
-        )
-    print_table(["Sixteen pieces, from launch", "Seconds", "CPU seconds"], rows)
+            seconds, megabytes, _ = min(timed(sys.executable, "-m", "rltuner", *command) for _ in range(3))
+        bounded(f"{name}'s speed", seconds, most=2)
+        rows.append([name, f"{seconds:.2f}", f"{bounded(f'{name} memory', megabytes, most=200):.0f}"])
+    print_table(["Sixteen pieces, from launch", "Seconds", "Peak MB"], rows)
 
 
 def main():
-    parts = {part.__name__: part for part in (reels, styles, chords, speed)}
+    parts = {part.__name__: part for part in (styles, endings, losses, chords, speed)}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seed", type=int, default=2024)
+    parser.add_argument("--styles", type=lambda text: text.split(","), default=list(STYLES))
+    parser.add_argument("--beside", nargs="*", default=[], help="other models, whose losses are given too")
     asked = parser.parse_args()
     for name in asked.parts:
-        parts[name](asked.seed)
+        parts[name](asked.seed, asked.styles, *[asked.beside] * (name == "losses"))
         print()
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
 

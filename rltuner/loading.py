@@ -11,8 +11,9 @@ from rltuner.errors import DamagedError, InputError, MissingError, unknown, warn
 from rltuner.files import PathLike, as_path, named_path
 from rltuner.magenta.networks import read_magenta
 from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
-from rltuner.model.file import MODEL_SUFFIX, SHIPPED_DIRECTORY, read_model, shipped_models
+from rltuner.model.file import MODEL_SUFFIX, read_model
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.shipped import SHIPPED_DIRECTORY, SHIPPED_NAMES, shipped_model
 from rltuner.music.accompanied import VOICES
 from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
 from rltuner.runs.series import Series, best_step, empty_series, read_series
@@ -32,13 +33,13 @@ class Restored:
 
 def load(name_or_path: PathLike) -> NoteRNN:
     """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
-    shipped, path = shipped_models(), named_path(name_or_path, "the model")
+    shipped, path = SHIPPED_NAMES, named_path(name_or_path, "the model")
     if (
         isinstance(name_or_path, str)
         and name_or_path.lower() in shipped
         and (name_or_path.islower() or not path.exists())
     ):
-        return read_model(shipped[name_or_path.lower()])
+        return shipped_model(name_or_path.lower())
     if isinstance(name_or_path, str) and (voice := name_or_path.removesuffix("-tuned")) in VOICES and not path.exists():
         return shipped_voice(voice) if voice != name_or_path else shipped_voice(voice).prior
     if path.is_dir():

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.run import Run
 from rltuner.model import inputs
-from rltuner.model.network import Layout, Network
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.music.frame import Frame
 from rltuner.tuning.plan import RunRequest
 from rltuner.tuning.planning import new_plan
@@ -37,7 +37,7 @@ SCALE = [(pitch, 4 * index, 4) for index, pitch in enumerate([60, 62, 64, 65, 67
 
 def tiny_model(layers=(8,), features=inputs.STYLE_FEATURES, seed=0, width=8):
     pointers = tuple(name for name in features if name in inputs.POINTING)
-    network = Network.random(Layout(features, pointers, width, layers), np.random.default_rng(seed))
+    network = StepLSTM.random(LSTMLayout(features, pointers, width, layers), np.random.default_rng(seed))
     return Model(NoteRNN("tiny", network, Frame()))
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rltuner.model.character import character_of
+from rltuner.pretraining.heard_plans import heard_plan
 
 from rltuner.corpus.collection import Entry
 from rltuner.corpus.families import families, split_places
@@ -13,12 +15,11 @@ from rltuner.corpus.pieces import heard_form, pieces_of
 from rltuner.corpus.strains import Strain
 from rltuner.errors import InputError
 from rltuner.model import inputs
-from rltuner.model.character import character_of
 from rltuner.model.decoding import log_likelihood
-from rltuner.model.network import Layout, Network
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import plan_pieces, usual_form
 from rltuner.model.sampling import sample
+from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.model.triplets import triplets_of
 from rltuner.music.cadences import closes, inner_ending
 from rltuner.music.chords import parse_chord
@@ -28,7 +29,6 @@ from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES
-from rltuner.pretraining.heard_plans import heard_plan
 from rltuner.pretraining.triplet_head import fit_triplet_head
 
 C, D, E, F, G, A, B = 14, 16, 18, 19, 21, 23, 25
@@ -52,7 +52,7 @@ def entry(events, title="", **others):
 
 
 def untrained(features):
-    return NoteRNN("untrained", Network.random(Layout(features, (), 4, (4,)), rng()), Frame())
+    return NoteRNN("untrained", StepLSTM.random(LSTMLayout(features, (), 4, (4,)), rng()), Frame())
 
 
 @pytest.mark.parametrize("text", ["AABB", "aabb", "A A B B", "a-a-b-b", "A,A,B,B", " AA | BB "])

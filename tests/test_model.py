@@ -49,7 +49,7 @@ def test_the_coming_inputs_show_where_a_repeat_would_land():
 
 @pytest.mark.parametrize("layers", [(8,), (136, 6)])
 def test_numpy_and_tensorflow_agree(layers):
-    from rltuner.backend.network import forward
+    from rltuner.backend.step_lstm import forward
 
     model = tiny_model(layers, inputs.ALL_FEATURES)
     model._rnn.network.weights["head.kernel"][:, -1] = 0.3

@@ -15,7 +15,7 @@ from rltuner.analysis.explain import Mark
 from rltuner.analysis.measuring import Figure
 from rltuner.cli import COMMANDS
 from rltuner.gym import MelodyEnv, MelodyVectorEnv
-from rltuner.model.file import shipped_models
+from rltuner.model.shipped import SHIPPED_NAMES
 from rltuner.rewards.presets import shipped_presets
 from rltuner.rewards.rules.lookup import shipped_rules
 from rltuner.rewards.statistics import STATISTICS
@@ -84,7 +84,7 @@ def flags_and_shipped_names():
         module.declare(parser := argparse.ArgumentParser())
         yield from (f"{name} {flag}" for action in parser._actions[1:] for flag in action.option_strings)
     for kind, names in {
-        "model": shipped_models(),
+        "model": SHIPPED_NAMES,
         "preset": shipped_presets(),
         "rule": shipped_rules(),
         "target": STATISTICS,

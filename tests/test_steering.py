@@ -79,7 +79,7 @@ def test_a_steered_model_is_saved_with_one_copy_of_its_lstm():
     model = rltuner.Model(steered_model())
     model.save("steered.safetensors")
     loaded = rltuner.load("steered.safetensors")
-    assert rnn_of(loaded).network.lstm is rnn_of(loaded).prior_network
+    assert rnn_of(loaded).network.base is rnn_of(loaded).prior_network
     np.testing.assert_array_equal(loaded.next_probabilities(EVENTS), model.next_probabilities(EVENTS))
     assert rnn_of(loaded).digest == rnn_of(model).digest != rnn_of(loaded.prior).digest
 

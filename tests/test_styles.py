@@ -5,10 +5,10 @@ import dataclasses
 import numpy as np
 import pytest
 from helpers import QUICK, planned
-
-import rltuner
 from rltuner.composing.faithfulness import most_faithful
 from rltuner.model.character import character_of
+
+import rltuner
 from rltuner.model.file import SHIPPED_DIRECTORY
 from rltuner.model.plans import plan_pieces
 from rltuner.model.sampling import sample

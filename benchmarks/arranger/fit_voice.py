@@ -16,9 +16,9 @@ from rltuner.arranging.contexts import lift_of, sung
 from rltuner.backend.supervised import Examples, SupervisedLearner
 from rltuner.model import inputs, voice_inputs
 from rltuner.model.file import model_bytes
-from rltuner.model.network import Network
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Pretraining, Provenance
+from rltuner.model.step_lstm import StepLSTM
 from rltuner.music.accompanied import VOICES
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
@@ -74,7 +74,7 @@ def fit(start, voice, training, development, epochs):
         losses.append(held_out_loss())
         best = learner.optimizer.state()["weights"] if losses[-1] == min(losses) else best
         print(f"epoch {epoch + 1}: {losses[-1]:.4f} nats a step", flush=True)
-    return Network.from_flat(start.layout, best), losses
+    return StepLSTM.from_flat(start.layout, best), losses
 
 
 def main():
@@ -95,7 +95,7 @@ def main():
         pretraining=Pretraining(*counts, melodic.name, asked.epochs, min(losses), losses[0], None, settings)
     )
     # Rounded as the shipped file will be, so that tuning starts from exactly those weights.
-    network = Network.from_flat(network.layout, network.flat().astype(np.float16).astype(np.float32))
+    network = StepLSTM.from_flat(network.layout, network.flat().astype(np.float16).astype(np.float32))
     asked.out.write_bytes(model_bytes(NoteRNN(asked.voice, network, Frame(voice=asked.voice), provenance=origin)))
 
 

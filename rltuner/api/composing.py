@@ -11,14 +11,16 @@ from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
 from rltuner.composing.brief import meter_of
 from rltuner.composing.options import parse_range
+from rltuner.composing.outlines import is_exercise
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.shipped import shipped_model, with_repertoire
 from rltuner.music.accompanied import ALTO
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.styles import nearest_style, parse_style
+from rltuner.music.styles import DANCES, SONGS, STYLES, nearest_style
 from rltuner.music.tune import Tune
 from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
@@ -57,23 +59,31 @@ def compose_for(
     agent = named if named and named.frame.voice else None
     if agent:
         named, asked = None, _for_voice(asked, agent.frame)
-    arranging = ArrangingRequest(AUTO if is_auto(asked.chords) else None, asked.voices, asked.style)
+    has_auto_chords = is_auto(asked.chords)
+    asked = dataclasses.replace(asked, chords=None) if has_auto_chords else asked
+    styles = tuple(STYLES) if named is None and _leaves_the_style_open(asked, primer) else ()
+    if styles and asked.key is None and (asked.scale or asked.range):
+        asked = dataclasses.replace(asked, key=str(Key()))  # their notes are named as if in C
+    arranging = ArrangingRequest(AUTO if has_auto_chords or styles else None, asked.voices, asked.style)
     is_arranged = bool(arranging.chords or parse_voices(asked.voices) or agent)
-    asked = dataclasses.replace(asked, chords=None) if arranging.chords else asked
-    rnn = named or _suited_model(asked)
+    rnn = named or _suited_model(asked, primer)
     opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
-    pieces, seed = composing.compose(rnn, asked, opening, finishes=named is None, check=check)
+    pieces, seed = composing.compose(rnn, asked, opening, named is None, check, styles)
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
     if is_arranged:
         from rltuner.api.arranging import Arranger
         from rltuner.arranging.voice_limits import VoiceLimits
 
-        arranger = Arranger(dataclasses.replace(arranging, seed=seed), [Model(agent)] if agent else [])
+        arrangers = {
+            style: Arranger(dataclasses.replace(arranging, seed=seed, style=style), [Model(agent)] if agent else [])
+            for style in {piece.style or asked.style for piece in pieces}
+        }
         is_duet = (parse_voices(asked.voices) or (agent and (agent.frame.voice,))) == (ALTO,)
         span = parse_range(asked.range) if asked.range and is_duet else None
         limits = VoiceLimits(asked.max_leap, bool(asked.scale or melodies[0].key.custom_scale), span)
         melodies = [
-            arranger.arranged(each, piece.kept, limits) if each.notes else each for each, piece in zip(melodies, pieces)
+            arrangers[piece.style or asked.style].arranged(each, piece.kept, limits) if each.notes else each
+            for each, piece in zip(melodies, pieces)
         ]
         if opening and opening.voices and asked.reworks and not (opening.harmony or arranging.chords or asked.chords):
             for melody in melodies:  # a part-song that had no chord symbols gets none unasked
@@ -107,11 +117,15 @@ def _named_model(model: Model | PathLike | None, run: PathLike | None, checkpoin
     return loading.restore(run, checkpoint, with_history=False).model
 
 
-def _suited_model(asked: Request) -> NoteRNN:
-    if asked.style is not None:
-        return loading.load(parse_style(asked.style).model)
-    if asked.form or asked.chords or asked.pickup or asked.loop:
-        # It stands in for the default model, and brings no key, length or instrument of its own.
-        nearest = nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords))
-        return dataclasses.replace(loading.load(nearest.model), frame=Frame())
-    return loading.load(DEFAULT_MODEL)
+def _leaves_the_style_open(asked: Request, primer: Primer | None) -> bool:
+    """Whether nothing says what kind of melody is wanted, so that each is a whole piece in a style of its own."""
+    shaping = (asked.style, asked.bars, asked.meter, asked.form, asked.chords, primer)
+    return all(each is None for each in shaping) and not (asked.loop or is_exercise(asked))
+
+
+def _suited_model(asked: Request, primer: Primer | None) -> NoteRNN:
+    """The shipped model, hearing the repertoire that suits a request with no style. A primer speaks for itself."""
+    repertoire: str | None = None if primer is not None else SONGS if is_exercise(asked) else DANCES
+    if primer is None and (asked.form or asked.chords):
+        repertoire = nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords)).name
+    return with_repertoire(shipped_model(DEFAULT_MODEL), repertoire)

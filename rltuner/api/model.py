@@ -83,8 +83,8 @@ class Model:
         return Outputs(*(array[0, -len(played) :] for array in outputs))
 
     def __repr__(self) -> str:
-        frame, layers = self._rnn.frame, "+".join(map(str, self._rnn.network.lstm.layout.layers))
-        return f"<Model {self.name}: LSTM {layers}, {frame.bars} bars of {frame.meter} in {frame.key}>"
+        frame, layout = self._rnn.frame, self._rnn.network.base.layout
+        return f"<Model {self.name}: {layout}, {frame.bars} bars of {frame.meter} in {frame.key}>"
 
 
 def load(name_or_path: PathLike | Model) -> Model:

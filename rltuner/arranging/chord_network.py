@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rltuner.arranging.slots import DEGREE_CHANNELS, SLOT_CHANNELS, heard
-from rltuner.model.file import SHIPPED_DIRECTORY
-from rltuner.model.network import log_softmax
+from rltuner.model.shipped import SHIPPED_DIRECTORY
+from rltuner.model.softmax import log_softmax
 from rltuner.model.tensors import read_tensors
 from rltuner.music.arrays import Array, NamedArrays
 from rltuner.music.tune import Tune

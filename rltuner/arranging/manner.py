@@ -12,7 +12,8 @@ from rltuner.music.styles import parse_style
 from rltuner.music.tune import Tune, lead_steps
 
 _DANCE_TITLE = re.compile(r"\b(reel|jig|hornpipe|polka|strathspey|waltz|valse|walzer|mazurka)\b", re.IGNORECASE)
-_REPERTOIRES = {"hymn": "hymn", "baroque": "hymn", "song": "plain", "standard": "rich", "waltz": "plain"}
+_REPERTOIRES = dict.fromkeys(("hymn", "chorale", "baroque"), "hymn") | dict.fromkeys(("song", "air", "waltz"), "plain")
+_REPERTOIRES["standard"] = "rich"
 _PLAYED = {"oom-pah": "dance", "jig": "dance", "waltz": "plain", "swing": "rich"}
 _LEAST_WALTZ_QPM = 132
 _LEAST_CHROMATIC, _LEAST_PUSHED = 0.015, 0.1  # shares of the notes

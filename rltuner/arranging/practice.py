@@ -9,9 +9,10 @@ import numpy as np
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
 from rltuner.arranging.manner import Manner
-from rltuner.loading import load, shipped_voice
+from rltuner.loading import shipped_voice
 from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import sample
+from rltuner.model.shipped import PRIOR_NAMES, shipped_model
 from rltuner.music.accompanied import ALTO, BASS
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import Note
@@ -60,7 +61,11 @@ def _pool(frame: Frame, purpose: int) -> list[Context]:
 
 
 def _melodies(frame: Frame, count: int, rng: np.random.Generator) -> list[Tune]:
-    drawn = sample(load(_STYLE.model), usual_contexts(dataclasses.replace(frame, style=_STYLE.name), count, rng), rng)
+    drawn = sample(
+        shipped_model(PRIOR_NAMES[_STYLE.family]),
+        usual_contexts(dataclasses.replace(frame, style=_STYLE.name), count, rng),
+        rng,
+    )
     tunes = (drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events))
     return [tune for tune in tunes if tune.notes]
 

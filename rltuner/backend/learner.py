@@ -8,7 +8,7 @@ from rltuner.backend.adam import Adam
 from rltuner.backend.minibatch import Minibatch
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.backend.soap import Soap
-from rltuner.model.steering import AnyNetwork, Steered
+from rltuner.model.steering import Steered, Tunable
 from rltuner.music.arrays import NamedArrays
 from rltuner.settings.tuning import Settings
 
@@ -28,14 +28,14 @@ class UpdateRule(Protocol):
 
 
 class Learned(NamedTuple):
-    network: AnyNetwork
+    network: Tunable
     figures: dict[str, float]  # `loss`, and what the loss reported: means over the updates
 
 
 class Learner:
     """The prior is not here at all: it reaches an update only as numbers in the replay, so it cannot move."""
 
-    def __init__(self, network: AnyNetwork, rule: UpdateRule, settings: Settings) -> None:
+    def __init__(self, network: Tunable, rule: UpdateRule, settings: Settings) -> None:
         self._first, self._layout, self._rule, self._settings = network, network.layout, rule, settings
         self._size = sum(network.layout.sizes)
         flat = np.tile(network.flat(), rule.networks)  # one after another in one vector

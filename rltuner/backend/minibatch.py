@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from rltuner.backend.layers import Dropout, unflattened
 from rltuner.backend.losses import taken
-from rltuner.backend.network import forward
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.backend.steering import steer
-from rltuner.model.network import Layout
+from rltuner.backend.step_lstm import forward
 from rltuner.model.steering import SteeringLayout
+from rltuner.model.step_lstm import LSTMLayout
 
 
 class Prediction(NamedTuple):
@@ -27,7 +28,7 @@ class Minibatch(Mapping[str, Tensor]):
     def __init__(
         self,
         stored: Mapping[str, Tensor],
-        layout: Layout | SteeringLayout,
+        layout: LSTMLayout | SteeringLayout,
         networks: list[Tensor],
         targets: list[Tensor],
         seed: Tensor,
@@ -61,7 +62,9 @@ class Minibatch(Mapping[str, Tensor]):
         if isinstance(self._layout, SteeringLayout):
             logits, value = steer(self._layout, weights, self._stored)
         else:
-            logits, value = forward(self._layout, weights, self["categories"])
+            logits, value = forward(
+                self._layout, unflattened(self._layout.shapes, weights), self["categories"], Dropout()
+            )
         if "prior_table" in self._stored:
             logits += self["prior_table"]
         elif "insisted" in self._stored:  # by a form; the prior's table already has it

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rltuner.backend.network import unflattened
+from rltuner.backend.layers import unflattened
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.music.arrays import Array, FlatWeights, NamedArrays
 

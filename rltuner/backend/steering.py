@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rltuner.backend.network import pointer_bonuses, sum_rows, unflattened
+from rltuner.backend.bonuses import bonuses_by_kind, pointer_bonuses
+from rltuner.backend.layers import sum_rows, unflattened
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.model import steering
+from rltuner.model.intervals import INTERVAL_KINDS
 from rltuner.model.steering import SteeringLayout
 from rltuner.music.events import EVENT_COUNT
 
 
 def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-    """Logits [steps, batch, 38] and values [steps, batch]. The LSTM is not run: `stored` has what it gave."""
+    """Logits [steps, batch, 38] and values [steps, batch]. The base is not run: `stored` has what it gave."""
     weights, (steps, batch) = unflattened(layout.shapes, flat), tf.unstack(tf.shape(stored["events"]))
 
     def rows_of(name: str, dtype: Tensor) -> Tensor:
@@ -33,14 +35,14 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     outputs = dict(zip(layout.outputs, tf.split(head, list(layout.outputs.values()), axis=1)))
 
     log_lstm = rows_of("lstm_table", tf.float32)
-    intervals = tf.gather(steering.INTERVAL_KINDS.astype(np.int32), categories[:, layout.names.index("last_pitch")])
+    intervals = tf.gather(INTERVAL_KINDS.astype(np.int32), categories[:, layout.names.index("last_pitch")])
     pointed = tf.gather(categories, [layout.names.index(name) for name in layout.pointers], axis=1)
     logits = tf.add_n(
         [
             log_lstm,
             outputs["events"],
-            _each_events(outputs["intervals"], intervals),
-            _each_events(outputs["familiarities"], rows_of("familiarity", tf.int32)),
+            bonuses_by_kind(outputs["intervals"], intervals),
+            bonuses_by_kind(outputs["familiarities"], rows_of("familiarity", tf.int32)),
             tf.maximum(log_lstm, steering.LEAST_LOG_PROBABILITY) * (steering.SHARPENING_SCALE * outputs["sharpening"]),
             pointer_bonuses(outputs["pointers"], pointed),
         ]
@@ -54,9 +56,3 @@ def _running_sums(values: Tensor, span_steps: int) -> Tensor:
     if not span_steps:
         return sums
     return sums - tf.gather(sums - values, tf.range(tf.shape(values)[0]) // span_steps * span_steps)
-
-
-def _each_events(bonuses: Tensor, kinds: Tensor) -> Tensor:
-    """[rows, 38]: of `bonuses` [rows, kinds], the one for each event's kind."""
-    starts = tf.range(tf.shape(bonuses)[0])[:, None] * bonuses.shape[1]
-    return tf.gather(tf.reshape(bonuses, [-1]), starts + kinds)

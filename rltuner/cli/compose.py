@@ -20,8 +20,7 @@ from rltuner.cli.common import (
     melody_data,
     melody_lines,
 )
-from rltuner.music.styles import STYLE_MODELS
-from rltuner.settings.composing import DEFAULT_MODEL, Request
+from rltuner.settings.composing import Request
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +29,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--model",
         metavar="NAME|PATH",
-        help=f"folk, song, folk-tuned, song-tuned, {', '.join(STYLE_MODELS)} or a file "
-        f"(default: one of the last two for a style, a form, chords, a pickup or a loop; else {DEFAULT_MODEL})",
+        help="folk, song, folk-tuned, song-tuned or a file (default: the shipped model, in the style that suits)",
     )
     add_checkpoint(parser)
     parser.add_argument(

@@ -11,7 +11,7 @@ from rltuner.composing.original import Original
 from rltuner.errors import InputError, warn
 from rltuner.model.inputs import METERS
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import style_doubt, usual_bars, usual_pickup
+from rltuner.model.plans import Outline, heard_span, style_doubt, usual_bars, usual_pickup
 from rltuner.music.chart import Chart, parse_chart
 from rltuner.music.context import Context
 from rltuner.music.frame import Frame
@@ -24,6 +24,7 @@ from rltuner.music.tune import Tune, check_tempo
 from rltuner.reading.primer import TypedTune
 from rltuner.settings.composing import Request
 
+_USUAL = Outline()
 _SLOWEST_USUAL_QPM, _FASTEST_USUAL_QPM = 20, 400
 
 
@@ -74,15 +75,15 @@ def meter_of(model: NoteRNN, request: Request) -> Meter:
     return Meter.parse(request.meter or (style_of(model, request) or model.frame).meter)
 
 
-def brief_for(model: NoteRNN, request: Request, original: Original | None) -> Brief:
+def brief_for(model: NoteRNN, request: Request, original: Original | None, outline: Outline = _USUAL) -> Brief:
     style, primer = style_of(model, request), original.heard if original else None
     meter = primer.meter if primer else meter_of(model, request)
     if style and request.style and primer and not request.meter and meter != style.meter:
         warn(f"a {style.name} is in {style.meter}, but the primer's {meter} holds; give --meter to change it")
     key, chart = _key_and_chart(request, primer, model.frame, style, meter)
     lengths = None if request.lengths is None else parse_lengths(request.lengths)
-    pickup = _pickup_steps(request, primer, style, meter, lengths)
-    wanted = model.frame.changed(key, meter, _bars(model, request, primer, style, chart))
+    pickup = _pickup_steps(request, primer, outline, meter, lengths)
+    wanted = model.frame.changed(key, meter, outline.bars or _bars(model, request, primer, style, chart))
     steps = _steps(request, primer, wanted, is_planned=bool(style or request.form))
     if original and original.keeps_its_length and steps < original.heard.length_steps + meter.bar_steps:
         steps = original.heard.length_steps
@@ -93,11 +94,15 @@ def brief_for(model: NoteRNN, request: Request, original: Original | None) -> Br
     has_own_chords = chart is None and not (primer and primer.harmony)
     harmony = () if has_own_chords else tuple((span.chord, *span[1:]) for span in blank.harmony)
     frame = _servable(model, dataclasses.replace(wanted, chords=blank.chords, style=_name(style)), request)
-    context = Context(frame, harmony=harmony, style=_name(style), pickup_steps=pickup, loop=blank.loop)
 
     notes, asked_span = primer.notes if primer else [], parse_range(request.range) if request.range else None
     span = register.span_for(asked_span, blank.instrument, notes, key)
+    if style and span and not (primer or asked_span):
+        span = asked_span = register.style_span(style.span, span)
     shift = register.shift_for(frame.key, notes, asked_span, span)
+    pitches = [note.pitch for note in notes]
+    heard = heard_span((min([span[0], *pitches]), max([span[1], *pitches])), shift) if span else None
+    context = Context(frame, harmony=harmony, style=_name(style), pickup_steps=pickup, loop=blank.loop, span=heard)
     given = given_by(original, request, frame.steps, shift) if original else Given.nothing(frame.steps)
     if given.folded:
         blank.changes.append(
@@ -122,7 +127,7 @@ def _key_and_chart(
 
 
 def _pickup_steps(
-    request: Request, primer: Tune | None, style: Style | None, meter: Meter, lengths: tuple[int, ...] | None
+    request: Request, primer: Tune | None, outline: Outline, meter: Meter, lengths: tuple[int, ...] | None
 ) -> int:
     if primer:
         if request.pickup and not primer.pickup_steps:
@@ -130,9 +135,9 @@ def _pickup_steps(
         if request.pickup is False and primer.pickup_steps:
             warn("--no-pickup is ignored, since the primer has one and is never moved")
         return primer.pickup_steps
-    if not request.pickup:
+    if not (request.pickup or outline.pickup_steps):
         return 0
-    steps = usual_pickup(_name(style), meter)
+    steps = outline.pickup_steps or usual_pickup(meter)
     if lengths and all(steps % length for length in lengths):
         steps = lengths[0]
     if not 0 < steps < meter.bar_steps:
@@ -171,7 +176,7 @@ def _steps(request: Request, primer: Tune | None, frame: Frame, is_planned: bool
 
 def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
     """`wanted`, as a model that may know only one mode or metre can take it."""
-    own, features = model.frame, model.prior.network.lstm.layout.features
+    own, features = model.frame, model.prior.network.base.layout.features
     if request.style is not None and (doubt := style_doubt(model, parse_style(request.style))):
         warn(doubt)
     if "meter" not in features and wanted.meter != own.meter:

@@ -5,25 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rltuner.composing.endings import finals
-from rltuner.composing.writer import Take, Writer
+from rltuner.composing.writer import Seed, Take, Writer, write
 from rltuner.errors import warn
 from rltuner.model.decoding import log_likelihood
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, latest
-from rltuner.rewards.statistics import ends_settled
+from rltuner.music.events import FIRST_PITCH
 from rltuner.rewards.yardstick import Yardstick, yardstick_of
 
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
-_SPARSE = 0.8  # of the median number of notes among those drawn
-_DRONE = 0.4  # of the time on one pitch
 _REDRAWS = 6
 _COMPARED_STEPS = 16  # with fewer free steps than this, any change makes a melody new
 _MOST_COMPARED = 200  # more melodies than this are only told apart from exact copies
 
 
-def all_different(writer: Writer, takes: list[Take], seed: int) -> list[Take]:
+def all_different(writer: Writer, takes: list[Take], seed: Seed) -> list[Take]:
     """`takes`, with those drawn again that copy an earlier one, or bring back the tune that is being reworked."""
     for attempt in range(1, _REDRAWS + 1):
         is_last = attempt == _REDRAWS or writer.brief.request.temperature == 0
@@ -31,7 +27,7 @@ def all_different(writer: Writer, takes: list[Take], seed: int) -> list[Take]:
         if not stale or is_last:
             break
         takes = list(takes)
-        for index, take in zip(stale, writer.takes(len(stale), [seed, attempt])):
+        for index, take in zip(stale, write([(writer, (*seed, attempt, index)) for index in stale])):
             takes[index] = take
     if stale:
         warn(f"the request leaves so little room that {len(stale)} of the {len(takes)} melodies are not new; loosen it")
@@ -60,10 +56,10 @@ def _is_near(events: ByStep, others: ByMelodyStep, is_free: ByStep) -> bool:
 
 
 def best(writer: Writer, takes: Sequence[Take], count: int) -> list[Take]:
-    """Those with the fewest failings, and among them the highest merit, passing over near duplicates."""
+    """Those of the highest merit, passing over near duplicates."""
     brief, events = writer.brief, np.array([take.events for take in takes])
     is_free, original, kept = brief.given.is_free, writer.original, list[int]()
-    for index in np.lexsort((-_merit(writer, takes, events), _failings(writer, events))):
+    for index in np.argsort(-_merit(writer, takes, events), kind="stable"):
         row, others = events[index], events[kept] if original is None else np.vstack([events[kept], original])
         is_exact = brief.request.vary is not None or is_free.sum() < _COMPARED_STEPS
         is_old = (others == row).all(axis=1).any() if is_exact else _is_near(row, others, is_free)
@@ -99,23 +95,3 @@ def _theory(yardstick: Yardstick, context: Context, events: ByMelodyStep) -> ByM
     harmony = tuple((chord, start - pickup, length) for chord, start, length in context.harmony)
     contexts = Contexts.alike(Context(frame, harmony=harmony), len(events))
     return np.asarray(yardstick.rules.score(yardstick.rules.batch(events[:, pickup:], contexts))[1].sum(axis=1))
-
-
-def _failings(writer: Writer, events: ByMelodyStep) -> ByMelody:
-    """What rules and likelihood both overlook or even favour: few notes, a drone, the same bars, and no ending."""
-    brief, is_note = writer.brief, events >= FIRST_PITCH
-    notes = (is_note & brief.given.is_free).sum(axis=1)
-    sounding = latest(events, events != HOLD)
-    time_on = np.array([np.bincount(row[row >= FIRST_PITCH], minlength=EVENT_COUNT) for row in sounding])
-    drone = time_on.max(axis=1) / events.shape[1]
-    pitches, bar = (time_on > 0).sum(axis=1), brief.frame.meter.bar_steps
-    starts = range(brief.context.pickup_steps, events.shape[1], bar)
-    bars = np.array([len({row[start : start + bar].tobytes() for start in starts}) for row in events])
-    failings = 4.0 * (notes < _SPARSE * np.median(notes))
-    failings += drone > min(_DRONE, np.quantile(drone, 0.75))
-    failings += pitches < np.quantile(pitches, 0.25)
-    failings += bars < np.median(bars)
-    if brief.request.end_on_tonic is None and not brief.blank.loop:
-        last = (latest(events, is_note)[:, -1] + MIDI_OFFSET + brief.shift) % 12
-        failings += 2 * ~(np.isin(last, finals(brief)) if brief.context.harmony else ends_settled(brief.frame, events))
-    return np.asarray(failings)

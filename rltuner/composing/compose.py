@@ -1,6 +1,7 @@
 """From a request to melodies."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from rltuner.composing.brief import Brief, brief_for
 from rltuner.composing.given import opening_steps
 from rltuner.composing.options import check_options
 from rltuner.composing.original import Original
-from rltuner.composing.writer import Take, Writer
+from rltuner.composing.outlines import drawn_outlines
+from rltuner.composing.writer import Take, Writer, write
 from rltuner.errors import InputError, warn
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.plans import Outline
 from rltuner.model.triplets import triplets_of
 from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, encode
 from rltuner.music.moving import moved
@@ -27,6 +30,7 @@ class Piece(NamedTuple):
     tune: Tune
     events: list[int] | None  # None where the model heard other steps or pitches than the tune has
     kept: Sequence[range] = ()  # the steps that are the primer's
+    style: str | None = None
 
 
 class Composed(NamedTuple):
@@ -40,36 +44,46 @@ def compose(
     primer: Tune | None = None,
     finishes: bool = False,
     check: Callable[[Tune, int], None] | None = None,
+    styles: Sequence[str] = (),
 ) -> Composed:
     """`finishes` is for one who wants a tune rather than a model's own samples: each then has a cadence.
 
     `check` may refuse the work before it begins. It gets a tune that lacks only its notes, and the count.
+    `styles` are those to draw each piece's from, where the request names none.
     """
     check_options(asked, primer is not None)
     original = Original(primer, asked) if primer else None
-    brief = brief_for(model, original.request if original else asked, original)
-    drawn = asked.count * asked.best_of
-    if drawn * brief.frame.steps > _MOST_EVENTS:
+    request = original.request if original else asked
+    seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
+    places: dict[tuple[str | None, Outline], list[int]] = {}
+    for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
+        places.setdefault(drawn, []).append(place)
+    writers = [
+        Writer(model, brief_for(model, dataclasses.replace(request, style=style), original, outline), finishes)
+        for style, outline in places
+    ]
+    longest = max((writer.brief for writer in writers), key=lambda brief: brief.frame.steps)
+    if (count := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
         raise InputError(
-            f"{drawn:,} melodies of {brief.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
+            f"{count:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
         )
     if check:
-        check(brief.blank, asked.count)
+        check(longest.blank, asked.count)
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
-    seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
 
-    writer = Writer(model, brief, finishes)
-    takes = writer.takes(drawn, seed)
-    if asked.best_of > 1:
-        from rltuner.composing.choosing import best  # it loads the rules, which a plain melody need not wait for
-
-        takes = best(writer, takes, asked.count)
-    elif (writer.is_exercise or asked.reworks) and asked.vary != 0:
-        from rltuner.composing.choosing import all_different
-
-        takes = all_different(writer, takes, seed)
-    pieces = [_piece(model, brief, take) for take in takes]
+    groups = list(zip(writers, places.values()))
+    takes = iter(
+        write(
+            [(writer, (seed, place, each)) for writer, own in groups for place in own for each in range(asked.best_of)]
+        )
+    )
+    placed = {
+        place: _piece(model, writer, take)
+        for writer, own in groups
+        for place, take in zip(own, _kept(writer, list(itertools.islice(takes, len(own) * asked.best_of)), seed))
+    }
+    pieces = [placed[place] for place in sorted(placed)]
     if silent := sum(not piece.tune.notes for piece in pieces):
         warn(f"{silent} of {len(pieces)} melodies came out silent and have no file; try another seed or temperature")
     if asked.max_leap and any(
@@ -79,12 +93,26 @@ def compose(
     return Composed(pieces, seed)
 
 
-def _piece(model: NoteRNN, brief: Brief, take: Take) -> Piece:
+def _kept(writer: Writer, takes: list[Take], seed: int) -> list[Take]:
+    request = writer.brief.request
+    if request.best_of > 1:
+        from rltuner.composing.choosing import best  # it loads the rules, which a plain melody need not wait for
+
+        return best(writer, takes, len(takes) // request.best_of)
+    if (writer.is_exercise or request.reworks) and request.vary != 0:
+        from rltuner.composing.choosing import all_different
+
+        return all_different(writer, takes, (seed, 0))
+    return takes
+
+
+def _piece(model: NoteRNN, writer: Writer, take: Take) -> Piece:
+    brief = writer.brief
     notes = {note.start_step: note for note in (*decode(take.events, take.shift), *brief.given.notes)}
     form = take.context.sections()
     if brief.primer and brief.request.reworks and brief.request.form is None:
         form = brief.primer.form
-    elif not brief.context.style and brief.request.form is None:
+    elif not writer.has_form:
         form = []
     tune = dataclasses.replace(
         brief.blank,
@@ -94,7 +122,7 @@ def _piece(model: NoteRNN, brief: Brief, take: Take) -> Piece:
         changes=list(brief.blank.changes),
     )
     if (original := brief.original) is None:
-        return Piece(tune, take.events.tolist())
+        return Piece(tune, take.events.tolist(), style=brief.request.style)
     if brief.request.continuation_only and not brief.request.reworks:
         return Piece(moved(tune, -opening_steps(original.heard)), take.events[opening_steps(original.heard) :].tolist())
     whole, delay = original.with_melody(tune)

@@ -12,8 +12,10 @@ _REMEMBERED_NOTES = 6
 class Drafts:
     """The last axis of every array is the draft."""
 
-    def __init__(self, reach: Reach, count: int) -> None:
+    def __init__(self, reach: Reach, count: int, columns: ByMelody | None = None) -> None:
+        """`columns` says which is each melody's, of reaches that stand side by side."""
         self._reach, self.step = reach, 0
+        self._columns = np.zeros(count, dtype=np.int64) if columns is None else columns
         self.melody = np.arange(count)  # which of the melodies asked for it is a draft of
         self.events = np.zeros((len(reach.is_free), count), dtype=np.int8)
         self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
@@ -37,7 +39,7 @@ class Drafts:
 
     @property
     def _by_first(self) -> ByMelody:
-        return self.first * self._reach.has_join
+        return self.first if self._reach.has_join else self._columns[self.melody]
 
     def allowed(self) -> ByEventMelody:
         reach, ends = self._reach, self._reach.latest_end[self.step]

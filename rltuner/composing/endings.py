@@ -3,16 +3,12 @@
 import numpy as np
 
 from rltuner.composing.brief import Brief
-from rltuner.composing.drafts import Drafts
 from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART, Limit
-from rltuner.music.arrays import ByEventMelody, ByStep
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDI_OFFSET, REST, STEPS_PER_QUARTER
+from rltuner.music.arrays import ByStep
+from rltuner.music.events import MIDI_OFFSET, REST, STEPS_PER_QUARTER
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
 
-# By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
-APPROACHES = np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
-_EIGHTH_STEPS = STEPS_PER_QUARTER // 2
 _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
 
@@ -51,27 +47,6 @@ def ending_limits(brief: Brief, holds_last_note: bool) -> list[Limit]:
     return limits
 
 
-class Cadence:
-    """Leans the last bar towards arriving on the final note by step, and on a beat."""
-
-    def __init__(self, brief: Brief) -> None:
-        self._beat, self._strength = last_beat(brief), brief.context.strength(brief.frame.steps)
-        self._first = brief.frame.steps - brief.frame.meter.bar_steps
-        above = (pitch_classes(brief) - finals(brief)[0]) % 12
-        self._is_final, self._approach = IS_PITCH & (above == 0), APPROACHES[above]
-
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        if drafts.step < self._first:
-            return np.zeros((EVENT_COUNT, 1))
-        is_far = SEMITONES_APART[:, drafts.last] > _WIDEST_JOIN
-        leaning = self._is_final[:, None] * (self._approach[drafts.last] - 4.0 * is_far)
-        if self._beat - _EIGHTH_STEPS <= drafts.step < self._beat:  # nothing can come between this note and the last
-            leaning += ((IS_PITCH & ~self._is_final) * self._approach)[:, None]
-        if drafts.step == self._beat:
-            leaning[:FIRST_PITCH] = -8.0 * (self._strength[drafts.started] < BEAT) * ~drafts.is_silent
-        return leaning
-
-
 def loop_wishes(brief: Brief) -> list[list[Limit]]:
     """A loop starts at once, moves in its last beat, and ends near its first note but not on it."""
     step, is_end = np.arange(brief.frame.steps), np.arange(brief.frame.steps) >= last_beat(brief)
@@ -82,18 +57,3 @@ def loop_wishes(brief: Brief) -> list[list[Limit]]:
         [Limit(may_sound=~((is_end | (step == 0))[:, None] & (EVENTS == REST)))],
         [Limit(may_hold=step != last_beat(brief))],
     ]
-
-
-class LeadingRound:
-    """Leans a loop's last notes towards its first, and the very last to a step away."""
-
-    def __init__(self, brief: Brief) -> None:
-        self._beat, self._bar = last_beat(brief), brief.frame.meter.bar_steps
-
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        if drafts.step < self._beat - self._bar // 2:
-            return np.zeros((EVENT_COUNT, 1))
-        slack = 2 + max(self._beat - drafts.step, 0) / 2
-        leaning = -0.5 * np.maximum(SEMITONES_APART[:, drafts.first] - slack, 0)
-        leaning[:FIRST_PITCH] = 0
-        return np.asarray(leaning)

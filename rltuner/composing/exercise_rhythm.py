@@ -10,7 +10,7 @@ import numpy as np
 
 from rltuner.composing.brief import Brief
 from rltuner.composing.drafts import Drafts
-from rltuner.composing.endings import APPROACHES, finals, pitch_classes
+from rltuner.composing.endings import finals, pitch_classes
 from rltuner.composing.limits import IS_PITCH
 from rltuner.music.arrays import ByEventMelody, ByStep
 from rltuner.music.events import HOLD, STEPS_PER_QUARTER
@@ -21,6 +21,8 @@ _LENGTH_POWERS = {"sparse": 1.0, "busy": -2.0}  # a length's chance goes by this
 _USUAL_POWER = -0.5
 _RARELY = 0.1  # a syncopation, or a whole bar's note within a phrase
 _ASKS, _LEADS_HOME, _ENDS = 1, 2, 3  # what a note is for
+# By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
+_APPROACHES = 3 * np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
 _TRIES = 8
 _PULL = 25.0  # in log-odds: only a limit overrules the plan
 
@@ -76,7 +78,7 @@ class ExerciseRhythm:
         self._role = np.array([self._roles(row < 0, meter.bar_steps) for row in self._holding]) * closes
         above = (pitch_classes(brief) - finals(brief)[0]) % 12
         asks = -2.5 * ~np.isin(above, (2, 7)) * (not brief.blank.harmony)
-        self._by_role = np.array([0 * above, asks, 3 * APPROACHES[above], -12.0 * (above != 0)]).T * IS_PITCH[:, None]
+        self._by_role = np.array([0 * above, asks, _APPROACHES[above], -12.0 * (above != 0)]).T * IS_PITCH[:, None]
 
     def __call__(self, drafts: Drafts) -> ByEventMelody:
         leaning = self._by_role[:, self._role[drafts.melody, drafts.step]]

@@ -4,6 +4,7 @@ A pass from the end back to the start finds, for every note that could start at 
 sampler that follows that table never meets a dead end, and an empty table proves that the request cannot be met.
 """
 
+import copy
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -86,6 +87,11 @@ class Reach:
         # [steps, first pitch, NOTE or SILENCE, last pitch]: the latest end for what starts here; 0 if it cannot.
         self.latest_end = self._work_back(may_join & IS_PITCH & (limit.may_end | ends_with_own))
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether it can stand `side_by_side` with others."""
+        return not (self.has_join or self.lengths) and bool(self.is_free.all() and self._may_follow.all())
+
     def may_follow(self, step: int) -> Array:
         return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow
 
@@ -125,6 +131,17 @@ class Reach:
             if may_start[step] and (end := step + length) < len(may_stop):
                 latest[may_stop[end] & (end <= unbroken)] = end
         return latest
+
+
+def side_by_side(reaches: Sequence[Reach]) -> Reach:
+    """Simple ones as one, with each in the place of a first pitch. Past its end, a shorter one allows anything."""
+    joined = copy.copy(max(reaches, key=lambda reach: len(reach.is_free)))
+    steps = len(joined.is_free)
+    joined.latest_end = np.full((steps, len(reaches), 2, EVENT_COUNT), steps, dtype=np.int16)
+    joined.latest_end[:, :, NOTE, :FIRST_PITCH] = 0
+    for column, reach in enumerate(reaches):
+        joined.latest_end[: len(reach.is_free), column] = reach.latest_end[:, 0]
+    return joined
 
 
 def fewest_in_conflict(limits: Sequence[Limit], given: Array) -> list[Limit]:

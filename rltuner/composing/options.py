@@ -7,6 +7,7 @@ from rltuner.music.key import parse_pitch
 from rltuner.settings.composing import Request
 
 _LONGEST_NOTE_STEPS = 128
+_NARROW_SEMITONES = 14
 _LENGTHS = {"sixteenth": 1, "eighth": 2, "quarter": 4, "half": 8, "whole": 16}
 _LENGTHS |= {"semiquaver": 1, "quaver": 2, "crotchet": 4, "minim": 8, "semibreve": 16, "16th": 1, "8th": 2, "halve": 8}
 _LENGTH_WORD = re.compile(r"(?P<before>dotted[\s_-]*)?(?P<name>[^\s,;.+&\[\]()'\"_-]+)(?P<after>\.)?(?:[\s_-]notes?)?")
@@ -20,6 +21,12 @@ def parse_range(text: str) -> tuple[int, int]:
     if low > high:
         raise InputError(f"the range {text} has no pitch in it; write the lowest note first")
     return low, high
+
+
+def is_narrow(text: str | None) -> bool:
+    """Whether a range is a hand's position or a pupil's few notes."""
+    low, high = parse_range(text) if text else (0, 127)
+    return high - low <= _NARROW_SEMITONES
 
 
 def parse_lengths(text: str) -> tuple[int, ...]:

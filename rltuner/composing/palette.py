@@ -21,6 +21,7 @@ class Palette:
 
     transfer: Array  # [38 played, 38 proposed]
     heard_as: Array  # [38]
+    bends: bool  # whether it changes anything
 
 
 def palette(mode: Collection[int], scale: Collection[int], is_disguised: bool = True) -> Palette:
@@ -37,7 +38,7 @@ def palette(mode: Collection[int], scale: Collection[int], is_disguised: bool = 
                 if FIRST_PITCH <= (donor := event + side) < EVENT_COUNT:
                     transfer[event, donor], heard_as[event] = share, donor if is_disguised else event
                     transfer[donor, donor] *= 1 - share
-    return Palette(transfer, heard_as)
+    return Palette(transfer, heard_as, bool(wanted - known))
 
 
 def scale_under(scale: Collection[int], chord: set[int]) -> set[int]:

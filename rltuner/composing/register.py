@@ -32,6 +32,12 @@ def span_for(asked: Span | None, program: int, notes: Sequence[Note], key: Key) 
     return None
 
 
+def style_span(usual: Span, playable: Span) -> Span:
+    """What an instrument has of a style's usual range, in the octave where that is most."""
+    shared = ((max(usual[0] + move, playable[0]), min(usual[1] + move, playable[1])) for move in _OCTAVES)
+    return max(shared, key=lambda span: span[1] - span[0])
+
+
 def shift_for(key: Key, notes: Sequence[Note], asked: Span | None, span: Span | None) -> int:
     """Semitones from the model's events up to the notes."""
     if notes or asked:

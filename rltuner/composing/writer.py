@@ -1,6 +1,8 @@
-"""Drawing melodies for a brief: plain samples where it asks for nothing more, and guided ones where it does."""
+"""Drawing melodies for briefs: plain samples where one asks for nothing more, and constrained ones where it does."""
 
 import dataclasses
+import itertools
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -10,32 +12,29 @@ from rltuner.composing import endings, leanings
 from rltuner.composing.brief import Brief
 from rltuner.composing.demands import reach_of
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
-from rltuner.composing.faithfulness import most_faithful, repeated
-from rltuner.composing.guided import Guide, Leaning, Wish, drafts_for, go_on_guided, sample_guided
 from rltuner.composing.limits import Reach
+from rltuner.composing.options import is_narrow
 from rltuner.composing.palette import Palette, palette, scale_under
 from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
+from rltuner.composing.search import Guide, Leaning, Search, Wish, drafts_for, joined
 from rltuner.composing.variation import Variation
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import plan_pieces
-from rltuner.model.sampling import at_temperature, in_chunks, sample
-from rltuner.music import cadences
-from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
+from rltuner.model.plans import plan_piece
+from rltuner.model.sampling import Chooser, Unconstrained, at_temperature, chunk_size, generate, on_every_core, sample
+from rltuner.music.arrays import ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import FIRST_PITCH, HOLD, encode
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, encode
 from rltuner.music.key import MODES
-from rltuner.music.styles import STYLES
 
 _CLOSING_BARS = 2  # drafts part this long before an ending
-_MENDING_DRAFTS, _MENDINGS = 12, 3
-_TRIES = 3  # at each plan
 _PILOTS, _PILOT_STEPS = 24, 96
 _PACE_NOTES = 8
-_NARROW_SEMITONES = 14
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
+
+Seed = tuple[int, ...]
 
 
 class Take(NamedTuple):
@@ -46,48 +45,83 @@ class Take(NamedTuple):
     shift: int
 
 
+def write(orders: Sequence[tuple["Writer", Seed]]) -> list[Take]:
+    """A melody for each writer and seed. The writers share a model, which runs on all their melodies at once."""
+    size = chunk_size(max(writer.prepared_steps() for writer in {writer for writer, _ in orders}))
+    by_length = sorted(range(len(orders)), key=lambda place: orders[place][0].brief.frame.steps)
+    chunks = [[orders[place] for place in by_length[first : first + size]] for first in range(0, len(orders), size)]
+    takes = dict(zip(by_length, itertools.chain.from_iterable(on_every_core(_write_together, chunks))))
+    return [takes[place] for place in range(len(orders))]
+
+
+def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Take]:
+    places: dict[Writer, list[int]] = {}
+    for place, (writer, _) in enumerate(orders):
+        places.setdefault(writer, []).append(place)
+    rngs = [np.random.default_rng(seed) for _, seed in orders]
+    contexts = [writer.context(rng) for (writer, _), rng in zip(orders, rngs)]
+    told = Contexts.of([writer.as_told(contexts[place]) for writer, own in places.items() for place in own])
+    guides = [
+        writer.guide([contexts[place] for place in own], [rngs[place] for place in own])
+        for writer, own in places.items()
+    ]
+    groups, first = list(places.values()), orders[0][0]
+    steps = max(writer.brief.frame.steps for writer in places)
+    if len(guides) > 1 and len(masks := [each for each in guides if each and each.only_masks]) == len(guides):
+        guides, groups = [joined(masks, list(map(len, groups)))], [list(itertools.chain(*groups))]
+    choosers = [
+        _chooser(guide, [rngs[place] for place in own], steps, first.brief.request.temperature)
+        for guide, own in zip(guides, groups)
+    ]
+    generate(Decoder(first.model, told, steps), choosers)
+    drawn = {place: row for own, each in zip(groups, choosers) for place, row in zip(own, each.melodies())}
+    return [writer.take(drawn[place], contexts[place]) for place, (writer, _) in enumerate(orders)]
+
+
+def _chooser(guide: Guide | None, rngs: Sequence[np.random.Generator], steps: int, temperature: float) -> Chooser:
+    if guide:
+        return Search(guide, rngs, temperature)
+    return Unconstrained(np.stack([rng.random(steps, np.float32) for rng in rngs], axis=1), at_temperature(temperature))
+
+
 class Writer:
-    """`finishes` gives a cadence to plain samples that lack one, and has several tries at a piece with a plan."""
+    """What a brief asks of the sampler. `finishes` asks for a cadence even of what would be a plain sample."""
 
     def __init__(self, model: NoteRNN, brief: Brief, finishes: bool) -> None:
         self.model, self.brief = model, brief
-        request, key = brief.request, brief.blank.key
-        self._hears_form = "part_ending" in model.network.lstm.layout.features
-        self._is_planned = self._hears_form or bool(brief.context.style) or request.form is not None
-        self._is_narrow = bool(request.range and brief.span and brief.span[1] - brief.span[0] <= _NARROW_SEMITONES)
+        request = brief.request
+        self._hears_form = "part_ending" in model.network.base.layout.features
+        self.has_form = bool(brief.context.style or request.form or (model.forms and not brief.primer))
         self.is_exercise = brief.lengths is not None or request.max_leap is not None
-        self._is_confined = self.is_exercise or self._is_narrow
-        is_steered = bool(
+        self._is_confined = self.is_exercise or is_narrow(request.range)
+        self._is_asked_more = bool(
             brief.primer
             or brief.context.harmony
             or request.range
             or request.scale
-            or key.custom_scale not in (None, model.frame.key.custom_scale)
+            or self._is_disguised
             or self.is_exercise
             or request.density not in (None, "normal")
+            or request.end_on_tonic
+            or request.pickup
+            or brief.blank.loop
         )
-        self.is_guided = is_steered or bool(request.end_on_tonic or request.pickup or brief.blank.loop)
-        self._has_character = not (brief.primer or self._is_confined)
-        self._tries = _TRIES if finishes and self._hears_form and self._has_character else 1
-        style = brief.context.style
-        self._temperature = request.temperature * (STYLES[style].temperature if style and finishes else 1)
-        should_close = self.is_guided or self._is_planned or finishes
+        should_close = self._is_asked_more or self.has_form or finishes
         has_own_ending = brief.blank.loop or brief.keeps_ending
         self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
+        self._is_plain = not (should_close or brief.context.span)
 
-    def takes(self, count: int, seed: int | list[int]) -> list[Take]:
+    def prepared_steps(self) -> int:
+        """The work for one melody. It also solves the constraints, once and not in every thread."""
         steps = self.brief.frame.steps
-        if self.is_guided:
-            _ = self._reach, self._leanings  # once, and not in every thread
-            work = steps + (steps - self._parting) * self._drafts // 2
-            chunks = in_chunks(self._guided_takes, count, self._tries * work, seed)
-        else:
-            chunks = in_chunks(self._plain_takes, count, self._tries * steps, seed)
-        return [take for chunk in chunks for take in chunk]
+        if self._is_plain:
+            return steps
+        _ = self._reach, self._leanings
+        return steps + (steps - self._parting) * (self._drafts - 1) // 2
 
     def as_heard(self, events: ByMelodyStep) -> ByMelodyStep:
         """The events that the model took these for."""
-        if not self.is_guided:
+        if self._is_plain:
             return events
         return np.array([each.heard_as for each in self._palettes])[np.arange(events.shape[1]), events]
 
@@ -98,57 +132,36 @@ class Writer:
         is_reworked = brief.primer and brief.request.reworks
         return encode(brief.primer.notes, brief.frame.steps, brief.shift)[0] if brief.primer and is_reworked else None
 
-    def _plain_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
-        """A sample that lacks a wanted cadence gets a new last bar or so. One out of range is written afresh."""
-        brief, frame, contexts = self.brief, self.brief.frame, repeated(self._contexts(count, rng), self._tries)
-        temperature, span = self._temperature, brief.span or (0, 127)
-        half_bars = 5 if self._hears_form else 3  # a whole piece may end on a note of two bars
-        parting, paused = max(frame.steps - frame.meter.bar_steps * half_bars // 2, 0), list[Decoder]()
+    def context(self, rng: np.random.Generator) -> Context:
+        """One melody's, with a plan of its own."""
+        brief, request, context = self.brief, self.brief.request, self.brief.context
+        if self.has_form or (self._hears_form and (self._closes or brief.blank.loop)):
+            closes = self._closes and endings.finals(brief)[0] == brief.blank.key.tonic
+            context = plan_piece(context, rng, request.form, closes, () if context.style else self.model.forms)
+        if not self.has_form or (self.original is not None and request.form is None):
+            # Nothing is repeated unasked, and a reworked tune has repeats of its own.
+            form = tuple(part._replace(copied_from=0, copied_to=0) for part in context.form)
+            context = dataclasses.replace(context, form=form)
+        return dataclasses.replace(context, primer=int(rng.integers(EVENT_COUNT))) if self.model.primed else context
 
-        def pause(step: int, decoder: Decoder) -> None:
-            if step == parting and self._closes:
-                paused.append(decoder.forked(np.arange(count * self._tries)))
+    def as_told(self, context: Context) -> Context:
+        """A model that knows no loops is told that the piece is twice as long, so it leads on to play it again."""
+        if self._hears_form or not self.brief.blank.loop:
+            return context
+        return dataclasses.replace(context, frame=dataclasses.replace(context.frame, steps=2 * context.frame.steps))
 
-        def are_open() -> ByMelody:
-            return np.array([self._closes and not cadences.closes(row, frame.meter) for row in events])
-
-        tried = sample(self.model, contexts, rng, at_temperature(temperature), before_step=pause).events
-        kept = most_faithful(tried, contexts, self._tries)
-        events, contexts = tried[kept], contexts.select(kept)
-        is_open, shifts = are_open(), [fitting_shift(row, [brief.shift], span) for row in events]
-        # A new ending keeps to the span in one octave only, so the rest must fit there too.
-        is_unfit = np.array([each is None or (opens and each != brief.shift) for each, opens in zip(shifts, is_open)])
-        if (is_open | is_unfit).any():
-            guide = Guide(self._reach, self._palettes, parting, _MENDING_DRAFTS, self._leanings)
-            rngs = np.array(rng.spawn(count))
-            for _ in range(_MENDINGS):
-                if len(rows := np.flatnonzero(are_open() & ~is_unfit)):
-                    decoder = paused[0].forked(kept[rows])
-                    events[rows] = go_on_guided(decoder, events[rows, :parting], list(rngs[rows]), guide, temperature)
-            if len(rows := np.flatnonzero(is_unfit)):
-                events[rows] = sample_guided(self.model, contexts.select(rows), list(rngs[rows]), guide, temperature)
-        return [self._take(events[row], contexts[row]) for row in range(count)]
-
-    def _take(self, events: ByStep, context: Context) -> Take:
-        """In the octave that suits it. A model's plain sample stays in its key's own, if the instrument allows."""
-        brief, span = self.brief, self.brief.span or (0, 127)
-        if brief.primer or brief.request.range:
-            return Take(events, context, brief.shift)
-        if self._closes and context.form and not brief.lengths and (events >= FIRST_PITCH).any():
-            events[np.flatnonzero(events >= FIRST_PITCH)[-1] + 1 :] = HOLD  # a repeat may have copied a rest there
-        if self.is_guided or self._is_planned:
-            return Take(events, context, comfortable_shift(events, brief.shift, span))
-        shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
-        return Take(events, context, brief.shift if shift is None else shift)
-
-    def _guided_takes(self, count: int, rng: np.random.Generator) -> list[Take]:
-        brief, contexts = self.brief, repeated(self._contexts(count, rng), self._tries)
-        rngs = rng.spawn(len(contexts))
-        steps, leaning, wishes = brief.frame.steps, list(self._leanings), list[Wish]()
-        sources = contexts.per_row(lambda context: context.repeated_steps(steps))
+    def guide(self, contexts: Sequence[Context], rngs: Sequence[np.random.Generator]) -> Guide | None:
+        """For these melodies; None where they are plain samples."""
+        if self._is_plain:
+            return None
+        brief, steps = self.brief, self.brief.frame.steps
+        leaning, wishes = list(self._leanings), list[Wish]()
         if self.original is not None and brief.request.form is None:
             sources = np.tile(repeats_in(self.original, brief), (len(contexts), 1))
-        if (sources >= 0).any():
+        else:
+            sources = np.array([context.repeated_steps(steps) for context in contexts])
+        # The model itself keeps to a form's repeats, unless it is pulled away from them.
+        if (sources >= 0).any() and (leaning or self.original is not None or self._drafts > 1 or self._is_disguised):
             repeats = Repeats(sources, brief)
             leaning.append(repeats.lean)
             wishes.append(repeats.wish)
@@ -159,54 +172,43 @@ class Writer:
         elif brief.lengths and not brief.context.style:
             leaning.append(ExerciseRhythm(brief, rngs, self._closes))
         is_timing_free = not (brief.lengths or brief.request.keep_rhythm)
-        guide = Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
-        events = sample_guided(self.model, self._as_told(contexts), rngs, guide, self._temperature)
-        return [self._take(events[row], contexts[row]) for row in most_faithful(events, contexts, self._tries)]
+        return Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
 
-    def _contexts(self, count: int, rng: np.random.Generator) -> Contexts:
-        brief, request = self.brief, self.brief.request
-        if not self._is_planned:
-            return Contexts.alike(brief.context, count)
-        planned = plan_pieces(
-            brief.context,
-            count,
-            rng.spawn(1)[0],
-            request.form,
-            closes=self._closes and endings.finals(brief)[0] == brief.blank.key.tonic,
-            with_character=self._has_character,
-            density=request.density or (None if brief.context.style or brief.primer else "normal"),
-        )
-        if self.original is None or request.form is not None:
-            return planned
-        # A reworked tune has repeats of its own.
-        forms = (tuple(part._replace(copied_from=0, copied_to=0) for part in kind.form) for kind in planned.kinds)
-        kinds = tuple(dataclasses.replace(kind, form=form) for kind, form in zip(planned.kinds, forms))
-        return dataclasses.replace(planned, kinds=kinds)
-
-    def _as_told(self, contexts: Contexts) -> Contexts:
-        """A model that knows no loops is told that the piece is twice as long, so it leads on to play it again."""
-        if self._hears_form or not self.brief.blank.loop:
-            return contexts
-        frame = dataclasses.replace(self.brief.frame, steps=2 * self.brief.frame.steps)
-        return dataclasses.replace(
-            contexts, kinds=tuple(dataclasses.replace(each, frame=frame) for each in contexts.kinds)
-        )
+    def take(self, events: ByStep, context: Context) -> Take:
+        """In the octave that suits it. A model's plain sample stays in its key's own, if the instrument allows."""
+        brief, span, events = self.brief, self.brief.span or (0, 127), events[: self.brief.frame.steps]
+        if self._closes and self.has_form and not (brief.primer or brief.lengths):
+            events[np.flatnonzero(events >= FIRST_PITCH)[-1] + 1 :] = HOLD  # a repeat may have copied a rest there
+        if brief.primer or brief.request.range or brief.context.style:
+            return Take(events, context, brief.shift)
+        if self._is_asked_more or self.has_form:
+            return Take(events, context, comfortable_shift(events, brief.shift, span))
+        shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
+        return Take(events, context, brief.shift if shift is None else shift)
 
     @cached_property
     def _reach(self) -> Reach:
-        return reach_of(self.brief, self._closes, holds_last_note=not (self._hears_form and self.brief.context.style))
+        return reach_of(self.brief, self._closes, holds_last_note=not (self._hears_form and self.has_form))
 
     @cached_property
     def _parting(self) -> int:
-        brief = self.brief
-        has_seams = brief.request.max_leap is not None and (brief.context.style or brief.request.form)
-        is_searched = has_seams or brief.request.reworks or (brief.context.harmony and not self._hears_form)
-        closing = brief.frame.steps - _CLOSING_BARS * brief.frame.meter.bar_steps
-        return max(int(brief.given.is_free.argmax()), 0 if is_searched else closing)
+        """The step from which a melody has several drafts; its last, where the model needs no search."""
+        brief, steps = self.brief, self.brief.frame.steps
+        has_seams = brief.request.max_leap is not None and self.has_form
+        if has_seams or brief.request.reworks or (brief.context.harmony and not self._hears_form):
+            return int(brief.given.is_free.argmax())
+        if brief.blank.loop or self.is_exercise or (self._closes and not self._hears_form):
+            return max(int(brief.given.is_free.argmax()), steps - _CLOSING_BARS * brief.frame.meter.bar_steps)
+        return steps
 
     @property
     def _drafts(self) -> int:
-        return drafts_for(self._tries**2 * (self.brief.frame.steps - self._parting))
+        searched = self.brief.frame.steps - self._parting
+        return drafts_for(searched) if searched else 1
+
+    @property
+    def _is_disguised(self) -> bool:
+        return self.brief.blank.key.custom_scale not in (None, self.model.frame.key.custom_scale)
 
     @cached_property
     def _leanings(self) -> list[Leaning]:
@@ -215,16 +217,12 @@ class Writer:
             chosen.append(leanings.ChordFit(brief, _CHORD_HELP if self._hears_form else 1.0))
         if brief.context.harmony or self._is_confined or brief.request.keep_rhythm:
             chosen.append(leanings.KeepMoving(brief, against_copies=self._is_confined or brief.request.keep_rhythm))
-        if self._is_narrow:
+        if is_narrow(brief.request.range):
             chosen.append(leanings.use_every_note)
         if self.is_exercise:
             chosen.append(leanings.Singable(brief))
         if (rate := self._primer_rate()) or brief.request.density in ("sparse", "busy"):
             chosen.append(leanings.Density(brief, brief.request.density or "normal", rate or self._usual_rate()))
-        if self._closes:
-            chosen.append(endings.Cadence(brief))
-        elif brief.blank.loop:
-            chosen.append(endings.LeadingRound(brief))
         return chosen
 
     def _primer_rate(self) -> float | None:
@@ -245,14 +243,13 @@ class Writer:
         context, rng = self.brief.context, np.random.default_rng(0)
         opening = dataclasses.replace(context.frame, steps=min(context.frame.steps, _PILOT_STEPS))
         context = dataclasses.replace(context, frame=opening)
-        contexts = plan_pieces(context, _PILOTS, rng) if self._hears_form else Contexts.alike(context, _PILOTS)
-        return float((sample(self.model, contexts, rng).events >= FIRST_PITCH).mean())
+        return float((sample(self.model, Contexts.alike(context, _PILOTS), rng).events >= FIRST_PITCH).mean())
 
     @cached_property
     def _palettes(self) -> list[Palette]:
         brief, key = self.brief, self.brief.blank.key
         tonic, mode = brief.frame.key.tonic, MODES[brief.frame.key.mode]
-        is_new_scale = key.custom_scale not in (None, self.model.frame.key.custom_scale)
+        is_new_scale = self._is_disguised
         scale = [(degree + key.tonic - tonic) % 12 for degree in key.scale] if is_new_scale else mode
 
         @lru_cache

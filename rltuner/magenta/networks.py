@@ -7,9 +7,9 @@ import numpy as np
 
 from rltuner.errors import InputError
 from rltuner.magenta.storage import read_variables, step_of
-from rltuner.model.network import Layout, Network
 from rltuner.model.note_rnn import RAW_LOGITS, NoteRNN
 from rltuner.model.provenance import Provenance
+from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT
 from rltuner.music.frame import Frame
@@ -23,7 +23,7 @@ _MEND = "use a note-RNN or basic_rnn"
 def read_magenta(prefix: Path) -> NoteRNN:
     variables = read_variables(prefix)
 
-    def network(scope: str) -> Network:
+    def network(scope: str) -> StepLSTM:
         return _network(prefix, {name: value for name, value in variables.items() if name.startswith(scope)})
 
     if not any(name.startswith("q_network/") for name in variables):
@@ -37,7 +37,7 @@ def read_magenta(prefix: Path) -> NoteRNN:
     )
 
 
-def _network(source: Path, variables: dict[str, Array]) -> Network:
+def _network(source: Path, variables: dict[str, Array]) -> StepLSTM:
     def find(pattern: str) -> Array | None:
         # The oldest kernels may be in shards, W_0, W_1, ..., that stack by rows.
         found = [variables[name] for name in sorted(variables) if re.search(f"{pattern}$", name, re.IGNORECASE)]
@@ -74,9 +74,9 @@ def _network(source: Path, variables: dict[str, Array]) -> Network:
             )
         bias[2 * units : 3 * units] += 1  # TensorFlow 1 adds this to the forget gate as it runs
         weights |= {f"lstm.{index}.kernel": kernel, f"lstm.{index}.bias": bias}
-    layout = Layout(("event",), (), EVENT_COUNT, tuple(layers))
+    layout = LSTMLayout(("event",), (), EVENT_COUNT, tuple(layers))
     if any(
         weights[name].shape != shape or not np.isfinite(weights[name]).all() for name, shape in layout.shapes.items()
     ):
         raise InputError(f"{source} has layers that do not fit together, or weights that are not finite; {_MEND}")
-    return Network(layout, weights)
+    return StepLSTM(layout, weights)

@@ -1,6 +1,5 @@
 """Running a model along a batch of melodies, in NumPy."""
 
-import copy
 import dataclasses
 from typing import NamedTuple
 
@@ -8,8 +7,8 @@ import numpy as np
 
 from rltuner.model.form_inputs import REPEATED
 from rltuner.model.inputs import RunningInputs
-from rltuner.model.network import NetworkState, log_softmax
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.softmax import log_softmax
 from rltuner.model.steering import AnyNetwork, Steered, SteeringState
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
@@ -35,12 +34,10 @@ class Decoder:
         self._policy, self._adds_prior = model.network, model.adds_prior
         self._prior = model.prior_network if with_prior or model.adds_prior else None
         networks = [self._policy, self._prior or self._policy]
-        # A steered policy and its prior share one LSTM, which runs once.
-        self._lstms = {
-            lstm: NetworkState(lstm, contexts, steps) for lstm in dict.fromkeys(each.lstm for each in networks)
-        }
+        # A steered policy and its prior share one base network, which runs once.
+        self._bases = {base: base.start(contexts, steps) for base in dict.fromkeys(each.base for each in networks)}
         self._steerings = {each: SteeringState(each, contexts, steps) for each in networks if isinstance(each, Steered)}
-        features = tuple(name for each in networks for name in each.lstm.layout.features + each.layout.features)
+        features = tuple(name for each in networks for name in each.base.layout.features + each.layout.features)
         self._struck: Array | None = None  # [steps, kinds], where there is a form
         if any(kind.form for kind in contexts.kinds):
             self._struck = np.stack([kind.struck_steps(steps) for kind in contexts.kinds], axis=1)
@@ -52,7 +49,7 @@ class Decoder:
     def outputs(self) -> Outputs:
         with np.errstate(over="ignore"):  # a gate shut tight is 1 / inf
             found: dict[AnyNetwork, tuple[Array, Array]] = {
-                lstm: state.outputs(self._inputs) for lstm, state in self._lstms.items()
+                base: state.outputs(self._inputs) for base, state in self._bases.items()
             }
         normalised: dict[AnyNetwork, Array] = {}
 
@@ -65,10 +62,10 @@ class Decoder:
         is_dictated = self._prior is None and self._struck is not None and self._inputs.now[REPEATED].all()
         for steered, steering in self._steerings.items():
             if is_dictated and not steered.layout.counts:
-                found[steered] = found[steered.lstm]
+                found[steered] = found[steered.base]
                 continue
-            hidden = self._lstms[steered.lstm].hidden
-            found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.lstm))
+            hidden = self._bases[steered.base].hidden
+            found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.base))
         (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
         log_policy = log_softmax(logits + log_prior) if self._adds_prior else log_probabilities(self._policy)
         self.seen = dict(self._steerings[self._policy].seen) if isinstance(self._policy, Steered) else {}
@@ -93,19 +90,10 @@ class Decoder:
         bonus[1 : 1 + FIRST_PITCH, is_struck[self._inputs.kind_of_row]] = -_INSISTENCE
         return bonus[1:]
 
-    def forked(self, rows: Array) -> "Decoder":
-        """A decoder that goes on by itself, with these melodies."""
-        fork = copy.copy(self)
-        fork.select(rows)
-        return fork
-
     def select(self, rows: Array) -> None:
-        """Go on with copies of these melodies only. No state stays shared with a shallow copy."""
-        self._inputs = copy.copy(self._inputs)
-        self._lstms = {network: copy.copy(state) for network, state in self._lstms.items()}
-        self._steerings = {network: copy.copy(state) for network, state in self._steerings.items()}
+        """Go on with copies of these melodies only."""
         self._inputs.select(rows)
-        for state in self._lstms.values():
+        for state in self._bases.values():
             state.select(rows)
         for steering in self._steerings.values():
             steering.select(rows)

@@ -10,19 +10,21 @@ import numpy as np
 
 from rltuner.errors import DamagedError, InputError
 from rltuner.model import inputs
-from rltuner.model.network import Layout, Network
+from rltuner.model.forms import forms_from_json, forms_to_json
 from rltuner.model.note_rnn import VALUE_KINDS, NoteRNN
+from rltuner.model.prior import Prior, PriorLayout
 from rltuner.model.provenance import Provenance
-from rltuner.model.steering import AnyNetwork, Steered, SteeringLayout
+from rltuner.model.steering import AnyNetwork, BaseNetwork, Steered, SteeringLayout
+from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.model.tensors import read_tensors, tensor_bytes
 from rltuner.model.triplets import HEAD_WIDTH
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
 from rltuner.music.frame import Frame
+from rltuner.music.styles import REPERTOIRES
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 MODEL_SUFFIX = ".safetensors"
-SHIPPED_DIRECTORY = Path(__file__).parents[1] / "models"
 _VOCABULARY = {
     "events": EVENT_COUNT,
     "hold": HOLD,
@@ -34,14 +36,10 @@ _TRIPLET_HEAD = "triplets/head"
 _POLICIES = ("softmax", "prior_times_exp")
 
 
-def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED_DIRECTORY.glob(f"*{MODEL_SUFFIX}"))}
-
-
 def model_bytes(model: NoteRNN) -> bytes:
     roles = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
     steerings = {role: network for role, network in roles.items() if isinstance(network, Steered)}
-    networks = {role: network.lstm for role, network in roles.items()}
+    networks = {role: network.base for role, network in roles.items()}
     if steerings and networks.get("prior") is networks["policy"]:
         del networks["prior"]
     header = {
@@ -50,10 +48,8 @@ def model_bytes(model: NoteRNN) -> bytes:
         "values": model.values,
         "primed": model.primed,
         "frame": model.frame.to_json(),
-        "networks": {
-            role: {name: getattr(network.layout, name) for name in ("features", "pointers", "width", "layers")}
-            for role, network in networks.items()
-        },
+        "networks": {role: dataclasses.asdict(network.layout) for role, network in networks.items()},
+        "forms": forms_to_json(model.forms),
         "info": model.provenance.to_json(),
     }
     tensors = {f"{role}/{name}": array for role, network in networks.items() for name, array in network.weights.items()}
@@ -83,7 +79,7 @@ def read_model(path: Path, name: str | None = None) -> NoteRNN:
         if header.get("shares_lstm"):
             networks["prior"] = networks["policy"]
         for role, layout in header.get("steerings", {}).items():
-            networks[role] = _steered(path, role, layout, tensors, networks[role].lstm)
+            networks[role] = _steered(path, role, layout, tensors, networks[role].base)
         if header["vocabulary"] != _VOCABULARY or header["values"] not in VALUE_KINDS:
             raise ValueError("an unknown vocabulary or kind of values")
         adds_prior = bool(_POLICIES.index(header["policy"]))
@@ -97,6 +93,7 @@ def read_model(path: Path, name: str | None = None) -> NoteRNN:
             bool(header["primed"]),
             Provenance.from_json(header["info"]),
             tensors[_TRIPLET_HEAD].reshape(-1, HEAD_WIDTH) if _TRIPLET_HEAD in tensors else None,
+            forms_from_json(header.get("forms", [])),
         )
 
 
@@ -114,23 +111,31 @@ class _UnknownFeature(InputError):
     pass
 
 
-def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array]) -> Network:
-    layout = Layout(tuple(stored["features"]), tuple(stored["pointers"]), stored["width"], tuple(stored["layers"]))
-    return Network(layout, _weights(path, role, layout, tensors))
+def _network(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array]) -> BaseNetwork:
+    common = tuple(stored["features"]), tuple(stored["pointers"]), stored["width"]
+    if "layers" in stored:
+        by_step = LSTMLayout(*common, tuple(stored["layers"]))
+        return StepLSTM(by_step, _weights(path, role, by_step, tensors))
+    by_note = PriorLayout(
+        *common, tuple(stored["blocks"]), REPERTOIRES[REPERTOIRES.index(stored["default_repertoire"])]
+    )
+    return Prior(by_note, _weights(path, role, by_note, tensors))
 
 
-def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array], lstm: Network) -> Steered:
+def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, Array], base: BaseNetwork) -> Steered:
     sizes = {name: stored[name] for name in ("lstm_units", "width", "units", "tallies")}
     features, pointers = tuple(stored["features"]), tuple(stored["pointers"])
     layout = SteeringLayout(
         features, pointers, **sizes, counts=stored["counts"], span_steps=stored.get("span_steps", 0)
     )
-    if layout.lstm_units != lstm.layout.layers[-1]:
-        raise ValueError("its steering is for another LSTM")
-    return Steered(lstm, layout, _weights(path, f"{role}/steering", layout, tensors))
+    if layout.lstm_units != base.layout.hidden_units:
+        raise ValueError("its steering is for another network")
+    return Steered(base, layout, _weights(path, f"{role}/steering", layout, tensors))
 
 
-def _weights(path: Path, role: str, layout: Layout | SteeringLayout, tensors: dict[str, Array]) -> dict[str, Array]:
+def _weights(
+    path: Path, role: str, layout: LSTMLayout | PriorLayout | SteeringLayout, tensors: dict[str, Array]
+) -> dict[str, Array]:
     for feature in layout.features:
         if feature not in inputs.SIZES:
             raise _UnknownFeature(

@@ -1,6 +1,6 @@
 """The features that tell a network of style and form. As in `inputs`, none ever changes.
 
-They count from the part that a step lies in, never from the piece's start, so a form of any length is familiar.
+Most count from the part that a step lies in, so a form of any length is familiar.
 The last part of a loop looks like any part that the first one follows.
 """
 
@@ -9,14 +9,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from rltuner.model.character import RANKS
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.context import Context
 from rltuner.music.form import NEW_PART, NO_PART, Part, earlier_playing, what_follows
-from rltuner.music.styles import STYLE_NUMBERS
+from rltuner.music.styles import REPERTOIRES
 
 _SIZES = {
-    "style": 17,
+    "repertoire": 32,
+    "piece_bars_left": 24,
     "pickup": 17,
     "steps_left": 17,
     "part_bar": 25,
@@ -25,9 +25,12 @@ _SIZES = {
     "part_next": 4,
     "part_ending": 30,  # with whether the piece ends there, and whether in this bar, the next or later
     "repeating": 5,
-    **{f"part_{trait}": ranks + 1 for trait, ranks in RANKS.items()},
-    "next_part_height": RANKS["height"] + 1,
 }
+# Only stored models of format 2 hear these. They know the first eight styles, and 0 leaves each trait to them.
+_STORED_STYLES = 8
+_STORED_TRAITS = {"part_height": 22, "part_span": 12, "part_density": 20, "part_leaps": 10, "part_sixteenths": 10}
+_STORED_TRAITS |= {"part_rests": 8, "part_accidentals": 7, "part_variety": 9, "part_kinship": 7, "next_part_height": 22}
+_LOOP_BARS_AHEAD = 8
 _OWN_ENDING_SOON_STEPS = 8
 
 
@@ -68,10 +71,13 @@ def _tables(context: Context, steps: int) -> dict[str, Array]:
     follows = np.array([what_follows(parts, index, context.loop) for index in numbers])[which]
     bars_left = np.maximum(end - 1 - step, 0) // bar
     role = np.array([_role(parts, index) if context.form else 0 for index in numbers])[which]
-    characters = np.array([part.character for part in parts])
-    heights = np.append(characters[1:, 0], characters[0, 0] * context.loop)
+    repertoire = REPERTOIRES.index(context.style or context.frame.style)
     tables = {
-        "style": STYLE_NUMBERS[context.style or context.frame.style],
+        "repertoire": repertoire,
+        "style": repertoire if repertoire <= _STORED_STYLES else 0,
+        "piece_bars_left": _capped(
+            np.maximum(parts[-1].end_step - 1 - step, 0) // bar + _LOOP_BARS_AHEAD * context.loop
+        ),
         "pickup": min(context.pickup_steps, 16),
         "steps_left": 16 if context.loop else np.clip(context.frame.steps - 1 - step, 0, 16),
         "part_bar": np.where(step < start, 0, 1 + _capped((step - start) // bar)),
@@ -80,8 +86,6 @@ def _tables(context: Context, steps: int) -> dict[str, Array]:
         "part_next": follows,
         "part_ending": 6 * ending + 3 * (follows == NO_PART) + np.minimum(bars_left, 2),
         "repeating": _repeating(context, (role > 0) & (role % 3 != 1), steps),
-        **{f"part_{trait}": ranks for trait, ranks in zip(RANKS, characters[which].T)},
-        "next_part_height": heights[which] * (bars_left == 0),
     }
     return {name: np.asarray(values, dtype=np.int8) for name, values in tables.items()}
 
@@ -116,8 +120,8 @@ def _coming_downbeat(context: Context, steps: int) -> ByStep:
 
 
 PLANNED: dict[str, tuple[int, Callable[[Context, ByStep], ByStep | int]]] = {
-    name: (size, partial(_planned, name)) for name, size in _SIZES.items()
-}
+    name: (size, partial(_planned, name)) for name, size in (_SIZES | {"style": 17}).items()
+} | {name: (size, lambda context, step: 0) for name, size in _STORED_TRAITS.items()}
 REPEATED = "repeated_event"  # the one that the form asks for
 # Earlier events: name -> the step that each step looks back to.
 EARLIER: dict[str, Callable[[Context, int], ByStep]] = {
@@ -125,5 +129,4 @@ EARLIER: dict[str, Callable[[Context, int], ByStep]] = {
     "event_in_earlier_playing": _in_earlier_playing,
     "coming_part_downbeat": _coming_downbeat,
 }
-POINTING = (REPEATED, "event_in_earlier_playing")
-FEATURES = (*PLANNED, *EARLIER)
+FEATURES = (*_SIZES, "event_in_earlier_playing", "coming_part_downbeat")

@@ -7,11 +7,11 @@ bonus of its choosing to that event's logit, which is how it repeats an earlier 
 
 import itertools
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from rltuner.model import chord_inputs, form_inputs, sequence_inputs, voice_inputs
+from rltuner.model import chord_inputs, form_inputs, note_inputs, sequence_inputs, voice_inputs
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByMelodyStepFeature, ByStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, delayed, latest
@@ -88,25 +88,34 @@ POINTING = tuple(name for name in (*LAGGED, *RUNNING) if name != "event")
 PLANNED |= voice_inputs.PLANNED
 SIZES |= voice_inputs.AHEAD | voice_inputs.RELATIVE
 
-# What the model of whole pieces hears. It counts bars from each part, not from the piece.
-PLANNED |= form_inputs.PLANNED | chord_inputs.PLANNED
+PLANNED |= form_inputs.PLANNED | chord_inputs.PLANNED | note_inputs.PLANNED
+SIZES |= note_inputs.COUNTED
 _EARLIER = form_inputs.EARLIER | sequence_inputs.EARLIER | sequence_inputs.EARLIER_PITCHES
-_DERIVED = chord_inputs.DERIVED | sequence_inputs.DERIVED
+_DERIVED = chord_inputs.DERIVED | sequence_inputs.DERIVED | note_inputs.DERIVED
 # A bit for each feature that is watched: whether it foretold the last event.
 _ECHOES = {ECHO: _ECHOED, "sequence_echo": (*sequence_inputs.DERIVED, "event_in_earlier_playing")}
 SIZES |= {name: size for name, (size, *_) in (PLANNED | _DERIVED).items()} | dict.fromkeys(_EARLIER, EVENT_COUNT + 1)
 SIZES |= {name: 2 ** len(watched) for name, watched in _ECHOES.items()}
-PIECE_FEATURES = (
-    *(name for name in STYLE_FEATURES if name not in ("bar_number", "bars_remaining", "event_8_steps_ago")),
-    *form_inputs.FEATURES,
-    *chord_inputs.FEATURES,
-    *sequence_inputs.FEATURES,
-    "sequence_echo",
+# What the prior hears, and which of those features point.
+PRIOR_POINTERS = (
+    *_ECHOED,
+    *RUNNING,
+    "earlier_pitch",
+    "event_in_earlier_playing",
+    *sequence_inputs.DERIVED,
+    *chord_inputs.POINTING,
 )
-PIECE_POINTERS = tuple(
-    name
-    for name in (*POINTING, *form_inputs.POINTING, *chord_inputs.POINTING, *sequence_inputs.POINTING)
-    if name in PIECE_FEATURES
+PRIOR_FEATURES = tuple(
+    dict.fromkeys(
+        (
+            *("event", "bar_position", "bar_steps_left", "beat_strength", "bar_number", "meter", "mode"),
+            *form_inputs.FEATURES,
+            *chord_inputs.FEATURES,
+            *note_inputs.FEATURES,
+            *PRIOR_POINTERS,
+            *_ECHOES,
+        )
+    )
 )
 
 
@@ -117,7 +126,7 @@ def offsets(features: tuple[str, ...]) -> dict[str, int]:
 
 @lru_cache(maxsize=4096)
 def planned(name: str, steps: int, context: Context) -> ByStep:
-    return np.broadcast_to(PLANNED[name][1](context, np.arange(steps)), steps).astype(np.int16)
+    return np.full(steps, PLANNED[name][1](context, np.arange(steps)), dtype=np.int16)
 
 
 def _sources(name: str, steps: int, context: Context) -> ByStep:
@@ -143,14 +152,15 @@ def _looks_back(name: str) -> bool:
 
 
 def _needs(name: str) -> tuple[str, ...]:
-    if name in voice_inputs.RELATIVE or name in sequence_inputs.EARLIER_PITCHES:
+    if name in voice_inputs.RELATIVE or name in sequence_inputs.EARLIER_PITCHES or name in note_inputs.COUNTED:
         return ("last_pitch",)
     return _DERIVED[name].needs if name in _DERIVED else _ECHOES.get(name, ())
 
 
-def _with_needs(features: tuple[str, ...]) -> list[str]:
+@cache
+def _with_needs(features: tuple[str, ...]) -> tuple[str, ...]:
     """Each once, and after those that it is made from."""
-    return list(dict.fromkeys(each for name in features for each in (*_with_needs(_needs(name)), name)))
+    return tuple(dict.fromkeys(each for name in features for each in (*_with_needs(_needs(name)), name)))
 
 
 def _earlier(name: str, contexts: Contexts, categories: ByMelodyStep) -> ByMelodyStep:
@@ -165,6 +175,10 @@ def _earlier(name: str, contexts: Contexts, categories: ByMelodyStep) -> ByMelod
 def _whole(name: str, contexts: Contexts, events: ByMelodyStep, known: dict[str, ByMelodyStep]) -> ByMelodyStep:
     if name in PLANNED:
         return contexts.per_row(partial(planned, name, events.shape[1]))
+    if name in note_inputs.COUNTED:
+        if name not in known:
+            known |= note_inputs.whole_counts(contexts, events)
+        return known[name]
     if name in _DERIVED:
         return _DERIVED[name].value(*(known[need] for need in _needs(name)))
     if name in _ECHOES:
@@ -206,7 +220,13 @@ class RunningInputs:
         self.kind_of_row = contexts.kind_of_row
         wanted, kinds = _with_needs(features), contexts.kinds
         self._echoes = [name for name in wanted if name in _ECHOES]
-        self._derived = [name for name in wanted if name in _DERIVED]
+        derived = [name for name in wanted if name in _DERIVED]
+        # Those that one function gives are worked out together: the function, their names, and each argument's.
+        self._derived = [
+            (value, names, list(zip(*(_DERIVED[name].needs for name in names))))
+            for value in dict.fromkeys(_DERIVED[name].value for name in derived)
+            for names in [[name for name in derived if _DERIVED[name].value is value]]
+        ]
         self._hears_pitches = bool(set(wanted) & set(RUNNING))
         # The category of each event, and of `last_pitch`. A last row of zeros stands for "no such step".
         self._played = np.zeros((steps + 1, len(contexts)), dtype=np.int64)
@@ -219,7 +239,7 @@ class RunningInputs:
         ]
         self._planned = {
             need: np.pad(np.stack([planned(need, steps, kind) for kind in kinds], axis=1), ((0, 1), (0, 0)))
-            for need in _with_needs(tuple(self._derived))
+            for need in _with_needs(tuple(derived))
             if need in PLANNED
         }
         self._relative = {
@@ -228,6 +248,8 @@ class RunningInputs:
             if name in voice_inputs.RELATIVE
         }
         self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*looking, *RUNNING, *self._echoes)}
+        self._counts = note_inputs.Counts(contexts, steps) if note_inputs.COUNTED.keys() & set(wanted) else None
+        self.now |= self._counts.start() if self._counts else {}
         if contexts.primers is not None:
             self.now["event"] = contexts.primers + 1
         self._derive()
@@ -238,8 +260,8 @@ class RunningInputs:
             now[name] = table[self.step, self.kind_of_row, now["last_pitch"]]
         for name, table in self._planned.items():
             now[name] = table[self.step].take(self.kind_of_row)
-        for name in self._derived:
-            now[name] = _DERIVED[name].value(*(now[need] for need in _DERIVED[name].needs))
+        for value, names, needs in self._derived:
+            now.update(zip(names, value(*(np.array([now[need] for need in each]) for each in needs))))
 
     def hear(self, events: ByMelody) -> None:
         now, played, rows = self.now, events + 1, np.arange(len(events))
@@ -248,6 +270,8 @@ class RunningInputs:
         for name in self._echoes:
             echoes = [(played == now[watched]) << bit for bit, watched in enumerate(_ECHOES[name])]
             now[name] = sum(echoes[1:], echoes[0])
+        if self._counts:
+            now |= self._counts.after(now, events, self.kind_of_row)
         if self._hears_pitches:
             struck = played * (events >= FIRST_PITCH)
             self._last_pitches[self.step] = now["last_pitch"] = np.where(struck, struck, now["last_pitch"])

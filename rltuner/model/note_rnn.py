@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from rltuner.model.forms import Form
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import AnyNetwork
 from rltuner.music.arrays import Array
@@ -27,6 +28,7 @@ class NoteRNN:
     primed: bool = False  # starts from one random event, as Magenta's networks do
     provenance: Provenance = field(default_factory=Provenance)
     triplet_head: Array | None = None  # see `model.triplets`
+    forms: tuple[Form, ...] = ()  # of the tunes that a user's own prior learned from
 
     @property
     def style(self) -> str | None:
@@ -43,10 +45,13 @@ class NoteRNN:
         if self.prior_network is None:
             return self
         name = self.provenance.prior or "prior"
-        return NoteRNN(name, self.prior_network, self.frame, primed=self.primed, triplet_head=self.triplet_head)
+        return NoteRNN(
+            name, self.prior_network, self.frame, primed=self.primed, triplet_head=self.triplet_head, forms=self.forms
+        )
 
     @property
     def digest(self) -> str:
-        """Of its weights."""
-        parts = dict.fromkeys([self.network.lstm, self.network])
-        return hashlib.sha256(b"".join(part.flat().tobytes() for part in parts)).hexdigest()
+        """Of its weights, and of the repertoire that they hear by default."""
+        parts = dict.fromkeys([self.network.base, self.network])
+        heard = (getattr(self.network.base.layout, "default_repertoire", None) or "").encode()
+        return hashlib.sha256(b"".join(part.flat().tobytes() for part in parts) + heard).hexdigest()

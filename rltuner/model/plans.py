@@ -1,21 +1,27 @@
-"""From a style and a form to the context of each piece: where its parts lie, how they end and what they are like."""
+"""The plan of each piece: its length, its pickup, where its parts lie, how they end and what they repeat.
+
+A plan is the form of a real tune of the style. Where none has the length or the letters asked for, one is laid out.
+"""
 
 import dataclasses
 import itertools
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.errors import InputError, unknown
-from rltuner.model.habits import DENSITIES, Habits, habits_of
+from rltuner.errors import InputError
+from rltuner.model.forms import Form, FormPart, style_forms
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.context import Context, Contexts
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDI_OFFSET, Note, centring_shift
 from rltuner.music.form import (
     ANY_ENDING,
     FULL_CADENCE,
     HALF_CADENCE,
     NO_PART,
     SAME_PART,
-    Character,
     Part,
     earlier_playing,
     parse_form,
@@ -23,23 +29,32 @@ from rltuner.music.form import (
 )
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
-from rltuner.music.styles import SONG_MODEL, STYLE_MODELS, STYLES, Style, nearest_style
+from rltuner.music.styles import SONGS, STYLES, Style, nearest_style
 
 _PLAIN_PART_BARS = 8  # with no style
 _LEAST_USUAL_PART_BARS = 4
+_MOST_OWN_BARS = 2  # of a first or second ending
 
 
-def _part_bars(style: str | None) -> int:
-    return STYLES[style].part_bars if style else _PLAIN_PART_BARS
+class Outline(NamedTuple):
+    """What a piece's length and pickup are, where they are not asked for. None leaves the usual."""
+
+    bars: int | None = None
+    pickup_steps: int | None = None
 
 
 def style_doubt(model: NoteRNN, style: Style) -> str | None:
     """A warning, where the model cannot be expected to know the style."""
-    if "style" not in model.prior.network.lstm.layout.features:
-        return f"{model.name} has learned no styles, so --style sets only the key, metre, tempo, form and instrument"
-    if model.prior.name in STYLE_MODELS and model.prior.name != style.model:
-        return f"{model.prior.name} has not learned the style {style.name}, and {style.model} has"
-    return None
+    if "repertoire" in model.prior.network.base.layout.features:
+        return None
+    return (
+        f"{model.name} is not from the prior that knows every style, so --style {style.name} is sure to set only "
+        "the key, metre, tempo, form and instrument"
+    )
+
+
+def _part_bars(style: str | None) -> int:
+    return STYLES[style].part_bars if style else _PLAIN_PART_BARS
 
 
 def usual_bars(style: str | None, form: str | None) -> int | None:
@@ -49,10 +64,8 @@ def usual_bars(style: str | None, form: str | None) -> int | None:
     return STYLES[style].bars if style else None
 
 
-def usual_pickup(style: str | None, meter: Meter) -> int:
-    """In steps: the style's own in its own metre, else a beat, or an eighth where beats are of three."""
-    if style and STYLES[style].meter == meter:
-        return STYLES[style].pickup_steps
+def usual_pickup(meter: Meter) -> int:
+    """In steps: a beat, or an eighth where beats are of three."""
     beat = meter.beat_lengths[-1]
     return min(beat // 3 if beat % 3 == 0 else min(beat, 4), meter.bar_steps // 2)
 
@@ -70,6 +83,29 @@ def usual_form(style: str | None, bars: int) -> tuple[str, ...]:
     return tuple(itertools.islice(itertools.cycle(own), count))
 
 
+def drawn_outline(
+    forms: Sequence[Form], meter: Meter, bars: int | None, pickup: bool | None, rng: np.random.Generator
+) -> Outline:
+    """That of one of `forms`, as far as any is in the metre and has what is asked for."""
+    fitting = [each for each in forms if each.meter == meter and pickup in (None, bool(each.pickup_steps))]
+    fitting = [each for each in fitting if each.bars == bars] or fitting
+    if not fitting:
+        return Outline()
+    drawn = fitting[rng.integers(len(fitting))]
+    return Outline(bars or drawn.bars, drawn.pickup_steps)
+
+
+def heard_span(span: tuple[int, int], shift: int) -> tuple[int, int] | None:
+    """MIDI pitches as the events that a model is told of; None where they leave it all of its range, or none."""
+    low, high = max(span[0] - shift - MIDI_OFFSET, FIRST_PITCH), min(span[1] - shift - MIDI_OFFSET, EVENT_COUNT - 1)
+    return (low, high) if 0 <= high - low < EVENT_COUNT - 1 - FIRST_PITCH else None
+
+
+def shift_into(span: tuple[int, int], tonic: int) -> int:
+    """Semitones from a model's events up to notes in this range."""
+    return centring_shift([Note(pitch, 0, 1) for pitch in span], tonic)
+
+
 def _bars_of_parts(count: int, bars: int) -> list[int]:
     """Equal parts, of an even number of bars where they are long enough; the last ones take what is over."""
     if bars < count:
@@ -81,98 +117,89 @@ def _bars_of_parts(count: int, bars: int) -> list[int]:
     return lengths
 
 
-def _ending(base: Context, parts: tuple[Part, ...], index: int, habits: Habits, rng: np.random.Generator) -> int:
-    """Of any part but a piece's last."""
-    if base.harmony or base.frame.chords:
-        return ANY_ENDING  # the chords say
-    part, follows = parts[index], what_follows(parts, index, base.loop)
-    earlier, is_first_letter = earlier_playing(parts, index), part.letter == parts[0].letter
-    leads_round = index == len(parts) - 1
-    is_heard_once = follows != SAME_PART and not earlier
-    if leads_round or is_heard_once or (is_first_letter and base.style and STYLES[base.style].first_part_opens):
-        return HALF_CADENCE
-    if earlier:
-        return habits.ending_after(earlier.ending, rng)
-    return habits.first_ending(rng)
+@lru_cache(maxsize=32)
+def _repeats_in(forms: tuple[Form, ...]) -> list[tuple[int, int, float]]:
+    """Of each part that is played twice running: how the two playings end, and the bars that the second has anew."""
+    return [
+        (first.ending, second.ending, second.bars - second.copied_steps / form.meter.bar_steps)
+        for form in forms
+        for first, second in itertools.pairwise(form.parts)
+        if (first.name, first.bars) == (second.name, second.bars)
+    ] or [(HALF_CADENCE, FULL_CADENCE, 1.0)]
 
 
-def _with_copy(
-    base: Context, part: Part, earlier: Part, is_last: bool, habits: Habits, rng: np.random.Generator
-) -> Part:
-    """With the steps that it takes from its earlier playing. The rest is its own ending."""
-    meter, shared = base.frame.meter, min(part.length_steps, earlier.length_steps)
-    bar = meter.bar_steps
-    ends_alike = part.ending == earlier.ending and part.length_steps == earlier.length_steps
-    own = round(habits.own_bars(ends_alike, rng) * bar)
-    if is_last:
-        # The earlier playing's last beats led on. A cadence needs its last beat, and a note to come from.
-        is_slow = base.style and STYLES[base.style].model == SONG_MODEL
-        cadence = 2 * bar if is_slow else max(bar // 2, meter.beat_lengths[-1] + 1)
-        own = max(own, cadence + part.end_step - base.frame.steps)
-    if part.name != earlier.name:
-        own = shared
-    own = max(min(own, max(bar, shared // bar // 2 * bar)), base.pickup_steps)
-    bars, steps = divmod(shared - own, bar)
-    copied = bars * bar + max(beat for beat in meter.beat_starts if beat <= steps)
-    return part._replace(copied_from=-base.pickup_steps, copied_to=copied)
-
-
-def _planned(
-    base: Context,
-    blank: tuple[Part, ...],
-    characters: dict[str, Character],
-    closes: bool,
-    habits: Habits,
-    rng: np.random.Generator,
-) -> Context:
-    parts = blank
+def _laid_out(
+    names: tuple[str, ...], bars: int, base: Context, forms: tuple[Form, ...], rng: np.random.Generator
+) -> list[FormPart]:
+    """A part that comes back ends as real repeats do. One that is heard once leads on, by a half cadence."""
+    lengths, bar, repeats = _bars_of_parts(len(names), bars), base.frame.meter.bar_steps, _repeats_in(forms)
+    blank = tuple(Part(name, 0, length) for name, length in zip(names, lengths))
+    drawn = {letter: repeats[rng.integers(len(repeats))] for letter in dict.fromkeys(part.letter for part in blank)}
+    parts = []
     for index, part in enumerate(blank):
+        first, second, own_bars = drawn[part.letter]
+        if earlier := earlier_playing(blank, index):
+            shared = min(part.length_steps, earlier.length_steps)
+            own = min(own_bars, _MOST_OWN_BARS) if part.name == earlier.name else shared
+            copied = round(bar * (shared - min(own, max(1, shared // 2))))
+            parts.append(FormPart(part.name, part.length_steps, second, True, copied))
+        else:
+            ending = first if what_follows(blank, index, base.loop) == SAME_PART else HALF_CADENCE
+            parts.append(FormPart(part.name, part.length_steps, ending, False, 0))
+    return parts
+
+
+def _placed(base: Context, drawn: Sequence[FormPart], closes: bool) -> Context:
+    meter, pickup, has_chords = base.frame.meter, base.pickup_steps, bool(base.harmony or base.frame.chords)
+    bar, is_slow = meter.bar_steps, bool(base.style and STYLES[base.style].family == SONGS)
+    starts = itertools.accumulate((bar * each.bars for each in drawn), initial=pickup)
+    parts = tuple(Part(each.name, start, bar * each.bars, each.ending) for each, start in zip(drawn, starts))
+    for index, (part, source) in enumerate(zip(parts, drawn)):
         is_last = what_follows(parts, index, base.loop) == NO_PART
-        ending = (FULL_CADENCE if closes else ANY_ENDING) if is_last else _ending(base, parts, index, habits, rng)
-        part = part._replace(ending=ending, character=characters[part.letter])
+        if is_last:
+            part = part._replace(ending=FULL_CADENCE if closes else ANY_ENDING)
+        elif has_chords or index == len(parts) - 1:
+            part = part._replace(ending=ANY_ENDING if has_chords else HALF_CADENCE)
         if earlier := earlier_playing(parts, index):
-            part = _with_copy(base, part, earlier, is_last, habits, rng)
+            shared, copied = min(part.length_steps, earlier.length_steps), source.copied_steps
+            if earlier is parts[index - 1] and earlier.length_steps == part.length_steps and earlier.name == part.name:
+                copied = max(copied, shared - _MOST_OWN_BARS * bar)  # so that a repeat sign can stand for it
+            # A cadence of its own needs a few notes to come to.
+            own = bar * (1 + is_slow) if part.ending != earlier.ending else bar * (1 + is_slow) // 2 * is_last
+            bars, steps = divmod(min(copied, shared - min(max(own, pickup), max(bar, shared // 2))), bar)
+            if (copied := bars * bar + max(beat for beat in meter.beat_starts if beat <= steps)) > 0:
+                is_repeat = source.copies_pickup or earlier is parts[index - 1]
+                part = part._replace(copied_from=-pickup * is_repeat, copied_to=copied)
         parts = (*parts[:index], part, *parts[index + 1 :])
     return dataclasses.replace(base, form=parts)
 
 
-def plan_pieces(
+def plan_piece(
     base: Context,
-    count: int,
     rng: np.random.Generator,
     form: str | None = None,
-    *,
     closes: bool = True,
-    with_character: bool = True,
-    density: str | None = None,
-) -> Contexts:
-    """`base` with a form for each of `count` pieces. Piece i is the same whatever the count.
+    forms: tuple[Form, ...] = (),
+) -> Context:
+    """`base` with a form. `closes` plans a full cadence at the end; a loop leads round instead.
 
-    `closes` plans a full cadence at the end; a loop leads round instead. Turn `with_character` off where a primer or
-    narrow limits decide how high and how busy the parts are. `density` is "sparse", "normal" or "busy".
+    `forms` are those to draw from, if not the style's.
     """
-    if density is not None and density not in DENSITIES:
-        raise unknown("density", density, DENSITIES)
-    bar = base.frame.meter.bar_steps
-    bars = max(1, -(-(base.frame.steps - base.pickup_steps) // bar))
+    meter, has_chords = base.frame.meter, bool(base.harmony or base.frame.chords)
+    bars = max(1, -(-(base.frame.steps - base.pickup_steps) // meter.bar_steps))
+    is_free = form is None and bool(forms or base.style) and not (has_chords or base.loop)
+    forms = forms or style_forms(base.style or nearest_style(meter, has_chords).name)
+    real = [each for each in forms if each.meter == meter and each.bars == bars] if is_free else []
+    if real := [each for each in real if each.pickup_steps == base.pickup_steps] or real:
+        return _placed(base, real[rng.integers(len(real))].parts, closes)
     names = usual_form(base.style, bars) if form is None else parse_form(form)
-    lengths = [bar * each for each in _bars_of_parts(len(names), bars)]
-    blank = tuple(map(Part, names, itertools.accumulate(lengths, initial=base.pickup_steps), lengths))
-    letters = list(dict.fromkeys(part.letter for part in blank))
-    style = base.style or nearest_style(base.frame.meter, bool(base.harmony or base.frame.chords)).name
-    habits, rows = habits_of(style), []
-    if with_character:
-        base = dataclasses.replace(base, style=style)
-    for own_rng in rng.spawn(count):
-        characters = habits.characters(len(letters), own_rng, density)
-        if not with_character:
-            characters = [Character(density=each.density if density else 0) for each in characters]
-        rows.append(_planned(base, blank, dict(zip(letters, characters)), closes, habits, own_rng))
-    return Contexts.of(rows)
+    return _placed(base, _laid_out(names, bars, base, forms, rng), closes)
 
 
 def usual_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
     """Those of a model's plain samples: whole pieces where its frame has a style, and else the frame alone."""
     if frame.style is None:
         return Contexts.alike(frame, count)
-    return plan_pieces(Context(frame, style=frame.style), count, rng)
+    span = STYLES[frame.style].span
+    base = Context(frame, style=frame.style, span=heard_span(span, shift_into(span, frame.key.tonic)))
+    return Contexts.of([plan_piece(base, own) for own in rng.spawn(count)])

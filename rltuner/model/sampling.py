@@ -1,18 +1,19 @@
 """Drawing whole melodies from a policy, a batch at a time."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from rltuner.model.decoding import Decoder
-from rltuner.model.network import log_softmax
+from rltuner.model.decoding import Decoder, Outputs
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.arrays import ByEventMelody, ByMelody, ByMelodyStep, ByStepEventMelody, NamedArrays
+from rltuner.model.softmax import log_softmax
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody, ByMelodyStep, ByStepEventMelody, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
 from rltuner.parallel import cores, single_threaded_blas
@@ -81,6 +82,72 @@ def with_primers(model: NoteRNN, contexts: Contexts, rng: np.random.Generator) -
     return dataclasses.replace(contexts, primers=rng.integers(EVENT_COUNT, size=len(contexts)))
 
 
+class Chooser(Protocol):
+    """Chooses the events of some of a decoder's melodies."""
+
+    def __len__(self) -> int:
+        """How many it has now."""
+
+    def survivors(self) -> Array | None:
+        """Before each step: which of them go on, each as often as it is named. None is all; an empty array ends."""
+
+    def choose(self, outputs: Outputs) -> ByMelody:
+        """The events for the model to hear."""
+
+    def melodies(self) -> ByMelodyStep:
+        """Once all steps are chosen."""
+
+
+def generate(decoder: Decoder, choosers: Sequence[Chooser]) -> None:
+    """The one sampling loop. The decoder's melodies are those of each chooser in turn."""
+    while True:
+        firsts = list(itertools.accumulate(map(len, choosers), initial=0))
+        survivors = [each.survivors() for each in choosers]
+        if not (choosers := [each for each, rows in zip(choosers, survivors) if rows is None or len(rows)]):
+            return
+        if any(rows is not None for rows in survivors):
+            spans = zip(itertools.pairwise(firsts), survivors)
+            decoder.select(np.concatenate([np.arange(*at) if rows is None else at[0] + rows for at, rows in spans]))
+            firsts = list(itertools.accumulate(map(len, choosers), initial=0))
+        outputs = decoder.outputs()
+        shares = (Outputs(*(each[..., start:end] for each in outputs)) for start, end in itertools.pairwise(firsts))
+        decoder.hear(np.concatenate([each.choose(share) for each, share in zip(choosers, shares)]))
+
+
+class Unconstrained:
+    """Draws by a behaviour, and keeps what the model gave at each step."""
+
+    def __init__(
+        self, uniform: Array, behaviour: Behaviour, with_prior: bool = False, watched: Decoder | None = None
+    ) -> None:
+        """`uniform` is [steps, melodies]. What a `watched` decoder has seen is kept too."""
+        self._uniform, self._behaviour, self._watched = uniform, behaviour, watched
+        self.events, self.value = np.empty(uniform.shape, dtype=np.int64), np.empty(uniform.shape, dtype=np.float32)
+        self.policy = np.empty((len(uniform), EVENT_COUNT, len(self)), dtype=np.float32)
+        self.prior = np.empty_like(self.policy) if with_prior else self.policy
+        self.seen: list[NamedArrays] = []
+        self._step = 0
+
+    def __len__(self) -> int:
+        return int(self._uniform.shape[1])
+
+    def survivors(self) -> Array | None:
+        return np.arange(0) if self._step == len(self._uniform) else None
+
+    def choose(self, outputs: Outputs) -> ByMelody:
+        step, self._step = self._step, self._step + 1
+        if self._watched:
+            self.seen.append(self._watched.seen)
+        if self.prior is not self.policy:
+            self.prior[step] = outputs.log_prior
+        self.policy[step], self.value[step] = outputs.log_policy, outputs.value
+        self.events[step] = events = draw(self._behaviour(outputs.log_policy), self._uniform[step])
+        return events
+
+    def melodies(self) -> ByMelodyStep:
+        return np.ascontiguousarray(self.events.T)
+
+
 def sample(
     model: NoteRNN,
     contexts: Contexts,
@@ -88,43 +155,42 @@ def sample(
     behaviour: Behaviour = np.exp,
     with_prior: bool = False,
     keep_seen: bool = False,
-    before_step: Callable[[int, Decoder], None] = lambda step, decoder: None,
 ) -> Samples:
     """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
     primers, draws = rng.spawn(2)
-    contexts, count, steps = with_primers(model, contexts, primers), len(contexts), contexts.steps
-    uniform, decoder = draws.random((count, steps), dtype=np.float32).T, Decoder(model, contexts, steps, with_prior)
-    events, value = np.empty(uniform.shape, dtype=np.int64), np.empty(uniform.shape, dtype=np.float32)
-    policy = np.empty((steps, EVENT_COUNT, count), dtype=np.float32)
-    prior = np.empty_like(policy) if with_prior else policy
-    seen = []
-    for step in range(steps):
-        before_step(step, decoder)
-        outputs = decoder.outputs()
-        if keep_seen:
-            seen.append(decoder.seen)
-        if with_prior:
-            prior[step] = outputs.log_prior
-        policy[step], value[step] = outputs.log_policy, outputs.value
-        events[step] = draw(behaviour(outputs.log_policy), uniform[step])
-        decoder.hear(events[step])
+    contexts = with_primers(model, contexts, primers)
+    decoder = Decoder(model, contexts, contexts.steps, with_prior)
+    uniform = draws.random((len(contexts), contexts.steps), np.float32).T
+    drawn = Unconstrained(uniform, behaviour, with_prior, decoder if keep_seen else None)
+    generate(decoder, [drawn])
+    seen = drawn.seen
     kept = {name: np.moveaxis(np.stack([each[name] for each in seen]), -1, 0) for name in (seen[0] if seen else ())}
-    return Samples(contexts, np.ascontiguousarray(events.T), policy, prior, value.T, kept)
+    return Samples(contexts, drawn.melodies(), drawn.policy, drawn.prior, drawn.value.T, kept)
+
+
+def chunk_size(steps: int) -> int:
+    """How many melodies of so many steps are worth drawing together."""
+    return max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps))
 
 
 def in_chunks(
     work: Callable[[int, np.random.Generator], Result], count: int, steps: int, seed: int | list[int], least: int = 1
 ) -> Iterator[Result]:
     """`work(size, rng)` over `least` or more chunks of `count`, on every core. Results do not depend on the cores."""
-    size = max(1, min(_CHUNK_MELODIES, _CHUNK_STEPS // steps, -(-count // least)))
+    size = max(1, min(chunk_size(steps), -(-count // least)))
     sizes = [min(size, count - start) for start in range(0, count, size)]
     rngs = np.random.default_rng(seed).spawn(len(sizes))
+    return on_every_core(work, sizes, rngs)
+
+
+def on_every_core(work: Callable[..., Result], *arguments: Sequence[Any]) -> Iterator[Result]:
+    """As `map`."""
     with single_threaded_blas():
-        if len(sizes) == 1:
-            yield work(sizes[0], rngs[0])
+        if len(arguments[0]) == 1:
+            yield from map(work, *arguments)
         else:
             pool = ThreadPoolExecutor(cores())
             try:
-                yield from pool.map(work, sizes, rngs)
+                yield from pool.map(work, *arguments)
             finally:
                 pool.shutdown(cancel_futures=True)

@@ -54,5 +54,3 @@ DERIVED = {
     )
     for lag in _LAGS
 }
-POINTING = ("event_a_beat_ago", "event_half_a_bar_ago", *DERIVED)
-FEATURES = POINTING

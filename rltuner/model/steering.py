@@ -1,8 +1,8 @@
-"""A small network that steers a frozen LSTM: it reads the LSTM's state, and adds to its log-probabilities.
+"""A small network that steers a frozen one, its base: it reads the last layer, and adds to the log-probabilities.
 
 Weights. Each kernel's last row is its bias.
     embedding  [rows, width]; the input is the sum of one row for each feature, and for each of RECALLED
-    notice     [width + the LSTM's units + 1, units]
+    notice     [width + the base's units + 1, units]
     tally      [width + units + 1, tallies]; these outputs are added up over the steps so far
     decide     [units + tallies + 1, units]
     head       [units + tallies + 1, outputs]: see `SteeringLayout.outputs`
@@ -11,7 +11,6 @@ Most rewards depend on how often something has happened. A running sum learns th
 it needs no loop over the steps while learning.
 """
 
-import copy
 import dataclasses
 import itertools
 import math
@@ -22,28 +21,26 @@ import numpy as np
 
 from rltuner.model import inputs, voice_inputs
 from rltuner.model.embedding import Embedding
-from rltuner.model.network import Network, unflattened
+from rltuner.model.intervals import INTERVAL_KINDS, INTERVALS
+from rltuner.model.prior import Prior
 from rltuner.model.recall import FAMILIARITIES, RECALLED, Recall
+from rltuner.model.step_lstm import StepLSTM
+from rltuner.model.weights import unflattened
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH
+from rltuner.music.events import EVENT_COUNT
 
 _WIDTH, _UNITS, _TALLIES = 32, 128, 32
-_WIDEST_INTERVAL = 13
+# The prior's last layer already says most of what its features do, and each one that is read again costs time.
+_READ_BESIDE_THE_PRIOR = (
+    *("last_pitch", "event", "bar_position", "bar_number", "piece_bars_left", "meter", "mode", "chord", "held_steps"),
+    *("highest_pitch", "lowest_pitch", "echo", *(f"event_{bars}_bars_ago" for bars in (1, 2, 4, 8))),
+)
+BaseNetwork = Prior | StepLSTM
 # Small factors on these make them learn more slowly than the layers below them.
 HEAD_SCALE, TALLY_SCALE, SHARPENING_SCALE = 0.3, 0.125, 0.2
 LEAST_LOG_PROBABILITY = -8.0  # sharpening treats all rarer events alike
-HIDDEN_LEVELS = 127  # the LSTM's outputs are within 1 of 0, and a replay keeps them as bytes
-
-
-def _interval_kinds() -> Array:
-    """[last pitch's category, event]: the interval, then one kind for holds and rests, and one for a first note."""
-    events, last = np.arange(EVENT_COUNT), np.arange(-1, EVENT_COUNT)[:, None]
-    kinds = np.clip(events - last, -_WIDEST_INTERVAL, _WIDEST_INTERVAL) + _WIDEST_INTERVAL
-    return np.where(events < FIRST_PITCH, 2 * _WIDEST_INTERVAL + 1, np.where(last < 0, 2 * _WIDEST_INTERVAL + 2, kinds))
-
-
-INTERVAL_KINDS = _interval_kinds()
+HIDDEN_LEVELS = 127  # the base's outputs are within 1 of 0, and a replay keeps them as bytes
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ class SteeringLayout:
         to it, so that what is learned of one pitch carries over to the others."""
         return {
             "events": EVENT_COUNT,
-            "intervals": int(INTERVAL_KINDS.max()) + 1,
+            "intervals": INTERVALS,
             "familiarities": FAMILIARITIES,
             "sharpening": 1,
             "value": 1,
@@ -98,25 +95,26 @@ class SteeringLayout:
 
 @dataclass(frozen=True, eq=False)
 class Steered:
-    """Stands wherever a `Network` does. Its `weights` are the steering's alone, so only those are trained."""
+    """Stands wherever its base does. Its `weights` are the steering's alone, so only those are trained."""
 
-    lstm: Network
+    base: BaseNetwork
     layout: SteeringLayout
     weights: NamedArrays
 
     @classmethod
-    def on(cls, lstm: Network, rng: np.random.Generator, counts: bool = True, span_steps: int = 0) -> "Steered":
-        """With a silent head, so that it composes just as `lstm` does."""
-        features = _worth_reading(("last_pitch", *lstm.layout.features))
+    def on(cls, base: BaseNetwork, rng: np.random.Generator, counts: bool = True, span_steps: int = 0) -> "Steered":
+        """With a silent head, so that it composes just as `base` does."""
+        is_prior = isinstance(base, Prior)
+        features = _READ_BESIDE_THE_PRIOR if is_prior else _worth_reading(("last_pitch", *base.layout.features))
         layout = SteeringLayout(
-            features, RECALLED + _pointing(features), lstm.layout.layers[-1], counts=counts, span_steps=span_steps
+            features, RECALLED + _pointing(features), base.layout.hidden_units, counts=counts, span_steps=span_steps
         )
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}
         for name, shape in layout.shapes.items():
             summed = len(layout.names) if name == "embedding" else shape[0]
             weights[name] = rng.normal(0, gains[name] / math.sqrt(summed), shape).astype(np.float32)
-        return cls(lstm, layout, weights)
+        return cls(base, layout, weights)
 
     def flat(self) -> FlatWeights:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
@@ -138,7 +136,7 @@ class Steered:
             name: np.pad(self.weights[name], [(0, new - old) for new, old in zip(shape, self.weights[name].shape)])
             for name, shape in layout.shapes.items()
         }
-        return Steered(self.lstm, layout, weights)
+        return Steered(self.base, layout, weights)
 
     @cached_property
     def matrices(self) -> list[Array]:
@@ -147,11 +145,12 @@ class Steered:
         return [np.ascontiguousarray(scale * self.weights[name].T) for name, scale in scales.items()]
 
 
-AnyNetwork = Network | Steered
+AnyNetwork = BaseNetwork | Steered
+Tunable = StepLSTM | Steered  # the prior itself stays as it is
 
 
 def _worth_reading(features: tuple[str, ...]) -> tuple[str, ...]:
-    """Where a repeat would land is the LSTM's business, and each feature costs time."""
+    """Where a repeat would land is the base's business, and each feature costs time."""
     return tuple(name for name in dict.fromkeys(features) if name not in inputs.COMING)
 
 
@@ -178,7 +177,7 @@ class SteeringState:
     def outputs(
         self, heard: inputs.RunningInputs, hidden: Array, log_lstm: ByEventMelody
     ) -> tuple[ByEventMelody, ByMelody]:
-        """Logits and values for the coming step, from the LSTM's last layer and log-probabilities. Call once a step."""
+        """Logits and values for the coming step, from the base's last layer and log-probabilities. Call once a step."""
         notice, tally, decide, head = self._matrices
         now, familiarity = heard.now | self._recall.now, self._recall.familiarity()
         embedded, one = self._embedding.at(heard, now).T, np.ones_like(hidden[:1])
@@ -214,6 +213,5 @@ class SteeringState:
         return bonuses
 
     def select(self, rows: Array) -> None:
-        self._recall = copy.copy(self._recall)
         self._recall.select(rows)
         self._tallies = self._tallies.take(rows, axis=1)

@@ -10,7 +10,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.context import Context
 from rltuner.music.events import HOLD, STEPS_PER_QUARTER
-from rltuner.music.styles import STYLE_NUMBERS
+from rltuner.music.styles import REPERTOIRES
 
 _RHYTHMS = 2**STEPS_PER_QUARTER  # a bit for each sixteenth that starts a note or a rest
 _SECOND, _THIRD, _FOURTH = 2, 4, 8
@@ -39,7 +39,7 @@ def triplets_of(model: NoteRNN, context: Context, events: ByStep) -> list[int]:
     if (head := model.triplet_head) is None:
         return []
     starts, columns = candidate_beats(context, np.asarray(events))
-    style = STYLE_NUMBERS[context.style]
+    style = REPERTOIRES.index(context.style or getattr(model.network.base.layout, "default_repertoire", None))
     weights = head[0] + head[style] if 0 < style < len(head) else head[0]
     marked: list[int] = starts[weights[columns].sum(axis=1) > 0].tolist()
     return marked

@@ -13,6 +13,7 @@ from rltuner.music.chords import Chord
 from rltuner.music.events import decode
 from rltuner.music.form import Part, earlier_playing
 from rltuner.music.frame import Frame
+from rltuner.music.syllables import Sung
 from rltuner.music.tune import Section, Tune, encode_tune, lead_steps
 
 
@@ -27,6 +28,8 @@ class Context:
     pickup_steps: int = 0  # before the first bar line; the frame's steps count them
     loop: bool = False  # the end leads into the start
     accompanied: Accompanied | None = None  # where the frame's line is a further voice
+    span: tuple[int, int] | None = None  # the lowest and the highest event that there is room for
+    syllables: tuple[Sung, ...] = ()  # one for each note
 
     def __hash__(self) -> int:
         return self._hash
@@ -79,8 +82,11 @@ class Context:
         return [None, *self.frame.chords], np.where(bar < 0, 0, 1 + bar % len(self.frame.chords))
 
     def struck_steps(self, steps: int) -> ByStep:
-        """Whether a note must start there: each part and its pickup does, so that a repeat sign can stand before it."""
-        starts = [part.start_step - before for part in self.form for before in (0, self.pickup_steps)]
+        """Whether a note must start there: at the start, and where a repeat sign may stand."""
+        starts = [0, self.pickup_steps] if self.form else []
+        for index, part in enumerate(self.form):
+            if part.copied_to and (earlier := earlier_playing(self.form, index)):
+                starts += [each.start_step + part.copied_from for each in (earlier, part)]
         return np.isin(np.arange(steps), starts)
 
     def repeated_steps(self, steps: int) -> ByStep:
@@ -111,7 +117,7 @@ def heard_tune(tune: Tune, as_composed: Sequence[int] | None = None) -> tuple[Co
 
 @dataclass(frozen=True, eq=False)
 class Contexts:
-    """A context for each row of a batch. Rows may differ in all but their number of steps.
+    """A context for each row of a batch. Rows of different lengths run for as long as the longest.
 
     Most batches have one or a few kinds of row, so each kind is kept once, without its primer.
     """
@@ -129,8 +135,8 @@ class Contexts:
 
     @classmethod
     def of(cls, rows: Sequence[Context]) -> "Contexts":
-        if len({(row.frame.steps, row.primer is None) for row in rows}) != 1:
-            raise ValueError("the rows of a batch have one length, and all or none of them a primer")
+        if len({row.primer is None for row in rows}) != 1:
+            raise ValueError("all or none of the rows of a batch have a primer")
         numbers: dict[Context, int] = {}
         kind_of_row = [numbers.setdefault(dataclasses.replace(row, primer=None), len(numbers)) for row in rows]
         primers = None if rows[0].primer is None else np.array([row.primer for row in rows])
@@ -145,7 +151,7 @@ class Contexts:
 
     @property
     def steps(self) -> int:
-        return self.kinds[0].frame.steps
+        return max(kind.frame.steps for kind in self.kinds)
 
     @property
     def frame(self) -> Frame:
@@ -172,5 +178,5 @@ class Contexts:
         """[batch, ...], from an array that is worked out once for each kind. Do not write to it."""
         if len(self.kinds) == 1:
             only = of_kind(self.kinds[0])
-            return np.broadcast_to(only, (len(self), *only.shape))
+            return only[None] if len(self) == 1 else np.broadcast_to(only, (len(self), *only.shape))
         return np.stack([of_kind(kind) for kind in self.kinds])[self.kind_of_row]

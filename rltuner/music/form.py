@@ -12,20 +12,6 @@ NO_PART, SAME_PART, EARLIER_PART, NEW_PART = range(4)  # what follows a part
 _MARKED_LETTER = r"[A-Z](?:['′]+|\d+)?"  # noqa: RUF001
 
 
-class Character(NamedTuple):
-    """What a part is like, in the ranks of `model.character`. 0 leaves a trait to the model."""
-
-    height: int = 0
-    span: int = 0
-    density: int = 0
-    leaps: int = 0
-    sixteenths: int = 0
-    rests: int = 0
-    accidentals: int = 0
-    variety: int = 0
-    kinship: int = 0
-
-
 class Part(NamedTuple):
     """One playing of a letter. It starts on a bar line; a pickup into it lies in the part before."""
 
@@ -36,7 +22,6 @@ class Part(NamedTuple):
     # The steps, from its start, that are exactly those of the letter's latest playing. Below 0 is its pickup.
     copied_from: int = 0
     copied_to: int = 0
-    character: Character = Character()
 
     @property
     def end_step(self) -> int:

@@ -6,25 +6,23 @@ from rltuner.errors import unknown
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 
-# The shipped models that hear style, form and chords.
-DANCE_MODEL, SONG_MODEL = STYLE_MODELS = ("dance-styles", "song-styles")
+# The two families of styles. The models `folk` and `song` are the prior with one of them as its default.
+DANCES, SONGS = "dances", "songs"
 
 
 @dataclass(frozen=True)
 class Style:
     name: str
-    model: str
+    family: str
     key: Key
     meter: Meter
     tempo_qpm: float
-    form: str
+    form: str  # the usual one, for where a length is given that no real tune has
     part_bars: int  # for each letter of a form
-    pickup_steps: int  # where a pickup is asked for
+    span: tuple[int, int]  # the lowest and the highest MIDI pitch
     instrument: int  # General MIDI program
     accompaniment: str
     swing: bool = False
-    temperature: float = 1.0  # a factor; where its model is unsure, figures hold together only in cooler samples
-    first_part_opens: bool = False  # it ends on the dominant each time, as in a binary form
 
     @property
     def bars(self) -> int:
@@ -32,39 +30,36 @@ class Style:
 
 
 _PIANO, _HARPSICHORD, _ORGAN, _VIOLIN = 0, 6, 19, 40
-_D, _E_FLAT = Key(2), Key(-3)
-# Models know a style by its place here, so a new one goes last.
+_D, _F, _E_FLAT = Key(2), Key(-1), Key(-3)
+_COMMON, _TWO, _THREE, _JIG = Meter(4, 4), Meter(2, 4), Meter(3, 4), Meter(6, 8)
+_FIRST_POSITION, _CONGREGATION, _VOICE = (55, 83), (58, 77), (55, 79)
 STYLES = {
     style.name: style
     for style in (
-        Style("reel", DANCE_MODEL, _D, Meter(4, 4), 200, "AABB", 8, 4, _VIOLIN, "oom-pah"),
-        Style("jig", DANCE_MODEL, _D, Meter(6, 8), 168, "AABB", 8, 2, _VIOLIN, "jig"),
-        Style("hornpipe", DANCE_MODEL, _D, Meter(4, 4), 150, "AABB", 8, 4, _VIOLIN, "oom-pah"),
-        Style("waltz", SONG_MODEL, _D, Meter(3, 4), 150, "AABB", 8, 4, _VIOLIN, "waltz"),
-        Style("hymn", SONG_MODEL, _E_FLAT, Meter(4, 4), 96, "AABC", 4, 4, _ORGAN, "block"),
-        Style("song", SONG_MODEL, _E_FLAT, Meter(4, 4), 92, "ABCA", 4, 4, _PIANO, "block"),
-        Style("standard", SONG_MODEL, _E_FLAT, Meter(4, 4), 132, "AABA", 8, 4, _PIANO, "swing", swing=True),
-        Style(
-            "baroque",
-            SONG_MODEL,
-            _D,
-            Meter(4, 4),
-            88,
-            "AABB",
-            8,
-            2,
-            _HARPSICHORD,
-            "block",
-            temperature=0.85,
-            first_part_opens=True,
-        ),
+        Style("reel", DANCES, _D, _COMMON, 200, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
+        Style("jig", DANCES, _D, _JIG, 168, "AABB", 8, _FIRST_POSITION, _VIOLIN, "jig"),
+        Style("hornpipe", DANCES, _D, _COMMON, 150, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
+        Style("waltz", SONGS, _D, _THREE, 150, "ABAC", 8, _FIRST_POSITION, _VIOLIN, "waltz"),
+        Style("hymn", SONGS, _E_FLAT, _COMMON, 96, "ABAC", 4, _CONGREGATION, _ORGAN, "block"),
+        Style("song", SONGS, _E_FLAT, _COMMON, 92, "AABA", 4, _VOICE, _PIANO, "block"),
+        Style("standard", SONGS, _E_FLAT, _COMMON, 132, "AABA", 8, _VOICE, _PIANO, "swing", swing=True),
+        Style("baroque", DANCES, _D, _COMMON, 132, "AABB", 8, _FIRST_POSITION, _HARPSICHORD, "block"),
+        Style("air", SONGS, _F, _COMMON, 92, "ABBA", 4, _VOICE, _VIOLIN, "block"),
+        Style("march", DANCES, _D, _COMMON, 132, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
+        Style("polka", DANCES, _D, _TWO, 132, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
+        Style("country-dance", DANCES, _D, _TWO, 108, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
+        Style("chorale", SONGS, _F, _COMMON, 72, "AABC", 4, _CONGREGATION, _ORGAN, "block"),
     )
 }
-STYLE_NUMBERS: dict[str | None, int] = {None: 0} | {name: number for number, name in enumerate(STYLES, 1)}
+# All that the prior can be told a tune is. A network knows each by its place here, so a new one goes last.
+REPERTOIRES = (
+    *(None, "reel", "jig", "hornpipe", "waltz", "hymn", "song", "standard", "baroque"),
+    *("air", "march", "polka", "country-dance", "chorale", DANCES, SONGS, "lied", "mazurka", "polonaise", "keyboard"),
+)
 
 
 def parse_style(name: str) -> Style:
-    plain = str(name).strip().lower()
+    plain = "-".join(str(name).lower().replace("_", " ").split())
     if plain not in STYLES:
         raise unknown("style", name, STYLES)
     return STYLES[plain]

@@ -1,13 +1,12 @@
-"""Which shipped prior knows some tunes best."""
+"""Under which name, `folk` or `song`, the shipped prior knows some tunes best."""
 
 from rltuner.corpus.strains import Strain, by_frame
-from rltuner.loading import load
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.shipped import PRIOR_NAMES, shipped_model
 from rltuner.music.context import Contexts
 
 MEASURED_BARS = 8
-_SHIPPED_PRIORS = ("folk", "song")
 
 
 def strain_loss(model: NoteRNN, strains: list[Strain]) -> float:
@@ -21,4 +20,4 @@ def strain_loss(model: NoteRNN, strains: list[Strain]) -> float:
 def nearest_prior(strains: list[Strain]) -> NoteRNN:
     """The shipped prior that predicts these best."""
     sample = strains[:: max(1, len(strains) // 100)]
-    return min(map(load, _SHIPPED_PRIORS), key=lambda model: strain_loss(model, sample))
+    return min(map(shipped_model, PRIOR_NAMES.values()), key=lambda model: strain_loss(model, sample))

@@ -8,7 +8,7 @@ from rltuner.corpus.pieces import Piece
 from rltuner.model.triplets import HEAD_WIDTH, candidate_beats
 from rltuner.music.arrays import Array
 from rltuner.music.context import Context
-from rltuner.music.styles import STYLE_NUMBERS
+from rltuner.music.styles import REPERTOIRES
 
 _DOUBT = 0.1  # log odds against a triplet, for a rhythm that no tune had
 
@@ -21,7 +21,7 @@ def fit_triplet_head(pieces: Iterable[Piece]) -> Array | None:
     columns, marks = [], list[bool]()
     for piece in pieces:
         starts, shared = candidate_beats(Context(piece.strain.frame), piece.strain.events)
-        columns.append(np.hstack([shared, shared + HEAD_WIDTH * STYLE_NUMBERS[piece.style]]))
+        columns.append(np.hstack([shared, shared + HEAD_WIDTH * REPERTOIRES.index(piece.style)]))
         marks += np.isin(starts, piece.triplets).tolist()
     if not any(marks):
         return None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rltuner.corpus.strains import Strain, by_frame, strains_of
-from rltuner.model.file import SHIPPED_DIRECTORY
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.shipped import SHIPPED_DIRECTORY
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.rewards.trait_groups import measure_group, trait_names

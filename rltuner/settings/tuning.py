@@ -26,7 +26,7 @@ class Settings:
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 
-    style: str | None = setting(None, f"practise whole pieces in this style, from its model: {', '.join(STYLES)}")
+    style: str | None = setting(None, f"practise whole pieces in this style: {', '.join(STYLES)}")
     key: str | None = setting(None, 'such as "E minor"; the prior\'s own if not given')
     scale: str | None = setting(None, 'the notes allowed, such as "C D E F F# G A Bb B"; the key\'s if not given')
     meter: str | None = setting(None, "such as 6/8; the prior's own if not given")

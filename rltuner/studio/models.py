@@ -8,7 +8,7 @@ from pathlib import Path
 from rltuner.api.model import Model, load
 from rltuner.errors import MissingError
 from rltuner.loading import restore
-from rltuner.model.file import shipped_models
+from rltuner.model.shipped import SHIPPED_NAMES
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.studio.folder import HOME, wholly_inside
 
@@ -50,7 +50,7 @@ def run_path(name: object) -> Path:
 
 
 def open_model(name: object, checkpoint: str | None = None) -> Model:
-    if name in shipped_models():
+    if name in SHIPPED_NAMES:
         return load(str(name))
     path = run_path(name)
     if checkpoint is not None and checkpoint not in map(str, RunDirectory(path).steps()):
@@ -60,7 +60,7 @@ def open_model(name: object, checkpoint: str | None = None) -> Model:
 
 def model_flags(name: str) -> dict[str, str]:
     """How a command names it."""
-    if name in shipped_models():
+    if name in SHIPPED_NAMES:
         return {"model": name}
     plain = name.removeprefix(_RUN_PREFIX)
     return {"dir": name if plain[0] in "~-" else plain}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rltuner.errors import InputError, warn
+from rltuner.model.shipped import PRIOR_NAMES
 from rltuner.music.styles import parse_style
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
@@ -72,7 +73,7 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], de
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
     flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
-    flat |= {"prior": parse_style(named["style"]).model} if named.get("style") is not None else {}
+    flat |= {"prior": PRIOR_NAMES[parse_style(named["style"]).family]} if named.get("style") is not None else {}
     own = {
         name: value
         for name, value in rules.settings.get(algorithm, {}).items()

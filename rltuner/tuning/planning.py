@@ -12,8 +12,10 @@ from rltuner.loading import load
 from rltuner.model import inputs
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import style_doubt
+from rltuner.model.prior import Prior
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import Steered
+from rltuner.model.step_lstm import StepLSTM
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.music.styles import parse_style
@@ -131,12 +133,13 @@ def _check_sizes(plan: Plan) -> None:
 def _first_model(plan: Plan, prior: NoteRNN, source: NoteRNN | None) -> NoteRNN:
     settings, frame, algorithm, start = plan.task.settings, plan.task.frame, plan.algorithm(), source or prior
     network, adds_prior, rng = start.network, start.adds_prior, np.random.default_rng(settings.seed)
-    if algorithm.adds_prior and not source:
-        network, adds_prior = network.lstm.silenced(), True
-    elif algorithm.steers and not isinstance(network, Steered):
+    if algorithm.adds_prior and not source and isinstance(network.base, StepLSTM):
+        network, adds_prior = network.base.silenced(), True
+    elif isinstance(network, Prior) or (algorithm.steers and not isinstance(network, Steered)):
         counts = not (frame.voice or frame.style)  # a voice and a style must suit pieces of any length and form
         network = Steered.on(network, rng, counts, frame.steps)
-    if settings.add_inputs:
+    assert not isinstance(network, Prior)
+    if settings.add_inputs and isinstance(network.base, StepLSTM):
         network = network.with_features(inputs.ALL_FEATURES if frame.chords else inputs.STYLE_FEATURES, rng)
     if not source or source.provenance.algorithm != settings.algorithm:
         network = network.without_values()  # another task's values would only mislead

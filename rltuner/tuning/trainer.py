@@ -12,6 +12,7 @@ from rltuner.backend.learner import Learned, Learner
 from rltuner.errors import OwnCodeError, RLTunerError, TrainingError
 from rltuner.model.inputs import whole_inputs
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.prior import Prior
 from rltuner.model.provenance import Provenance
 from rltuner.model.sampling import Samples, sample
 from rltuner.music.arrays import ByMelodyStep, NamedArrays
@@ -36,11 +37,12 @@ class Trainer:
         self.algorithm, self.objective = plan.algorithm(), Objective(plan.task)
         self.history = GrowingHistory(plan.yardstick)
         self.replay = Replay(self.algorithm.replay_steps, self.settings.round_melodies)
+        assert not isinstance(model.network, Prior)
         self.learner = Learner(model.network, self.algorithm, self.settings)
         self.policy = model
         self.next_value = 0.0
         self._largest_reward = 0.0
-        self._weight_limit = _RUNAWAY_GROWTH * max(1.0, float(np.abs(model.prior.network.lstm.flat()).max()))
+        self._weight_limit = _RUNAWAY_GROWTH * max(1.0, float(np.abs(model.prior.network.base.flat()).max()))
         self._runs_own_code = bool(plan.task.rules.own_rules)
 
     def model(self) -> NoteRNN:

@@ -7,7 +7,7 @@ from pretty_midi.constants import INSTRUMENT_MAP
 
 from rltuner.api.outputs import output_formats
 from rltuner.errors import MissingError, RLTunerError, warn
-from rltuner.model.file import shipped_models
+from rltuner.model.shipped import SHIPPED_NAMES
 from rltuner.music.instruments import family
 from rltuner.music.key import SCALES
 from rltuner.music.styles import STYLES
@@ -42,7 +42,7 @@ def choices() -> Json:
 
 @routes.get("/models")
 def models() -> Json:
-    return {"shipped": list(shipped_models()), "runs": run_names()}
+    return {"shipped": list(SHIPPED_NAMES), "runs": run_names()}
 
 
 @routes.post("/sheet")

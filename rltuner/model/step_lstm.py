@@ -1,4 +1,4 @@
-"""A stacked LSTM over embedded features, as weights and as a NumPy forward pass.
+"""A stacked LSTM that runs at every step: the paper's network, the further voices, and models of formats 1 and 2.
 
 Weights:
     embedding      [rows, width]; the input is the sum of one row for each feature
@@ -16,6 +16,7 @@ import numpy as np
 
 from rltuner.model import inputs, voice_inputs
 from rltuner.model.embedding import Embedding
+from rltuner.model.weights import unflattened
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
@@ -26,7 +27,7 @@ _ADDED_WIDTH = 48
 
 
 @dataclass(frozen=True)
-class Layout:
+class LSTMLayout:
     features: tuple[str, ...]
     pointers: tuple[str, ...]
     width: int
@@ -47,14 +48,21 @@ class Layout:
     def sizes(self) -> list[int]:
         return [math.prod(shape) for shape in self.shapes.values()]
 
+    @property
+    def hidden_units(self) -> int:
+        return self.layers[-1]
+
+    def __str__(self) -> str:
+        return f"LSTM {'+'.join(map(str, self.layers))}"
+
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    layout: Layout
+class StepLSTM:
+    layout: LSTMLayout
     weights: NamedArrays
 
     @classmethod
-    def random(cls, layout: Layout, rng: np.random.Generator) -> "Network":
+    def random(cls, layout: LSTMLayout, rng: np.random.Generator) -> "StepLSTM":
         weights = {}
         for name, shape in layout.shapes.items():
             scale = 1 / math.sqrt(len(layout.features) if name == "embedding" else 2 * shape[0])
@@ -65,37 +73,40 @@ class Network:
         return cls(layout, weights)
 
     @classmethod
-    def from_flat(cls, layout: Layout, flat: FlatWeights) -> "Network":
+    def from_flat(cls, layout: LSTMLayout, flat: FlatWeights) -> "StepLSTM":
         return cls(layout, unflattened(flat, layout.shapes))
 
     def flat(self) -> FlatWeights:
         return np.concatenate([self.weights[name].ravel() for name in self.layout.shapes])
 
-    def with_flat(self, flat: FlatWeights) -> "Network":
-        return Network.from_flat(self.layout, flat)
+    def with_flat(self, flat: FlatWeights) -> "StepLSTM":
+        return StepLSTM.from_flat(self.layout, flat)
 
     @property
-    def lstm(self) -> "Network":
-        """Itself. For a steered network it is the LSTM below the steering."""
+    def base(self) -> "StepLSTM":
+        """Itself. For a steered network it is the one below the steering."""
         return self
 
-    def without_values(self) -> "Network":
+    def start(self, contexts: Contexts, steps: int) -> "LSTMState":
+        return LSTMState(self, contexts, steps)
+
+    def without_values(self) -> "StepLSTM":
         return self.silenced(slice(-1, None))
 
-    def silenced(self, columns: slice = slice(None)) -> "Network":
+    def silenced(self, columns: slice = slice(None)) -> "StepLSTM":
         """A copy whose head gives zero in `columns`."""
-        copy = Network.from_flat(self.layout, self.flat())
+        copy = StepLSTM.from_flat(self.layout, self.flat())
         copy.weights["head.kernel"][:, columns] = 0
         copy.weights["head.bias"][columns] = 0
         return copy
 
-    def with_features(self, wanted: tuple[str, ...], rng: np.random.Generator) -> "Network":
+    def with_features(self, wanted: tuple[str, ...], rng: np.random.Generator) -> "StepLSTM":
         """The same function, with the missing features added at zero weight."""
         old = self.layout
         added = tuple(name for name in wanted if name not in old.features)
         pointers = tuple(name for name in added if name in (*inputs.POINTING, *voice_inputs.POINTING))
         width = max(old.width, _ADDED_WIDTH) if added else old.width
-        layout = Layout(old.features + added, old.pointers + pointers, width, old.layers)
+        layout = LSTMLayout(old.features + added, old.pointers + pointers, width, old.layers)
         weights = dict(self.weights)
         rows = layout.shapes["embedding"][0] - old.shapes["embedding"][0]
         weights["embedding"] = np.pad(weights["embedding"], ((0, rows), (0, width - old.width)))
@@ -104,7 +115,7 @@ class Network:
         weights["lstm.0.kernel"] = np.insert(weights["lstm.0.kernel"], old.width, spare, axis=0)
         for name in ("head.kernel", "head.bias"):
             weights[name] = np.insert(weights[name], [-1] * len(pointers), 0, axis=-1) if pointers else weights[name]
-        return Network(layout, weights)
+        return StepLSTM(layout, weights)
 
     @cached_property
     def matrices(self) -> list[Array]:
@@ -122,10 +133,10 @@ class Network:
         return matrices
 
 
-class NetworkState:
+class LSTMState:
     """One network's state over a batch. Arrays are [features, batch], which keeps each gate contiguous."""
 
-    def __init__(self, network: Network, contexts: Contexts, steps: int) -> None:
+    def __init__(self, network: StepLSTM, contexts: Contexts, steps: int) -> None:
         layout, batch = network.layout, len(contexts)
         self._layout, self._matrices = layout, network.matrices
         embedding, offsets = network.weights["embedding"], inputs.offsets(layout.features)
@@ -175,14 +186,3 @@ class NetworkState:
     def select(self, rows: Array) -> None:
         self._buffers = [buffer.take(rows, axis=1) for buffer in self._buffers]
         self._cells = [cell.take(rows, axis=1) for cell in self._cells]
-
-
-def unflattened(flat: FlatWeights, shapes: dict[str, tuple[int, ...]]) -> NamedArrays:
-    pieces = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1])
-    return {name: piece.reshape(shape) for (name, shape), piece in zip(shapes.items(), pieces)}
-
-
-def log_softmax(logits: Array, axis: int = 0) -> Array:
-    shifted = logits - logits.max(axis=axis, keepdims=True)
-    shifted -= np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
-    return shifted

@@ -1,0 +1,1 @@
+"""How the shipped networks are made from the corpora. `python -m recipes CORPORA` runs it all."""

@@ -1,0 +1,54 @@
+"""Training the melody prior."""
+
+import dataclasses
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from recipes.repertoires import Tunes
+from rltuner.corpus.heard_context import heard_context
+from rltuner.corpus.pieces import Piece, held_to_the_end
+from rltuner.model.inputs import PRIOR_FEATURES, PRIOR_POINTERS
+from rltuner.model.prior import Prior, PriorLayout
+from rltuner.pretraining.batches import batches_of, groups_of, student_of
+from rltuner.pretraining.examples import MOST_STEPS, Example, example, varied_examples
+from rltuner.pretraining.training import Schedule, Trained, train
+
+LAYOUT = PriorLayout(PRIOR_FEATURES, PRIOR_POINTERS, 160, ("lstm", "attention", "mlp", "lstm"))
+SCHEDULE = Schedule(epochs=14, learning_rate=0.004, dropout=0.1, weight_decay=0.05)
+BATCH_STEPS = 12_000
+_VARIANTS = 6  # passes that are varied anew; later epochs use them again
+# How often a repertoire's tunes are seen in one pass, where not once.
+_PASSES = {"waltz": 2.0, "standard": 1.7, "march": 1.7, "hornpipe": 1.4, "polka": 1.3, "song": 1.2, "hymn": 1.2}
+_PASSES |= {"country-dance": 0.7, "lied": 0.3, "mazurka": 0.4, "polonaise": 0.3, "keyboard": 0.12}
+
+
+def one_pass(pieces: list[Piece], seed: int) -> list[Example]:
+    rng = np.random.default_rng(seed)
+    seen = (piece for piece in pieces for _ in range(int(_PASSES.get(piece.style or "", 1) + rng.random())))
+    return [each for piece in seen for each in varied_examples(PRIOR_FEATURES, piece, rng)]
+
+
+def as_composed(pieces: list[Piece]) -> list[Example]:
+    """With the style and the form, and without chords or words."""
+    heard = (heard_context(held_to_the_end(piece)) for piece in pieces if len(piece.strain.events) <= MOST_STEPS)
+    return [
+        example(PRIOR_FEATURES, dataclasses.replace(context, harmony=(), syllables=()), events)
+        for context, events in heard
+    ]
+
+
+def train_prior(tunes: Tunes, state_file: Path, layout: PriorLayout = LAYOUT, schedule: Schedule = SCHEDULE) -> Trained:
+    start = Prior.random(layout, np.random.default_rng(schedule.seed))
+    variant = cache(lambda number: one_pass(tunes.training, number))
+
+    def epoch(number: int) -> tuple:
+        groups = groups_of(variant(number % _VARIANTS), BATCH_STEPS, np.random.default_rng([schedule.seed, number]))
+        return len(groups), batches_of(start, groups)
+
+    held_out = groups_of(as_composed(tunes.validation), BATCH_STEPS, np.random.default_rng(0))
+    described = repr((layout, schedule, BATCH_STEPS, _PASSES)).encode()
+    identity = hashlib.sha256(described + b"".join(piece.events.tobytes() for piece in tunes.training)).hexdigest()
+    return train(student_of(start), epoch, list(batches_of(start, held_out)), schedule, state_file, identity)

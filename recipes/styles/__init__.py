@@ -1,1 +1,0 @@
-"""How the `styles` model is made: see docs/models.md."""
