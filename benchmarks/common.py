@@ -8,7 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for `recipes`
+
 SHARED = Path(os.environ.get("RLTUNER_DATA", Path(__file__).resolve().parents[2] / "shared"))
+CORPORA = SHARED / "corpora"
 IRISH = SHARED / "corpora" / "cre.tar.gz"
 LIEDER = SHARED / "corpora" / "lieder.tar.gz"
 PAPER_PRIOR = SHARED / "magenta" / "paper-prior" / "note_rnn.ckpt"

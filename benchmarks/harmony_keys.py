@@ -32,13 +32,14 @@ def outcomes(files):
     for name, data in files:
         arrangement = pieces(data, name)[0]()
         is_midi = name.endswith(".mid")
-        mode = arrangement.likely_mode or ("major" if is_midi else None)
-        if arrangement.signature is None or not (arrangement.key or mode):
+        stated = arrangement.keys[0] if len({each[1:] for each in arrangement.keys}) == 1 else None
+        mode = stated and (stated.likely_mode or ("major" if is_midi else None))
+        if not (stated and (stated.key or mode)):
             continue
-        label = arrangement.key or Key(arrangement.signature, mode)
-        arrangement.key = arrangement.likely_mode = None
+        label = stated.key or Key(stated.signature, mode)
+        arrangement.keys = [stated._replace(key=None, likely_mode=None)]
         tune = to_tune(arrangement)
-        alone = find_key(tune.notes, tune.meter, tune.pickup_steps, arrangement.signature)
+        alone = find_key(tune.notes, tune.meter, tune.pickup_steps, stated.signature)
         counts[tuple((key.tonic, key.mode) == (label.tonic, label.mode) for key in (alone, tune.key))] += 1
     lost, gained, kept = counts[True, False], counts[False, True], counts[True, True]
     return [counts.total(), kept + lost, kept + gained, gained, lost]

@@ -33,7 +33,7 @@ def labelled(archive_path, suffix):
         if not name.endswith(suffix) or (roots and stem not in roots):
             continue
         arrangement = pieces(data, name)[0]()
-        signature = arrangement.signature
+        signature = arrangement.keys[0].signature if arrangement.keys else None
         if roots:
             tonic = roots[stem]
         else:

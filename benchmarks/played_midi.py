@@ -10,10 +10,10 @@ import argparse
 import difflib
 
 import numpy as np
-from common import print_table
-from pop_songs import pop_song
-from scores import ARCHIVES, midi_bytes, scores
+from common import CORPORA, print_table
 
+from recipes.midi_scores import ARCHIVES, midi_bytes, scores
+from recipes.pop_songs import pop_song
 from rltuner.formats.midi.reader import parse_midi
 from rltuner.music.meter import Meter
 from rltuner.reading.extraction import to_tune
@@ -161,7 +161,7 @@ def main():
     parser.add_argument("--files", type=int, default=40, help="from each archive")
     arguments = parser.parse_args()
     half = {
-        name: [score for is_reported, score in scores(name) if is_reported != arguments.tuning_half]
+        name: [score for is_reported, score in scores(CORPORA, name) if is_reported != arguments.tuning_half]
         for name in ARCHIVES
     }
     report(half, arguments.files, np.random.default_rng(1 if arguments.tuning_half else 2))

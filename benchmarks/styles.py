@@ -10,16 +10,16 @@ import tempfile
 import warnings
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-from common import SHARED, print_table, timed
+from common import CORPORA, print_table, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from style_measures import Line, chord_fit, features, pitch_class_shares
 
 import rltuner
+from recipes import repertoires
 from rltuner.analysis.features import unrewarded_features
 from rltuner.analysis.realism import COPIED_NOTES, longest_shared
 from rltuner.corpus.heard_context import heard_context
@@ -36,9 +36,6 @@ from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.styles import STYLES
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from recipes import repertoires
-
 TREES, COUNT = 100, 200
 SUNG, MOST_SUNG_AUC, MOST_MEAN_AUC = ("waltz", "hymn", "song", "standard"), 0.76, 0.72
 MOST_AUC = dict.fromkeys(SUNG, MOST_SUNG_AUC) | {"reel": 0.65, "jig": 0.70, "hornpipe": 0.70}
@@ -47,7 +44,7 @@ missed = []
 
 @cache
 def tunes():
-    return repertoires.split(repertoires.read_entries(SHARED / "corpora"))
+    return repertoires.split(repertoires.read_entries(CORPORA))
 
 
 def bounded(name, value, least=0.0, most=1.0):

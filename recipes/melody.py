@@ -2,19 +2,32 @@
 
 import dataclasses
 import json
+from pathlib import Path
 
-from recipes.prior import LAYOUT, SCHEDULE
-from recipes.repertoires import Tunes, is_whole
+import numpy as np
+
+from recipes.prior import LAYOUT, SCHEDULE, train_prior
+from recipes.repertoires import Tunes, is_whole, read_entries, split
+from recipes.shipping import as_shipped, ship, tuned
 from rltuner.corpus.heard_context import heard_context
 from rltuner.corpus.pieces import Piece, held_to_the_end
-from rltuner.model.forms import FORMS_FORMAT, Form, form_of, forms_to_json
+from rltuner.files import publish
+from rltuner.model.forms import FORMS_FILE, FORMS_FORMAT, Form, form_of, forms_to_json
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.prior import Prior
 from rltuner.model.provenance import Pretraining, Provenance
+from rltuner.model.shipped import MELODY_FILE, PRIOR_NAMES, SHIPPED_DIRECTORY, with_repertoire
 from rltuner.music.arrays import NamedArrays
 from rltuner.music.frame import Frame
 from rltuner.music.styles import DANCES, STYLES, Style
 from rltuner.pretraining.triplet_head import fit_triplet_head
+from rltuner.rewards.real_tunes import STATISTICS_SUFFIX, groups_text, statistics_text
+from rltuner.rewards.trait_groups import measure_group, trait_names
+from rltuner.rewards.traits import LAST_BAR_TRAITS
+
+# Whole pieces are long and partly copied, and a round practises one style. So rounds are larger than usual.
+_TUNING = {"steps": 4_000_000, "decay_steps": 4_000_000, "round_melodies": 64, "update_melodies": 16}
+_TUNING |= {"replay_steps": 32_768, "eval_every": 1_000_000, "learning_rate": 0.006, "multiplier_rate": 0.04}
 
 
 def _is_regular(form: Form, style: Style) -> bool:
@@ -44,3 +57,43 @@ def prior_model(weights: NamedArrays, tunes: Tunes) -> NoteRNN:
     return NoteRNN(
         "melody", Prior(LAYOUT, weights), Frame(), provenance=Provenance(pretraining=record), triplet_head=head
     )
+
+
+def _usual_length_group(pieces: list[Piece], style: Style) -> dict:
+    """Of the style's major tunes in its metre: their closing bars, as many as it usually has."""
+    fitting = (
+        held_to_the_end(piece).strain
+        for piece in pieces
+        if (piece.style, piece.strain.meter, piece.strain.mode) == (style.name, style.meter, "major")
+        and is_whole(piece)
+        and piece.strain.bars >= style.bars
+    )
+    events = np.array([strain.cut(strain.bars - style.bars, style.bars).events for strain in fitting], dtype=np.int64)
+    frame = Frame(meter=style.meter, steps=events.shape[1], style=style.name)
+    return measure_group(frame, events, 1.0, [*trait_names(finely=True), *LAST_BAR_TRAITS])
+
+
+def write_statistics(prior: NoteRNN, pieces: list[Piece]) -> None:
+    """What `stay_real` reads: strains of each family for its name, and whole pieces of each style for all names."""
+    named = {family: with_repertoire(prior, family) for family in PRIOR_NAMES}
+    for family, model in named.items():
+        own = [piece.strain for piece in pieces if piece.style in STYLES and STYLES[piece.style].family == family]
+        publish(SHIPPED_DIRECTORY / f"{PRIOR_NAMES[family]}{STATISTICS_SUFFIX}", statistics_text(model, own).encode())
+    groups = [_usual_length_group(pieces, style) for style in STYLES.values()]
+    publish(SHIPPED_DIRECTORY / f"styles{STATISTICS_SUFFIX}", groups_text([prior, *named.values()], groups).encode())
+
+
+def build(corpora: Path, work: Path) -> None:
+    tunes = split(read_entries(corpora))
+    publish(FORMS_FILE, forms_text(tunes.training).encode())
+    prior = as_shipped(prior_model(train_prior(tunes, work / "prior.resume").weights, tunes))
+    write_statistics(prior, tunes.training)
+    # A prior whose frame has a style practises every style that it has statistics of.
+    first = next(iter(STYLES.values()))
+    in_a_style = dataclasses.replace(
+        prior, frame=Frame(first.key, first.meter, first.bars * first.meter.bar_steps, style=first.name)
+    )
+    model = tuned(in_a_style, work, **_TUNING)
+    # A user's run from it should not inherit this run's rules and statistics.
+    origin = dataclasses.replace(model.provenance, tuning=None)
+    ship(dataclasses.replace(model, frame=prior.frame, provenance=origin), MELODY_FILE)

@@ -20,7 +20,6 @@ from rltuner.rewards.objective import Objective
 from rltuner.rewards.statistics import DISTINCT
 from rltuner.rewards.term import Played
 from rltuner.rewards.terms.theory import Theory
-from rltuner.tuning.layers import Defaults
 from rltuner.tuning.plan import RunRequest
 from rltuner.tuning.planning import new_task
 
@@ -34,7 +33,7 @@ class Environment:
         if DISTINCT in rules.targets:
             warn(f"the target {DISTINCT} is left out, since it needs the probabilities of an agent's own policy")
             rules = rules.with_targets({DISTINCT: False})
-        self._task = new_task(RunRequest(asked.given, rules, rated=asked.rated), False, Defaults(), self._prior).task
+        self._task = new_task(RunRequest(asked.given, rules, rated=asked.rated), False, self._prior).task
         settings, frame = self._task.settings, self._task.frame
         self._steering = [term for term in Objective(self._task).terms if not isinstance(term, Theory)]
         if self._steering:

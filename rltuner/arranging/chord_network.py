@@ -5,10 +5,9 @@ weights, so what it learns of one chord holds for all. The other looks from the 
 habits. Each block lets a half bar see its neighbours and the whole tune, and a root see those a fifth away.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,38 +32,31 @@ KINDS = {
     "m7b5": (0, 3, 6, 10),
 }
 REPERTOIRES = ("plain", "rich", "hymn", "dance")  # the first two are lead sheets, by their chords
-_REACHES = (1, 2, 1, 4)  # of each block, in slots
-_FROM_EACH_ROOT = (np.arange(12)[:, None] + np.arange(12)) % 12
+REACHES = (1, 2, 1, 4)  # of each block, in slots
+FROM_EACH_ROOT = (np.arange(12)[:, None] + np.arange(12)) % 12
+NORM_EPSILON = 1e-3
 
 
 class Logits(NamedTuple):
-    chords: Any  # [slots, 12 roots, kinds]
-    changes: Any  # [slots]: that the root differs from the slot before
-    repertoires: Any
+    chords: Array  # [slots, 12 roots, kinds]
+    changes: Array  # [slots]: that the root differs from the slot before
+    repertoires: Array
 
 
 def shapes(width: int, from_each_root: bool) -> dict[str, tuple[int, int]]:
     """Of each layer's kernel, whose last row is its bias."""
     sizes = {"input": (12 * DEGREE_CHANNELS + SLOT_CHANNELS + len(REPERTOIRES), width)}
     views, chords = (7, len(KINDS)) if from_each_root else (4, 12 * len(KINDS))
-    for block in range(len(_REACHES)):
+    for block in range(len(REACHES)):
         sizes |= {f"gather.{block}": (views * width, width), f"scatter.{block}": (width, width)}
     sizes |= {"chords": (width, chords), "changes": (2 * width, 1), "repertoires": (width, len(REPERTOIRES))}
     return {name: (rows + 1, columns) for name, (rows, columns) in sizes.items()}
 
 
-def forward(
-    weights: Mapping[str, Any],
-    by_degree: Any,
-    by_slot: Any,
-    repertoire: Any,
-    is_used: Any,
-    xp: Any = np,
-    dropped: Any = lambda values: values,
-) -> Logits:
-    """`repertoire` is one-hot, or zeros if unknown. Training passes its own array library, padding and dropout."""
+def forward(weights: NamedArrays, by_degree: Array, by_slot: Array, repertoire: Array) -> Logits:
+    """`repertoire` is one-hot, or zeros if unknown."""
 
-    def layer(name: str, *inputs: Any) -> Any:
+    def layer(name: str, *inputs: Array) -> Array:
         """As if the inputs were joined, but one that slots or roots share is multiplied only once."""
         outputs, row = weights[name][-1], 0
         for each in inputs:
@@ -72,27 +64,24 @@ def forward(
             outputs = outputs + (each.reshape(-1, each.shape[-1]) @ weights[name][rows]).reshape(*each.shape[:-1], -1)
         return outputs
 
-    def normalised(values: Any) -> Any:
-        return values / xp.sqrt((values**2).mean(axis=-1, keepdims=True) + 1e-3) * is_used[:, None, None]
-
-    def whole_tune(values: Any) -> Any:
-        return values.sum(axis=0, keepdims=True) / is_used.sum()
+    def normalised(values: Array) -> Array:
+        return np.asarray(values / np.sqrt((values**2).mean(axis=-1, keepdims=True) + NORM_EPSILON))
 
     count, roots = len(by_slot), 12 * len(KINDS) // weights["chords"].shape[1]
     hidden = layer(
-        "input", by_degree[:, _FROM_EACH_ROOT[:roots]].reshape(count, roots, -1), by_slot[:, None], repertoire
+        "input", by_degree[:, FROM_EACH_ROOT[:roots]].reshape(count, roots, -1), by_slot[:, None], repertoire
     )
-    for block, reach in enumerate(_REACHES):
-        seen = dropped(normalised(hidden))
-        padded = xp.pad(seen, ((reach, reach), (0, 0), (0, 0)))
-        others = [xp.roll(seen, 5, 1), xp.roll(seen, 7, 1), seen.mean(axis=1, keepdims=True)] if roots > 1 else []
-        views = (seen, padded[:count], padded[2 * reach :], *others, whole_tune(seen))
-        hidden = hidden + layer(f"scatter.{block}", xp.maximum(layer(f"gather.{block}", *views), 0))
+    for block, reach in enumerate(REACHES):
+        seen = normalised(hidden)
+        padded = np.pad(seen, ((reach, reach), (0, 0), (0, 0)))
+        others = [np.roll(seen, 5, 1), np.roll(seen, 7, 1), seen.mean(axis=1, keepdims=True)] if roots > 1 else []
+        views = (seen, padded[:count], padded[2 * reach :], *others, seen.mean(axis=0, keepdims=True))
+        hidden = hidden + layer(f"scatter.{block}", np.maximum(layer(f"gather.{block}", *views), 0))
     hidden = normalised(hidden)
     return Logits(
         layer("chords", hidden).reshape(count, 12, len(KINDS)),
         layer("changes", hidden.mean(axis=1), hidden.max(axis=1))[:, 0],
-        layer("repertoires", whole_tune(hidden).mean(axis=1))[0],
+        layer("repertoires", hidden.mean(axis=(0, 1))),
     )
 
 
@@ -113,8 +102,7 @@ class ChordModel:
     def implied(self, tune: Tune, repertoire: str | None, members: int | None = None) -> Implied:
         by_degree, by_slot = heard(tune)
         told = np.array([name == repertoire for name in REPERTOIRES], dtype=np.float32)
-        is_used = np.ones(len(by_slot), dtype=np.float32)
-        outputs = [forward(weights, by_degree, by_slot, told, is_used) for weights in self.members[:members]]
+        outputs = [forward(weights, by_degree, by_slot, told) for weights in self.members[:members]]
         chords, changes, repertoires = (np.stack(each) for each in zip(*outputs))
         return Implied(
             np.exp(log_softmax(chords.reshape(*changes.shape, -1), -1)).mean(axis=0).reshape(chords.shape[1:]),

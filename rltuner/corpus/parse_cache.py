@@ -51,8 +51,6 @@ class ParseCache:
             cache_directory().mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(cache_directory() / "parsed.sqlite")
             self._database.execute(_TABLE)
-            if self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'parsed'").fetchone():
-                self._database.executescript("DROP TABLE parsed; VACUUM")  # the first release's, which had no bound
 
     def key(self, data: bytes) -> bytes:
         return hashlib.sha256(self._salt + data).digest()

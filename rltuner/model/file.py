@@ -36,7 +36,7 @@ _TRIPLET_HEAD = "triplets/head"
 _POLICIES = ("softmax", "prior_times_exp")
 
 
-def model_bytes(model: NoteRNN) -> bytes:
+def model_bytes(model: NoteRNN, precision: type = np.float32) -> bytes:
     roles = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
     steerings = {role: network for role, network in roles.items() if isinstance(network, Steered)}
     networks = {role: network.base for role, network in roles.items()}
@@ -58,6 +58,7 @@ def model_bytes(model: NoteRNN) -> bytes:
         header["shares_lstm"] = len(networks) < len(roles)
     for role, steered in steerings.items():
         tensors |= {f"{role}/steering/{name}": array for name, array in steered.weights.items()}
+    tensors = {name: array.astype(precision) for name, array in tensors.items()}
     if model.triplet_head is not None:
         tensors[_TRIPLET_HEAD] = model.triplet_head
     return tensor_bytes("model", MODEL_FORMAT, header, tensors)

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from rltuner.model.forms import Form
+from rltuner.model.prior import Prior
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import AnyNetwork
 from rltuner.music.arrays import Array
@@ -50,8 +51,13 @@ class NoteRNN:
         )
 
     @property
+    def repertoire(self) -> str | None:
+        """What its prior hears where no style is named."""
+        base = self.network.base
+        return base.layout.default_repertoire if isinstance(base, Prior) else None
+
+    @property
     def digest(self) -> str:
-        """Of its weights, and of the repertoire that they hear by default."""
-        parts = dict.fromkeys([self.network.base, self.network])
-        heard = (getattr(self.network.base.layout, "default_repertoire", None) or "").encode()
-        return hashlib.sha256(b"".join(part.flat().tobytes() for part in parts) + heard).hexdigest()
+        """Of its weights and its repertoire."""
+        weights = b"".join(part.flat().tobytes() for part in dict.fromkeys([self.network.base, self.network]))
+        return hashlib.sha256(weights + (self.repertoire or "").encode()).hexdigest()

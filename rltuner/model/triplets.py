@@ -39,7 +39,7 @@ def triplets_of(model: NoteRNN, context: Context, events: ByStep) -> list[int]:
     if (head := model.triplet_head) is None:
         return []
     starts, columns = candidate_beats(context, np.asarray(events))
-    style = REPERTOIRES.index(context.style or getattr(model.network.base.layout, "default_repertoire", None))
+    style = REPERTOIRES.index(context.style or model.repertoire)
     weights = head[0] + head[style] if 0 < style < len(head) else head[0]
     marked: list[int] = starts[weights[columns].sum(axis=1) > 0].tolist()
     return marked

@@ -166,7 +166,7 @@ def _fit(
 ) -> tuple[BaseNetwork, list[float]]:
     """The best network, and the held-out loss before the first epoch and after each."""
     network = start.network.base
-    features, style = network.layout.features, getattr(network.layout, "default_repertoire", None)
+    features, style = network.layout.features, start.repertoire
     pieces = [dataclasses.replace(piece, style=style) for piece in pieces]
     steps = sum(len(piece.events) for piece in pieces)
     batch_steps = min(settings.batch_steps, max(16, steps // _LEAST_UPDATES))

@@ -35,11 +35,11 @@ def groups_text(priors: Sequence[NoteRNN], groups: list[dict[str, Any]]) -> str:
 
 def real_groups(prior: NoteRNN) -> list[dict[str, Any]]:
     """A prior is known by its weights, since a user's own may have a shipped one's name, and a copy another."""
-    for path in SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}"):
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        if prior.digest in stored["priors"]:
-            return [{**group, "traits": stored["traits"]} for group in stored["groups"]]
-    return []
+    files = (json.loads(path.read_bytes()) for path in sorted(SHIPPED_DIRECTORY.glob(f"*{STATISTICS_SUFFIX}")))
+    digest = prior.digest
+    return [
+        group | {"traits": each["traits"]} for each in files if digest in each["priors"] for group in each["groups"]
+    ]
 
 
 def group_for(frame: Frame, groups: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -23,7 +23,7 @@ from rltuner.runs.series import series_bytes
 from rltuner.seal import check_seal, check_version, sealed_json
 
 RUNS_HOME = Path("checkpoints")
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 STATE_FORMAT = 2  # of optimizer state and replay, which are private and versioned apart
 SAMPLES_AN_EVALUATION = 2
 _MANIFEST, _LOCK, _SAMPLES = "run.json", ".lock", "samples"

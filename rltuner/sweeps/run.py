@@ -12,7 +12,7 @@ from rltuner.analysis.curves import History
 from rltuner.analysis.evaluation import Evaluation, evaluation_from_json
 from rltuner.analysis.report import Subject, report_page
 from rltuner.display import web
-from rltuner.errors import DamagedError, InputError, RLTunerError, optional_import
+from rltuner.errors import DamagedError, InputError, RLTunerError, optional_import, warn
 from rltuner.files import PathLike, as_path, publish
 from rltuner.loading import restore
 from rltuner.progress import Progress
@@ -20,19 +20,15 @@ from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.seal import SEAL_KEY, check_seal, check_version
 from rltuner.settings.tables import read_table, shareable
 from rltuner.sweeps.cluster import connected, next_finished
+from rltuner.sweeps.earlier_trials import earlier_trial
 from rltuner.sweeps.frontier import frontier_lines, frontier_png
 from rltuner.sweeps.ranking import Sweep, ranked, ranking_csv, ranking_table
 from rltuner.sweeps.study import Study, parse_study
 from rltuner.sweeps.trial import RESULT_FILE, Job, job_for, packed, run_job
-from rltuner.tuning import format_1
-from rltuner.tuning.layers import Defaults
 
-SWEEP_FORMAT = 2
+SWEEP_FORMAT = 3
 _MARKER = "sweep.json"
 _REPORTED = 6
-_FORMAT_1_DEFAULTS = Defaults(
-    format_1.FORMAT_1_PRESET, format_1.FORMAT_1_ALGORITHM, format_1.FORMAT_1_LIKE_ALGORITHM, format_1.NOT_IN_FORMAT_1
-)
 
 
 def sweep(
@@ -56,11 +52,11 @@ def sweep(
         except InputError as error:
             raise InputError(f"{study}: {error}") from None
     home = RunDirectory(RUNS_HOME / name if directory is None else as_path(directory))
-    is_format_1 = _stored_format(home) == 1
+    _earlier_trials(home)  # what is no sweep is refused before it is locked
     with home.locked():
-        if not (home.path / _MARKER).exists():
-            publish(home.path / _MARKER, json.dumps({"format_version": SWEEP_FORMAT}).encode())
-        trials, last_job = _run_trials(parsed, home.path, is_format_1, scheduler, workers, progress)
+        earlier = _earlier_trials(home)
+        _write_marker(home.path, earlier)
+        trials, last_job = _run_trials(parsed, home.path, earlier, scheduler, workers, progress)
         for trial in trials:
             figures = {} if trial["error"] else _evaluation(home.path / trial["name"]).model
             trial["figures"] = {name: None if math.isnan(each.value) else each.value for name, each in figures.items()}
@@ -74,25 +70,39 @@ def sweep(
     return result
 
 
-def _stored_format(home: RunDirectory) -> int | None:
-    """None where there is no sweep yet."""
+def _earlier_trials(home: RunDirectory) -> dict[str, str | None]:
+    """Those that an earlier release stored, each with the name that it would have today, once that is known."""
     if not (marker := home.path / _MARKER).exists():
         if not home.is_unused:
             raise InputError(f"{home.path} holds something other than a sweep; choose another directory")
-        return None
+        return {}
     try:
-        version: int = json.loads(marker.read_bytes())["format_version"]
+        stored = json.loads(marker.read_bytes())
+        version, earlier = stored["format_version"], dict(stored.get("earlier_trials", {}))
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise DamagedError(f'{marker} is damaged; write {{"format_version": {SWEEP_FORMAT}}} in it') from None
+        raise DamagedError(f'{marker} is damaged; write {{"format_version": 1}} in it') from None
     check_version(marker, version, SWEEP_FORMAT)
-    return version
+    present = sorted(trial.name for trial in home.path.glob("trial-*"))
+    return {name: earlier.get(name) for name in present if name in earlier or version < SWEEP_FORMAT}
+
+
+def _write_marker(home: Path, earlier: dict[str, str | None]) -> None:
+    publish(home / _MARKER, json.dumps({"format_version": SWEEP_FORMAT, "earlier_trials": earlier}).encode())
+
+
+def _trial_name(study: Study, point: dict[str, Any], job: Job, home: Path, earlier: dict[str, str | None]) -> str:
+    unclaimed = [home / name for name, today in earlier.items() if today is None]
+    if job.name not in earlier.values() and (found := earlier_trial(study, point, job, unclaimed)):
+        earlier[found.name] = job.name
+        _write_marker(home, earlier)
+    return next((name for name, today in earlier.items() if today == job.name), job.name)
 
 
 def _run_trials(
-    study: Study, home: Path, is_format_1: bool, scheduler: str | None, workers: int | None, progress: bool
+    study: Study, home: Path, earlier: dict[str, str | None], scheduler: str | None, workers: int | None, progress: bool
 ) -> tuple[list[dict[str, Any]], Job | None]:
     """Every trial, and the last that could be planned."""
-    defaults, job = _FORMAT_1_DEFAULTS if is_format_1 else Defaults(), None
+    job = None
     trials: list[dict[str, Any]] = [
         {"name": f"point {number}", "settings": point, "error": None} for number, point in enumerate(study.points, 1)
     ]
@@ -109,17 +119,22 @@ def _run_trials(
         for trial in trials:
             submitted += 1
             try:
-                job = job_for(study, trial["settings"], defaults)
+                job = job_for(study, trial["settings"])
             except RLTunerError as error:
                 trial["error"] = str(error)
                 continue
-            trial["name"] = job.format_1_name if is_format_1 and (home / job.format_1_name).exists() else job.name
+            trial["name"] = _trial_name(study, trial["settings"], job, home, earlier)
             if not (home / trial["name"]).exists():
                 client = client or stack.enter_context(connected(scheduler, workers, len(trials) - submitted + 1))
                 running[client.submit(run_job, packed(job), pure=False)] = trial
                 # Only a few jobs wait at a time, since each holds a model.
                 collect(2 * max(1, sum(client.nthreads().values())))
         collect(0)
+    if len({trial["name"] in earlier for trial in trials if not trial["error"]}) > 1:
+        warn(
+            f"some trials in {home} are an earlier release's, whose defaults and shipped prior differ from today's; "
+            "to compare like with like, sweep into a new directory"
+        )
     return trials, job
 
 

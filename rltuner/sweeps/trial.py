@@ -15,13 +15,12 @@ from rltuner.api.rules import rule_set_of
 from rltuner.backend.quiet import tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.yardstick import Yardstick
 from rltuner.runs.directory import RunDirectory
 from rltuner.seal import sealed_json
+from rltuner.settings.tuning import Settings
 from rltuner.sweeps.study import RULE_WEIGHT, Study
 from rltuner.tuning.choices import OwnAlgorithm
-from rltuner.tuning.layers import Defaults
 from rltuner.tuning.loop import Loop
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.planning import new_plan
@@ -44,28 +43,21 @@ class Job:
         decisive = [self.plan.id, settings.steps, settings.stop_at_targets, judged, self.yardstick.c, self.count]
         return f"trial-{hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:10]}"
 
-    @property
-    def format_1_name(self) -> str:
-        """Format 1 told users' rules apart by their code alone."""
 
-        def by_code(rules: RuleSet) -> RuleSet:
-            plain = {name: dataclasses.replace(rule, behaviour="") for name, rule in rules.rules.items()}
-            return dataclasses.replace(rules, rules=plain)
-
-        task = dataclasses.replace(self.plan.task, rules=by_code(self.plan.task.rules))
-        yardstick = dataclasses.replace(self.yardstick, rules=by_code(self.yardstick.rules))
-        return Job(dataclasses.replace(self.plan, task=task), self.model, yardstick, self.count).name
-
-
-def job_for(study: Study, point: dict[str, Any], defaults: Defaults) -> Job:
+def request_for(study: Study, point: dict[str, Any], preset: str = Settings.preset) -> RunRequest:
+    """`preset` has the rules whose weights a point changes, where the study names none."""
     given = study.settings | {name: value for name, value in point.items() if not name.startswith(RULE_WEIGHT)}
     weights = {name.removeprefix(RULE_WEIGHT): value for name, value in point.items() if name.startswith(RULE_WEIGHT)}
     rules = None if "preset" in point else study.rules
     if rules is None and ("preset" in given or weights):
-        rules = rule_set_of(given.get("preset", defaults.preset))
-    plan, model = new_plan(RunRequest(given, rules and rules.with_rules(weights)), False, defaults)
+        rules = rule_set_of(given.get("preset", preset))
+    return RunRequest(given, rules and rules.with_rules(weights))
+
+
+def job_for(study: Study, point: dict[str, Any]) -> Job:
+    plan, model = new_plan(request_for(study, point), False)
     common = {name: value for name, value in study.points[0].items() if name == "preset"} | study.settings
-    judged_by = (study.rules or rule_set_of(common.get("preset", defaults.preset))).told_apart(plan.task.frame)
+    judged_by = (study.rules or rule_set_of(common.get("preset", Settings.preset))).told_apart(plan.task.frame)
     return Job(plan, model, Yardstick.of(judged_by, common), study.options.count)
 
 

@@ -1,7 +1,6 @@
 """A new run's rules and settings, from its defaults, its preset, the run that it starts from, and the user."""
 
 import dataclasses
-from dataclasses import dataclass
 from typing import Any
 
 from rltuner.errors import InputError, warn
@@ -26,25 +25,16 @@ from rltuner.tuning.rated import RATING_SETTINGS, is_rated
 
 _REWARD_SETTINGS = ("c", "prior_weight", "follow_weights")
 _TASTE_PRESET = "taste"
+_LIKE_ALGORITHM = "ppo"  # it goes further toward tunes unlike the prior's
 
 
-@dataclass(frozen=True)
-class Defaults:
-    """For what nobody names."""
-
-    preset: str = Settings.preset
-    algorithm: str = Settings.algorithm
-    like_algorithm: str = "ppo"  # it moves the whole LSTM, which goes further toward tunes unlike the prior's
-    without: tuple[tuple[str, Any], ...] = ()  # what shipped presets now set for one algorithm, and once did not
-
-
-def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[RuleSet, dict[str, Any]]:
+def rules_and_inheritance(request: RunRequest) -> tuple[RuleSet, dict[str, Any]]:
     """With no rules and no tunes named, a warm start goes on under its source's rules and settings."""
     given, origin = request.settings, request.source.provenance if request.source else None
     if origin and origin.from_magenta:
         return request.rules or shipped_preset("magenta"), {"algorithm": origin.algorithm} if origin.algorithm else {}
     if request.rules or "like" in given or is_rated(given) or not origin or not origin.tuning:
-        usual = VOICE_PRESET if "voice" in given else _TASTE_PRESET if is_rated(given) else defaults.preset
+        usual = VOICE_PRESET if "voice" in given else _TASTE_PRESET if is_rated(given) else Settings.preset
         return request.rules or shipped_preset(usual), {}
 
     rules, old = RuleSet.from_json(origin.tuning.rules), origin.tuning.settings
@@ -64,22 +54,17 @@ def rules_and_inheritance(request: RunRequest, defaults: Defaults) -> tuple[Rule
     }
 
 
-def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any], defaults: Defaults) -> dict[str, Any]:
+def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) -> dict[str, Any]:
     """Later layers win: the algorithm's defaults, like's, the preset's, a source run's, and what was given."""
     named = rules.common_settings | inherited | given
-    algorithm = named.get("algorithm", defaults.like_algorithm if "like" in named else defaults.algorithm)
+    algorithm = named.get("algorithm", _LIKE_ALGORITHM if "like" in named else Settings.algorithm)
     kind = algorithm_class(algorithm)
     suggested = {**kind.defaults, **({"follow_weights": False, **kind.like_defaults} if "like" in named else {})}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
     flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
     flat |= {"prior": PRIOR_NAMES[parse_style(named["style"]).family]} if named.get("style") is not None else {}
-    own = {
-        name: value
-        for name, value in rules.settings.get(algorithm, {}).items()
-        if (name, value) not in defaults.without
-    }
-    flat |= rules.common_settings | own | inherited | given
+    flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 
 

@@ -15,7 +15,6 @@ from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS, shareable
 from rltuner.tuning.algorithm import Algorithm
 from rltuner.tuning.choices import algorithm_class, known_settings
-from rltuner.tuning.format_1 import FORMAT_1_OPTIONS, FORMAT_1_SETTINGS
 
 FRAME_SETTINGS = ("style", "key", "scale", "meter", "bars", "chords")
 
@@ -46,7 +45,7 @@ class Plan:
     def flat_settings(self) -> dict[str, Any]:
         """As runs and models store them."""
         settings = self.task.settings
-        flat = vars(settings) | FORMAT_1_OPTIONS | dict(self.task.options)
+        flat = vars(settings) | dict(self.task.options)
         return shareable(flat) | {"algorithm": str(settings.algorithm)}
 
     @property
@@ -60,23 +59,15 @@ class Plan:
 
     @property
     def id(self) -> str:
-        """From all that decides the weights, so that equal runs write equal files.
-
-        A stored sweep finds its trials by it, so what is newer than format 1 counts only where it is used.
-        """
+        """From all that decides the weights, so that equal runs write equal files."""
         if self.stored_id:
             return self.stored_id
         task, left_out = self.task, {*free_settings(), *PATH_SETTINGS}
         fixed = {
-            name: value
-            for name, value in self.flat_settings.items()
-            if name not in left_out and (name in FORMAT_1_SETTINGS or value is not None)
+            name: value for name, value in self.flat_settings.items() if name not in left_out and value is not None
         }
-        references = dict(task.references)
-        likeness = references.pop("likeness", None)
-        likeness = likeness and [{key: group[key] for key in group if key != "traits"} for group in likeness]
-        decisive = [fixed, task.rules.to_json() | {"name": None}, task.frame.to_json(), likeness, self.digests]
-        text = json.dumps([*decisive, references] if references else decisive, sort_keys=True)
+        decisive = [fixed, task.rules.to_json() | {"name": None}, task.frame.to_json(), task.references, self.digests]
+        text = json.dumps(decisive, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def manifest(self) -> dict[str, Any]:

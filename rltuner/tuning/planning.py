@@ -25,7 +25,7 @@ from rltuner.rewards.term import Task
 from rltuner.rewards.trait_groups import measure_groups
 from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, split_settings
-from rltuner.tuning.layers import Defaults, layered, rules_and_inheritance, sized_for, warn_of_idle, warn_of_ignored
+from rltuner.tuning.layers import layered, rules_and_inheritance, sized_for, warn_of_idle, warn_of_ignored
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, taste_reference
 from rltuner.tuning.staying_real import real_likeness
@@ -41,8 +41,8 @@ class Start(NamedTuple):
     source: NoteRNN | None  # where its weights are not the prior's
 
 
-def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = None) -> tuple[Plan, NoteRNN]:
-    task, prior, source = new_task(request, progress, defaults or Defaults())
+def new_plan(request: RunRequest, progress: bool) -> tuple[Plan, NoteRNN]:
+    task, prior, source = new_task(request, progress)
     if prior.adds_prior or (source and source.adds_prior and prior.digest != source.prior.digest):
         raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
     digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
@@ -53,12 +53,12 @@ def new_plan(request: RunRequest, progress: bool, defaults: Defaults | None = No
     return plan, _first_model(plan, prior, source)
 
 
-def new_task(request: RunRequest, progress: bool, defaults: Defaults, prior: NoteRNN | None = None) -> Start:
+def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) -> Start:
     """What is paid, for a run and for the Gymnasium environment alike. `prior` is one that is already open."""
     source = load(request.settings["start_from"]) if "start_from" in request.settings else request.source
     given = with_voice(request.settings, request.rules, source)
-    rules, inherited = rules_and_inheritance(dataclasses.replace(request, settings=given, source=source), defaults)
-    flat = layered(given, rules, inherited, defaults)
+    rules, inherited = rules_and_inheritance(dataclasses.replace(request, settings=given, source=source))
+    flat = layered(given, rules, inherited)
     warn_of_ignored(given, flat, rules)
     settings, options = split_settings(flat)
 

@@ -31,7 +31,12 @@ def real_likeness(
         reason = "it would undo what your own rules, targets or examples ask for"
     elif group := group_for(frame, groups := real_groups(prior)):
         has_every_style = frame.style and not any(flat.get(name) for name in FRAME_SETTINGS)
-        return {"likeness": [group, *(other for other in groups if has_every_style and other is not group)]}
+        return {
+            "likeness": [
+                group,
+                *(each for each in groups if has_every_style and each is not group and "style" in each["frame"]),
+            ]
+        }
     else:
         reason = f"{prior.name} has no statistics of real tunes in just this metre, scale and length, without chords"
     if given.get("stay_real"):

@@ -141,7 +141,6 @@ class Trainer:
             "train/prior_likelihood": log_prior,
             "train/episode_length": contexts.steps,
             "train/entropy": entropy,
-            "train/distance_from_prior": distance,
             "train/exploration_rate": exploration_rate,
             "seconds/composing": composed - began,
             "seconds/scoring": time.perf_counter() - composed,

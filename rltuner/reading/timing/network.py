@@ -1,6 +1,6 @@
 """A small convolutional network that weighs each step's cues as evidence for each place in a bar of each metre.
 
-The evidence is in log odds and adds up over steps. `benchmarks/bar_network.py` fits the weights.
+The evidence is in log odds and adds up over steps. `recipes/bar_finder.py` trains the weights.
 """
 
 import itertools

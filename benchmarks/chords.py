@@ -1,6 +1,6 @@
 """The chord finder beside a half-bar HMM that learned from the same tunes.
 
-    python benchmarks/arranger/measure_chords.py pieces.json [--split development]
+    python benchmarks/chords.py [--split development]
 
 Both get the melody alone, with the key that is found from it and no style. The HMM has the best of eight settings on
 the development lead sheets.
@@ -9,16 +9,13 @@ the development lead sheets.
 import argparse
 import itertools
 import sys
-from pathlib import Path
 
 import numpy as np
-from hmm import Hmm
-from pieces import DEVELOPMENT, TEST, TRAINING, load
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from common import print_table
+from chord_hmm import Hmm
+from common import CORPORA, print_table
 
 import rltuner
+from recipes.harmonised_tunes import DEVELOPMENT, TEST, TRAINING, harmonised
 from rltuner.arranging.slots import slots_of
 from rltuner.music.harmony import chord_at
 
@@ -47,8 +44,11 @@ def share(counts):
     return counts[..., 0].sum(axis=-1) / counts[..., 1].sum(axis=-1)
 
 
-def best_hmm(path):
-    training, development = load(path, (*LEAD_SHEETS, "part-song"), TRAINING), load(path, LEAD_SHEETS, DEVELOPMENT)
+def best_hmm():
+    training, development = (
+        harmonised(CORPORA, (*LEAD_SHEETS, "part-song"), TRAINING),
+        harmonised(CORPORA, LEAD_SHEETS, DEVELOPMENT),
+    )
     models = Hmm(training), Hmm([piece for piece in training if piece.kind in LEAD_SHEETS])
 
     def accuracy(setting):
@@ -59,12 +59,11 @@ def best_hmm(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pieces")
     parser.add_argument("--split", default=TEST, choices=(TEST, DEVELOPMENT))
     asked = parser.parse_args()
-    (hmm, weight), rows, gains = best_hmm(asked.pieces), [], []
+    (hmm, weight), rows, gains = best_hmm(), [], []
     for kind in LEAD_SHEETS:
-        pieces = load(asked.pieces, (kind,), asked.split)
+        pieces = harmonised(CORPORA, (kind,), asked.split)
         melodies = [piece.melody() for piece in pieces]
         seeds = [[roots(each, each.harmony) for each in rltuner.arrange(melodies, seed=seed)] for seed in (0, 1, 2)]
         ours = np.mean([tally(pieces, found) for found in seeds], axis=0)

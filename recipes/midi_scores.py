@@ -6,7 +6,6 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
-from common import SHARED
 
 from rltuner.formats.midi.reader import parse_midi
 from rltuner.music.meter import Meter
@@ -50,14 +49,14 @@ class Score(NamedTuple):
         return self._replace(parts=parts)
 
 
-def midi_files(archive):
-    with tarfile.open(SHARED / "corpora" / f"{archive}.tar.gz") as files:
+def midi_files(corpora, archive):
+    with tarfile.open(corpora / f"{archive}.tar.gz") as files:
         yield from ((file.name, files.extractfile(file).read()) for file in files if file.name.endswith(".mid"))
 
 
-def scores(archive):
+def scores(corpora, archive):
     """(is in the reporting half, score) for each file in one metre. A tune's opening picks its half, in any archive."""
-    for name, data in midi_files(archive):
+    for name, data in midi_files(corpora, archive):
         arrangement = parse_midi(data)
         sections, melody = written_sections(arrangement), choose_part(arrangement, None)[0]
         line = top_line(melody.notes)[0]

@@ -2,9 +2,10 @@
 
 import dataclasses
 
+import common  # noqa: F401  (it puts `recipes` on the path)
 import numpy as np
-from pieces import NO_LABEL, labels
 
+from recipes.chord_labels import NO_LABEL, labels
 from rltuner.arranging.best_path import best_path
 from rltuner.arranging.chord_network import KINDS
 from rltuner.arranging.slots import degree_shares, slots_of

@@ -1,26 +1,25 @@
-"""Step 2 of the arranger's recipe: the chord networks. Needs `pip install jax optax`.
+"""Training the chord finder's networks. `rltuner/arranging/chord_network.py` describes them."""
 
-python benchmarks/arranger/fit_chords.py pieces.json chords.safetensors
-
-The networks that the file already holds are kept.
-"""
-
-import argparse
 import dataclasses
-from pathlib import Path
+import hashlib
+from functools import partial
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
-import variations
-from pieces import DEVELOPMENT, NO_LABEL, TRAINING, labels, load
 
-from rltuner.arranging.chord_network import FILE_FORMAT, FILE_KIND, KINDS, REPERTOIRES, forward, members_in, shapes
+from recipes import chord_variations as variations
+from recipes.chord_labels import NO_LABEL, labels
+from recipes.chord_network import forward
+from recipes.harmonised_tunes import DEVELOPMENT, TRAINING, harmonised
+from rltuner.arranging.chord_network import FILE, FILE_FORMAT, FILE_KIND, KINDS, REPERTOIRES, shapes
 from rltuner.arranging.slots import heard
-from rltuner.model.tensors import read_tensors, tensor_bytes
+from rltuner.backend.quiet import tf
+from rltuner.backend.supervised import Student
+from rltuner.files import publish
+from rltuner.model.tensors import tensor_bytes
+from rltuner.pretraining.training import Schedule, train
 
+EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 10, 0.005, 0.2
 WINDOW_SLOTS = 32
 BATCH = {"lead sheet": 8, "dance": 3, "part-song": 4, "no chords": 1}
 PLAIN, RICH, HYMN, DANCE = range(len(REPERTOIRES))
@@ -90,7 +89,15 @@ def window(example, start, is_told):
     return *inputs, cut(example.labels, NO_LABEL), -1 if is_told else example.sounds_like
 
 
-def draw_batch(by_source, rng):
+def batch_of(rows, is_measured=False):
+    """A held-out batch is measured by its roots alone."""
+    batch = dict(zip(("by_degree", "by_slot", "told", "is_used", "labels", "sounds_like"), map(np.stack, zip(*rows))))
+    known = (batch["labels"] != NO_LABEL).sum(axis=1)
+    weights = np.maximum(known, 1e-6) if is_measured else np.full(len(rows), WINDOW_SLOTS)
+    return batch | {"weights": weights.astype(np.float32), "is_measured": np.array(is_measured)}
+
+
+def draw_batch(by_source, deafness, rng):
     rows = []
     for source, count in BATCH.items():
         for index in rng.integers(len(by_source[source]), size=count):
@@ -98,29 +105,28 @@ def draw_batch(by_source, rng):
             spare = max(len(example.labels) - WINDOW_SLOTS, 0)
             start = int(np.clip(rng.integers(-12, spare + 13), 0, spare))
             rows.append(window(example, start, source != "no chords" and rng.random() < 0.6))
-    return tuple(map(np.stack, zip(*rows)))
+    batch = batch_of(rows)
+    batch["by_degree"][rng.random(batch["by_degree"].shape[:2]) < deafness, :, :-2] = 0
+    return batch
 
 
-def losses(weights, row, key=None, dropout=0.0):
-    """Of one window: the training loss, the roots' loss, the roots that are right, and the labelled slots."""
-    *inputs, label, sounds_like = row
-    keys = iter(jax.random.split(key, 16)) if key is not None else None
+def losses(weights, batch, dropout):
+    """Of each window, in nats a slot."""
+    chords, changes, repertoires = forward(weights, batch, WINDOW_SLOTS, dropout)
+    label, sounds_like = tf.cast(batch["labels"], tf.int32), tf.cast(batch["sounds_like"], tf.int32)
+    is_known, root = tf.cast(label != NO_LABEL, tf.float32), label // len(KINDS)
+    log_chords = tf.nn.log_softmax(chords)
+    log_roots = tf.reduce_logsumexp(tf.reshape(log_chords, [-1, WINDOW_SLOTS, 12, len(KINDS)]), axis=3)
 
-    def dropped(values):
-        if keys is None:
-            return values
-        return values * ((jax.random.uniform(next(keys), values[:, :1].shape) >= dropout) / (1 - dropout))
+    def picked(log_chances, answers, axes):
+        """An answer below 0 picks nothing."""
+        return -tf.reduce_sum(log_chances * tf.one_hot(answers, log_chances.shape[-1]), axis=axes)
 
-    logits = forward(weights, *inputs, jnp, dropped)
-    is_known, root, slot = label != NO_LABEL, label // len(KINDS), jnp.arange(len(label))
-    log_chords = jax.nn.log_softmax(logits.chords, axis=(1, 2))
-    log_roots = jax.nn.logsumexp(log_chords, axis=2)
-    root_loss = -(log_roots[slot, root] * is_known).sum()
-    chord_loss = -(log_chords[slot, root, label % len(KINDS)] * is_known).sum()
-    changes = optax.sigmoid_binary_cross_entropy(logits.changes[1:], root[1:] != root[:-1])
-    repertoire_loss = -jax.nn.log_softmax(logits.repertoires)[sounds_like] * (sounds_like >= 0)
-    total = 0.5 * (root_loss + chord_loss + (changes * is_known[1:] * is_known[:-1]).sum()) + 4 * repertoire_loss
-    return jnp.stack([total, root_loss, ((log_roots.argmax(axis=1) == root) * is_known).sum(), is_known.sum()])
+    root_loss, chord_loss = picked(log_roots, root, (1, 2)), picked(log_chords, label, (1, 2))
+    moves = tf.nn.sigmoid_cross_entropy_with_logits(tf.cast(root[:, 1:] != root[:, :-1], tf.float32), changes[:, 1:])
+    change_loss = tf.reduce_sum(moves * is_known[:, 1:] * is_known[:, :-1], axis=1)
+    total = 0.5 * (root_loss + chord_loss + change_loss) + 4 * picked(tf.nn.log_softmax(repertoires), sounds_like, 1)
+    return tf.where(batch["is_measured"], root_loss, total) / batch["weights"]
 
 
 def root_moves(examples):
@@ -133,59 +139,32 @@ def root_moves(examples):
     return np.log(counts / counts.sum(axis=-1, keepdims=True)).astype(np.float32)
 
 
-def fit(training, development, seed, member):
-    """The running mean of the weights, as it was when best on the development lead sheets."""
-    rng, updates = np.random.default_rng(seed), member.updates
+def fit(training, development, seed, member, state_file):
+    """The weights that were best on the development lead sheets."""
+    rng = np.random.default_rng(seed)
     by_source = {source: [each for each in training if each.source == source] for source in BATCH}
     rows = [window(each, at, True) for each in development for at in range(0, len(each.labels), WINDOW_SLOTS)]
-    held_out = tuple(map(np.stack, zip(*rows)))
     weights = {
         name: np.float32(rng.normal(0, (0.3 if "scatter" in name else 1) / shape[0] ** 0.5, shape))
         for name, shape in shapes(member.width, member.from_each_root).items()
     }
-    rate = optax.warmup_cosine_decay_schedule(0, 0.008, updates // 20, updates, 2e-4)
-    optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(rate, weight_decay=0.1))
 
-    @jax.jit
-    def learn(weights, mean, state, keys, batch):
-        def loss(weights):
-            return (
-                jax.vmap(losses, (None, 0, 0, None))(weights, batch, keys, member.dropout)[:, 0].mean() / WINDOW_SLOTS
-            )
+    def epoch(number):
+        draw = partial(draw_batch, by_source, member.deafness, np.random.default_rng([seed, number]))
+        return member.updates // EPOCHS, (draw() for _ in range(member.updates // EPOCHS))
 
-        steps, state = optimizer.update(jax.grad(loss)(weights), state, weights)
-        weights = optax.apply_updates(weights, steps)
-        return weights, optax.incremental_update(weights, mean, 0.02), state
-
-    measure = jax.jit(lambda weights, rows: jax.vmap(losses, (None, 0))(weights, rows).sum(axis=0))
-    mean, state, best, lowest = weights, optimizer.init(weights), weights, np.inf
-    for update in range(1, updates + 1):
-        keys = rng.integers(2**32, size=(sum(BATCH.values()), 2), dtype=np.uint32)
-        batch = draw_batch(by_source, rng)
-        if member.deafness:
-            batch[0][rng.random(batch[0].shape[:2]) < member.deafness, :, :-2] = 0
-        weights, mean, state = learn(weights, mean, state, keys, batch)
-        if update % 150 == 0 or update == updates:
-            _, loss, right, count = np.array(measure(mean, held_out))
-            best, lowest = (mean, loss) if loss < lowest else (best, lowest)
-            print(f"seed {seed}, update {update}: loss {loss / count:.3f}, roots {right / count:.1%}", flush=True)
-    return best
+    student = Student(weights, [name for name in weights if "." in name], losses)
+    schedule = Schedule(EPOCHS, LEARNING_RATE, member.dropout, WEIGHT_DECAY, seed, patience=EPOCHS)
+    described = repr((member, schedule)).encode() + b"".join(each.labels.tobytes() for each in training)
+    identity = hashlib.sha256(described).hexdigest()
+    return train(student, epoch, [batch_of(rows, is_measured=True)], schedule, state_file, identity).weights
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pieces")
-    parser.add_argument("out", type=Path)
-    asked = parser.parse_args()
-    sets = (load(asked.pieces, split=TRAINING), load(asked.pieces, ("traditional", "standard"), DEVELOPMENT))
+def build(corpora, work):
+    sets = (harmonised(corpora, split=TRAINING), harmonised(corpora, ("traditional", "standard"), DEVELOPMENT))
     training, development = ([each for row in enumerate(one) for each in examples_of(*row)] for one in sets)
-    tensors = read_tensors(asked.out, FILE_KIND, FILE_FORMAT)[1] if asked.out.exists() else {}
-    tensors["root_moves"] = root_moves(training)
-    for seed in range(len(members_in(tensors)), len(MEMBERS)):
-        weights = fit(training, development, seed, MEMBERS[seed])
-        tensors |= {f"{seed}/{name}": np.array(each, np.float16) for name, each in weights.items()}
-        asked.out.write_bytes(tensor_bytes(FILE_KIND, FILE_FORMAT, {"training_tunes": len(sets[0])}, tensors))
-
-
-if __name__ == "__main__":
-    main()
+    tensors = {"root_moves": root_moves(training)}
+    for seed, member in enumerate(MEMBERS):
+        weights = fit(training, development, seed, member, work / f"chords-{seed}.resume")
+        tensors |= {f"{seed}/{name}": each.astype(np.float16) for name, each in weights.items()}
+    publish(FILE, tensor_bytes(FILE_KIND, FILE_FORMAT, {"training_tunes": len(sets[0])}, tensors))

@@ -1,25 +1,21 @@
-"""Step 1 of the arranger's recipe: the lead sheets, part-songs and dance tunes, split three ways.
-
-    python benchmarks/arranger/gather.py pieces.json
+"""The lead sheets, part-songs and dance tunes that the chord finder and the voices learn from, split three ways.
 
 Settings of one tune stay together, across archives: those with one title, and those that share much of their melody.
 Training tunes give the weights, development tunes choose settings and epochs, and test tunes choose nothing.
 """
 
+import dataclasses
 import hashlib
 import re
-import sys
 import unicodedata
 from collections import Counter, defaultdict
-from pathlib import Path, PurePath
+from functools import cache
+from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
-from pieces import DEVELOPMENT, TEST, TRAINING, Piece, save
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from common import SHARED
 
 from rltuner.arranging.sung_harmony import sung_harmony
 from rltuner.corpus.collection import read_corpus
@@ -32,7 +28,21 @@ PART_SONGS = ("bach", "openhymnal", "openpsalm", "partsongs", "mutopia", "polish
 # Of those two archives, the rest is mostly imitative or for instruments.
 HOMOPHONIC = re.compile(r"mutopia/(hymn|folk|gospel|song)|gomolka-psalms")
 TRADITIONAL = re.compile(r"folk-carols|pdmx/|__.*(traditional|anon|stephen_foster)", re.IGNORECASE)
+TRAINING, DEVELOPMENT, TEST = "training", "development", "test"
 RUN_NOTES, SHARED_RUNS, COMMONPLACE = 10, 0.2, 25
+
+
+class Piece(NamedTuple):
+    archive: str
+    kind: str  # traditional, standard, part-song or dance
+    split: str
+    title: str
+    melody_key: str  # as found from the melody alone; the tune's own also heard its harmony
+    tune: Tune
+
+    def melody(self):
+        """All that an arranger is given."""
+        return dataclasses.replace(self.tune, key=self.melody_key, harmony=[], voices={})
 
 
 def tune_of(entry):
@@ -74,10 +84,11 @@ def groups_of(titles, tunes):
     return connected_components(coo_array((np.ones(len(links)), np.array(links).T), (len(tunes),) * 2), False)[1]
 
 
-def gather():
+@cache
+def _gathered(corpora):
     found = []
     for archive in (*LEAD_SHEETS, *PART_SONGS, "cre"):
-        for entry in read_corpus([SHARED / "corpora" / f"{archive}.tar.gz"]).entries:
+        for entry in read_corpus([corpora / f"{archive}.tar.gz"]).entries:
             tune = tune_of(entry)
             if len(tune.notes) < 16 or (archive in ("mutopia", "polish") and not HOMOPHONIC.search(entry.name)):
                 continue
@@ -97,10 +108,10 @@ def gather():
         lot = hashlib.sha256(names[group].encode()).digest()[0] / 256
         split = TEST if lot < 0.17 else DEVELOPMENT if lot < 0.3 else TRAINING
         pieces.append(Piece(archive, kind, split, title, str(find_key(tune.notes, tune.meter)), tune))
-    print(sorted(Counter((piece.kind, piece.split) for piece in pieces).items()))
-    print(f"{len(names)} groups; the largest has {np.bincount(groups).max()} settings")
     return pieces
 
 
-if __name__ == "__main__":
-    save(gather(), sys.argv[1])
+def harmonised(corpora, kinds=None, split=None):
+    return [
+        each for each in _gathered(corpora) if (kinds is None or each.kind in kinds) and split in (None, each.split)
+    ]

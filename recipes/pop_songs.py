@@ -3,8 +3,8 @@
 import itertools
 
 import numpy as np
-from scores import DRUMS, Score
 
+from recipes.midi_scores import DRUMS, Score
 from rltuner.music.meter import Meter
 
 _SCALE = np.array([0, 2, 4, 5, 7, 9, 11])

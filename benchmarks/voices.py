@@ -1,6 +1,6 @@
 """The voices under sopranos that they never saw, beside the real ones.
 
-    python benchmarks/arranger/measure_voices.py pieces.json [--split development] [--bass RUN] [--alto RUN]
+    python benchmarks/voices.py [--split development] [--bass RUN] [--alto RUN]
 
 Untuned and tuned are one plain sample a song, with no mask and no choice among takes, over the chords that the finder
 gives the soprano. Each alto sings over the bass of its own column. The figures are counted here from the notes, not
@@ -11,20 +11,17 @@ import argparse
 import dataclasses
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
+from common import CORPORA, print_table
 from music21.pitch import Pitch
 from music21.voiceLeading import VoiceLeadingQuartet
-from pieces import DEVELOPMENT, TEST, load
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from common import print_table
-
 import rltuner
+from recipes.harmonised_tunes import DEVELOPMENT, TEST, harmonised
 from rltuner import loading
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
@@ -136,14 +133,13 @@ def figures(tunes, real, voice):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pieces")
     parser.add_argument("--split", default=TEST, choices=(TEST, DEVELOPMENT))
     parser.add_argument("--count", type=int, help="only about this many songs")
     parser.add_argument("--plain", action="store_true", help="leave out the slow last column")
     for voice in VOICES:
         parser.add_argument(f"--{voice}", default=f"{voice}-tuned")
     asked, rng = parser.parse_args(), np.random.default_rng(0)
-    pieces = load(asked.pieces, ("part-song",), asked.split)
+    pieces = harmonised(CORPORA, ("part-song",), asked.split)
     pieces = pieces[:: max(1, len(pieces) // (asked.count or len(pieces)))]
     real, sopranos = [piece.tune for piece in pieces], [piece.melody() for piece in pieces]
     charted = [dataclasses.replace(each, harmony=find_chords(each, manner_of(each, None), rng)) for each in sopranos]
