@@ -13,6 +13,7 @@ from rltuner.api.model import Model, rnn_of
 from rltuner.api.run import Run
 from rltuner.model import inputs
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.prior import Prior, PriorLayout
 from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.music.frame import Frame
 from rltuner.tuning.plan import RunRequest
@@ -38,6 +39,13 @@ SCALE = [(pitch, 4 * index, 4) for index, pitch in enumerate([60, 62, 64, 65, 67
 def tiny_model(layers=(8,), features=inputs.STYLE_FEATURES, seed=0, width=8):
     pointers = tuple(name for name in features if name in inputs.POINTING)
     network = StepLSTM.random(LSTMLayout(features, pointers, width, layers), np.random.default_rng(seed))
+    return Model(NoteRNN("tiny", network, Frame()))
+
+
+def tiny_prior(seed=0, blocks=("lstm", "attention", "mlp", "lstm")):
+    layout = PriorLayout(inputs.PRIOR_FEATURES, inputs.PRIOR_POINTERS, 8, blocks)
+    network = Prior.random(layout, np.random.default_rng(seed))
+    network.weights["logits"] *= 10
     return Model(NoteRNN("tiny", network, Frame()))
 
 

@@ -1,5 +1,4 @@
 import os
-import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -50,16 +49,6 @@ def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):
     assert set(cache.get(bytes([number]) for number in (0, 1, 50, 98, 99))) == {b"\0", bytes([98]), bytes([99])}
     cache.close()
     assert Path("cache/parsed.sqlite").stat().st_size < 120_000
-
-
-def test_the_first_releases_cache_is_emptied(monkeypatch):
-    monkeypatch.setenv("RLTUNER_CACHE", ".")
-    old = sqlite3.connect("parsed.sqlite")
-    old.executescript("CREATE TABLE parsed (key, tunes); INSERT INTO parsed VALUES (1, zeroblob(1000000))")
-    old.close()
-    folder = write_tunes("tunes", walking_tunes(2))
-    assert [read_corpus([folder]).cached_files for _ in range(2)] == [0, 2]
-    assert Path("parsed.sqlite").stat().st_size < 50_000
 
 
 def test_what_was_found_is_said_and_a_given_metre_is_cached_apart():

@@ -1,23 +1,25 @@
 """Forms: reading them, planning them, keeping to them, and hearing them in real tunes."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rltuner.model.character import character_of
-from rltuner.pretraining.heard_plans import heard_plan
 
 from rltuner.corpus.collection import Entry
 from rltuner.corpus.families import families, split_places
-from rltuner.corpus.pieces import heard_form, pieces_of
+from rltuner.corpus.heard_context import heard_context
+from rltuner.corpus.heard_form import heard_form
+from rltuner.corpus.pieces import pieces_of
 from rltuner.corpus.strains import Strain
 from rltuner.errors import InputError
 from rltuner.model import inputs
 from rltuner.model.decoding import log_likelihood
+from rltuner.model.forms import style_forms
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import plan_pieces, usual_form
+from rltuner.model.plans import plan_piece, usual_form
 from rltuner.model.sampling import sample
 from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.model.triplets import triplets_of
@@ -29,6 +31,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES
+from rltuner.music.syllables import Sung
 from rltuner.pretraining.triplet_head import fit_triplet_head
 
 C, D, E, F, G, A, B = 14, 16, 18, 19, 21, 23, 25
@@ -83,7 +86,7 @@ def test_a_length_brings_a_form_that_fits_it(style, bars, form):
 
 def test_more_parts_than_bars_are_refused():
     with pytest.raises(InputError, match="4 parts does not fit in 3 bars"):
-        plan_pieces(Context(Frame(steps=48)), 1, rng(), "AABB")
+        plan_piece(Context(Frame(steps=48)), rng(), "AABB")
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -98,13 +101,15 @@ def test_more_parts_than_bars_are_refused():
 )
 def test_any_plan_is_whole_and_is_heard_alike_step_by_step(form, spare_bars, meter, style, pickup, loop, chords):
     frame = Frame().changed(meter=meter, bars=len(form) + spare_bars, chords=chords)
-    contexts = plan_pieces(Context(frame, style=style, pickup_steps=pickup, loop=loop), 2, rng(), "".join(form))
+    words = tuple(Sung(note % 3, note % 5 % 3, note % 7 == 3) for note in range(spare_bars * 3))
+    base = Context(frame, style=style, pickup_steps=pickup, loop=loop, span=(10, 30) if loop else None, syllables=words)
+    contexts = Contexts.of([plan_piece(base, rng(seed), "".join(form)) for seed in range(2)])
     sections = contexts[0].sections()
     assert [section.name for section in sections] == form
     assert [section.start_step for section in sections] + [frame.steps] == [0] + [each.end_step for each in sections]
     assert (contexts[0].repeated_steps(frame.steps) < np.arange(frame.steps)).all()
 
-    features, events = inputs.PIECE_FEATURES, rng().choice([0, 0, 1, 2, C, E, 15, 37], (2, frame.steps))
+    features, events = inputs.PRIOR_FEATURES, rng().choice([0, 0, 1, 2, C, E, 15, 37], (2, frame.steps))
     whole = inputs.whole_inputs(features, contexts, events)
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in features])).all()
     running = inputs.RunningInputs(features, contexts, frame.steps)
@@ -114,17 +119,27 @@ def test_any_plan_is_whole_and_is_heard_alike_step_by_step(form, spare_bars, met
         running.hear(column)
 
 
-def test_a_plan_does_not_depend_on_the_count():
-    base = Context(Frame(steps=512), style="reel")
-    assert plan_pieces(base, 2, rng())[1] == plan_pieces(base, 5, rng())[1] != plan_pieces(base, 5, rng())[2]
-
-
 def test_a_bridge_leads_on_and_the_last_part_closes_unless_it_loops():
     base = Context(Frame(steps=512), style="standard")
-    assert {(kind.form[2].ending, kind.form[3].ending) for kind in plan_pieces(base, 20, rng()).kinds} == {
-        (HALF_CADENCE, FULL_CADENCE)
-    }
-    assert plan_pieces(dataclasses.replace(base, loop=True), 1, rng())[0].form[3].ending == HALF_CADENCE
+    plans = [plan_piece(base, rng(seed), "AABA") for seed in range(20)]
+    assert {(plan.form[2].ending, plan.form[3].ending) for plan in plans} == {(HALF_CADENCE, FULL_CADENCE)}
+    assert plan_piece(dataclasses.replace(base, loop=True), rng()).form[3].ending == HALF_CADENCE
+
+
+@pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
+def test_every_real_form_makes_a_whole_plan_whose_immediate_repeats_are_exact(style):
+    forms = [form for form in dict.fromkeys(style_forms(style.name)) if form.meter == style.meter]
+    assert len(forms) >= 15
+    for form in forms:
+        bar = form.meter.bar_steps
+        base = Context(Frame(meter=form.meter, steps=form.bars * bar), style=style.name, pickup_steps=form.pickup_steps)
+        plan = plan_piece(base, rng(), forms=(form,))
+        sources = plan.repeated_steps(base.frame.steps)
+        assert plan.form[-1].end_step == base.frame.steps + form.pickup_steps and plan.form[-1].ending == FULL_CADENCE
+        assert (sources < np.arange(len(sources))).all() and sources[-1] == -1
+        for first, second in itertools.pairwise(plan.form):
+            if (first.name, first.length_steps) == (second.name, second.length_steps):
+                assert second.copied_to >= second.length_steps - 2 * bar
 
 
 def test_a_model_that_knows_no_form_is_kept_to_it_with_its_pickups():
@@ -133,7 +148,7 @@ def test_a_model_that_knows_no_form_is_kept_to_it_with_its_pickups():
     drawn = sample(model, contexts, rng())
     assert (drawn.events[:, 32:42] == drawn.events[:, :10]).all()
     assert (drawn.events[:, 42:] != drawn.events[:, 10:16]).any(axis=1).all()
-    assert (drawn.events[:, [0, 2, 16, 18]] > 1).all()
+    assert (drawn.events[:, [0, 2, 32]] > 1).all()
     np.testing.assert_allclose(log_likelihood(model, contexts, drawn.events), drawn.log_policy, atol=1e-6)
     np.testing.assert_allclose(drawn.log_policy[:, 32:42], 0, atol=1e-6)
 
@@ -180,17 +195,12 @@ def test_endings_are_told_apart():
     assert not closes(np.array([*quarters(E, E, D), D, 0, C, 0]), COMMON)
 
 
-def test_a_higher_and_busier_part_ranks_so():
-    low, high = character_of(quarters(C, D, E, D), Frame()), character_of(np.array([G, 0, B, 0] * 4), Frame())
-    assert (high.height - low.height, high.density > low.density, high.leaps > low.leaps) == (7, True, True)
-
-
 def test_the_form_of_a_real_tune_is_heard_with_its_pickup_and_own_endings():
     first, second = random_bars(8, 1), random_bars(8, 2)
     second[64:] = first[64:]  # as many tunes do, B ends as A did
     last = np.concatenate([second[:-16], quarters(E, D, C, 0)])
     (piece,) = pieces_of(entry(np.concatenate([quarters(0, 0, 0, G), first, first, second, last])), 0)
-    context, events = heard_plan(piece, 8)
+    context, events = heard_context(piece)
     assert (context.pickup_steps, len(events), events[0]) == (4, 512, G)
     assert [(part.name, part.start_step, part.copied_to) for part in context.form] == [
         ("A", 4, 0),
@@ -232,3 +242,14 @@ def test_the_head_learns_which_rhythms_are_triplets_in_each_style():
     assert triplets_of(model, Context(frame, style="reel", pickup_steps=2), np.roll(events[:16], 2)) == [2]
     assert triplets_of(model, Context(frame.changed(meter="6/8"), style="reel"), events[:12]) == []
     assert fit_triplet_head([song]) is None
+
+
+def test_a_single_reel_is_heard_in_parts_of_four_bars():
+    first, second = random_bars(4, 1), random_bars(4, 2)
+    (piece,) = pieces_of(entry(np.concatenate([first, first, second, second])), 0, "reel")
+    assert [(part.name, part.length_steps) for part in heard_context(piece)[0].form] == [(name, 64) for name in "AABB"]
+
+
+def test_a_pickup_of_three_beats_is_no_bar():
+    (piece,) = pieces_of(entry(np.concatenate([quarters(0, G, A, B), random_bars(8, 1)])), 0)
+    assert (len(piece.pickup), piece.strain.bars, piece.is_whole) == (12, 8, True)

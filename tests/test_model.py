@@ -49,12 +49,13 @@ def test_the_coming_inputs_show_where_a_repeat_would_land():
 
 @pytest.mark.parametrize("layers", [(8,), (136, 6)])
 def test_numpy_and_tensorflow_agree(layers):
+    from rltuner.backend.layers import Dropout
     from rltuner.backend.step_lstm import forward
 
     model = tiny_model(layers, inputs.ALL_FEATURES)
     model._rnn.network.weights["head.kernel"][:, -1] = 0.3
     categories = inputs.whole_inputs(inputs.ALL_FEATURES, Contexts.alike(FRAME, 3), EVENTS).swapaxes(0, 1)
-    logits, value = forward(model._rnn.network.layout, model._rnn.network.flat(), categories)
+    logits, value = forward(model._rnn.network.layout, model._rnn.network.weights, categories, Dropout())
     outputs = along(model, FRAME, EVENTS)
     np.testing.assert_allclose(outputs.logits, np.swapaxes(logits, 0, 1), atol=1e-5)
     np.testing.assert_allclose(outputs.value, np.transpose(value), atol=1e-4)

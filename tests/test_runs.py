@@ -234,7 +234,7 @@ def test_tensorboard_reads_each_step_once_across_a_resume(run, train):
             "episode_length",
             "prior_likelihood",
             "entropy",
-            "distance_from_prior",
+            "kl",
             "exploration_rate",
         )
     }

@@ -11,7 +11,7 @@ from rltuner.api.model import rnn_of
 from rltuner.model.decoding import Decoder, outputs_along
 from rltuner.model.inputs import whole_inputs
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import plan_pieces
+from rltuner.model.plans import usual_contexts
 from rltuner.model.recall import Recall
 from rltuner.model.sampling import sample
 from rltuner.model.steering import Steered
@@ -119,7 +119,7 @@ def test_learning_sees_the_probabilities_that_were_played_where_a_form_forces_re
 
     trainer = Trainer(*planned(prior=prior, algorithm=algorithm))
     rng, network = np.random.default_rng(0), trainer.policy.network
-    contexts = plan_pieces(Context(Frame(steps=256), style="reel"), 4, rng)
+    contexts = usual_contexts(Frame(steps=256, style="jig").changed(meter="4/4", bars=16), 4, rng)
     drawn = sample(trainer.policy, contexts, rng, with_prior=True, keep_seen=True)
     assert (drawn.log_policy == 0).mean() > 0.1
     stored = {name: each.swapaxes(0, 1) for name, each in trainer._experience(drawn, np.zeros((4, 256))).items()}

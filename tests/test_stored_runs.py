@@ -9,6 +9,8 @@ import pytest
 from stored import store_runs
 
 import rltuner
+from rltuner.model.sampling import in_chunks, sample
+from rltuner.music.context import Contexts
 
 RELEASES = sorted(Path(__file__).parent.glob("stored/runs-*"))
 RUNS = [run for release in RELEASES for run in sorted(release.iterdir()) if (run / "run.json").exists()]
@@ -19,7 +21,11 @@ def assert_same(tuner, expected, tolerance):
     found = store_runs.outcome(tuner)
     np.testing.assert_allclose(found["probabilities"], expected["probabilities"], atol=tolerance)
     np.testing.assert_allclose(found["eval_rewards"], expected["eval_rewards"], rtol=tolerance)
-    assert found["series"] == expected["series"] and found["melody"] == expected["melody"]
+    assert found["series"] == expected["series"]
+    assert len(found["melody"]) == len(expected["melody"])
+    if (model := tuner.model._rnn).frame.style is None:  # a style's plans are today's
+        draw = lambda count, rng: sample(model, Contexts.alike(model.frame, count), rng)  # noqa: E731
+        assert next(in_chunks(draw, 1, model.frame.steps, seed=0)).events[0].tolist() == expected["melody"]
 
 
 @pytest.mark.parametrize("stored", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
@@ -30,7 +36,10 @@ def test_a_run_opens_and_resumes(stored):
     tuner.restore_from_directory()
     assert_same(tuner, expected["stored"], 1e-6)
     tuner.train(store_runs.RESUMED_STEPS, progress=False)
-    assert_same(tuner, expected["resumed"], 1e-3)
+    if stored.name == "style":  # it goes on under today's plans
+        assert tuner.step == store_runs.RESUMED_STEPS and store_runs.outcome(tuner) != expected["stored"]
+    else:
+        assert_same(tuner, expected["resumed"], 1e-3)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -41,3 +50,15 @@ def test_a_sweep_finds_its_trials_and_trains_nothing(release, monkeypatch):
     for found, expected in zip(ranking, json.loads((release / "expected.json").read_text())["sweep"], strict=True):
         assert found["trials"] == expected["trials"]
         assert {name: found["figures"][name] for name in expected["figures"]} == expected["figures"]
+
+
+def test_an_earlier_releases_trial_is_not_taken_for_another_point(monkeypatch):
+    monkeypatch.setattr("rltuner.sweeps.run.connected", lambda *_: pytest.fail("a new trial is trained"))
+    shutil.copy(store_runs.PRIOR, "prior.safetensors")
+    sweep = shutil.copytree(RELEASES[-1] / "sweep", "sweep")
+    first = rltuner.sweep(store_runs.STUDY, sweep, progress=False)
+    assert rltuner.sweep(store_runs.STUDY, sweep, progress=False).trials == first.trials
+    fewer = {name: value for name, value in store_runs.STUDY["settings"].items() if name != "round_melodies"}
+    for changed in ({"grid": {"c": [0.7]}}, {"settings": fewer}):
+        with pytest.raises(pytest.fail.Exception, match="a new trial"):
+            rltuner.sweep(store_runs.STUDY | changed, sweep, progress=False)

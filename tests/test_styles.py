@@ -1,17 +1,16 @@
 """The shipped styles, as a user meets them."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
-from helpers import QUICK, planned
-from rltuner.composing.faithfulness import most_faithful
-from rltuner.model.character import character_of
+from helpers import QUICK, planned, tiny_model
 
 import rltuner
-from rltuner.model.file import SHIPPED_DIRECTORY
-from rltuner.model.plans import plan_pieces
+from rltuner.model.plans import plan_piece
 from rltuner.model.sampling import sample
+from rltuner.model.shipped import SHIPPED_DIRECTORY
 from rltuner.music.cadences import closes
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import decode
@@ -22,19 +21,45 @@ from rltuner.rewards.objective import Objective
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
 def test_a_style_brings_its_own_ways_and_closes(style):
-    melodies = rltuner.compose(style=style.name, count=4, seed=0)
+    melodies = rltuner.compose(style=style.name, count=12, seed=0)
     for melody in melodies:
         assert (melody.meter, melody.tempo_qpm, melody.instrument) == (style.meter, style.tempo_qpm, style.instrument)
-        assert melody.length_steps == style.bars * style.meter.bar_steps
-        assert "".join(name for name, _, _ in melody.form) == style.form
+        assert melody.length_steps % style.meter.bar_steps == 0 and melody.form[-1].end_step == melody.length_steps
+        assert all(style.span[0] <= pitch <= style.span[1] for pitch, _, _ in melody.notes)
         assert melody.notes[-1][0] % 12 == melody.key.tonic
         assert sum(melody.notes[-1][1:]) == melody.length_steps
-        assert closes(np.array(melody.events), style.meter)
-    assert len({tuple(melody.events) for melody in melodies}) == 4
+        assert closes(np.array(melody.events), style.meter, melody.pickup_steps)
+    assert len({tuple(melody.events) for melody in melodies}) == 12
+    assert len({(melody.length_steps, melody.pickup_steps) for melody in melodies}) > 1
+
+
+def test_what_is_asked_for_does_not_vary():
+    def outlines(**request):
+        melodies = rltuner.compose(style="hymn", count=16, seed=0, **request)
+        return {melody.length_steps // 16 for melody in melodies}, {bool(melody.pickup_steps) for melody in melodies}
+
+    assert outlines(bars=8) == ({8}, {False, True})
+    assert outlines(form="AB", pickup=False) == ({8}, {False})
+    assert outlines(chords="C F G C") == outlines(max_leap=4) == outlines(loop=True) == ({16}, {False})
+    lengths, pickups = outlines(pickup=True)
+    assert len(lengths) > 1 and pickups == {True}
+
+
+def test_a_piece_is_the_same_whatever_the_count():
+    few, many = (rltuner.compose(style="air", count=count, seed=5) for count in (2, 7))
+    assert [melody.notes for melody in few] == [melody.notes for melody in many[:2]]
+
+
+def test_with_nothing_asked_each_piece_is_whole_with_chords_in_a_style_of_its_own():
+    melodies = rltuner.compose(count=len(STYLES), seed=0)
+    assert sorted((each.meter, each.tempo_qpm) for each in melodies) == sorted(
+        (each.meter, each.tempo_qpm) for each in STYLES.values()
+    )
+    assert all(melody.harmony and melody.form for melody in melodies)
 
 
 def test_reels_repeat_rise_and_have_triplets():
-    melodies = rltuner.compose(style="reel", count=24, seed=1)
+    melodies = rltuner.compose(style="reel", form="AABB", pickup=False, count=24, seed=1)
     parts = np.array([melody.events for melody in melodies]).reshape(24, 4, 128)
     assert (parts[:, 0, :96] == parts[:, 1, :96]).all() and (parts[:, 2, :96] == parts[:, 3, :96]).all()
     heights = np.ma.masked_less(parts, 2).mean(axis=2)
@@ -43,6 +68,25 @@ def test_reels_repeat_rise_and_have_triplets():
     dotted = is_struck[..., ::4] & ~is_struck[..., 1::4] & ~is_struck[..., 2::4] & is_struck[..., 3::4]
     assert (dotted.mean(axis=(1, 2)) > 0.2).sum() <= 1, "these are hornpipes"
     assert 6 <= sum(bool(melody.triplets) for melody in melodies) <= 22
+
+
+def test_a_part_that_comes_twice_running_is_printed_once():
+    melodies = rltuner.compose(style="jig", count=12, seed=2)
+    for number, melody in enumerate(melodies):
+        pairs = itertools.pairwise(melody.form)
+        is_repeated = any(first.name == second.name for first, second in pairs)
+        assert is_repeated == (":|" in melody.save(f"{number}.abc").read_text())
+
+
+def test_a_song_has_no_dead_bar():
+    for melody in rltuner.compose(style="song", count=40, seed=3):
+        assert max(after.start_step - note.end_step for note, after in itertools.pairwise(melody.notes)) < 16
+
+
+def test_a_mixolydian_reel_keeps_to_its_flat_seventh():
+    melodies = rltuner.compose(style="reel", key="A mixolydian", count=16, seed=4)
+    pitches = np.array([pitch for melody in melodies for pitch, _, _ in melody.notes]) % 12
+    assert (pitches == 8).sum() < (pitches == 7).sum() / 10
 
 
 def test_a_form_or_chords_alone_keep_the_plain_key_length_and_instrument():
@@ -54,10 +98,8 @@ def test_a_form_or_chords_alone_keep_the_plain_key_length_and_instrument():
 def test_the_model_itself_hears_a_suspension_and_a_seventh():
     def time_on_each_degree(chord):
         rng, frame = np.random.default_rng(0), Frame().changed(bars=2, chords=chord)
-        contexts = plan_pieces(Context(frame, style="standard"), 150, rng, closes=False)
-        notes = [
-            note for row in sample(rltuner.load("song-styles")._rnn, contexts, rng).events for note in decode(row, 0)
-        ]
+        contexts = Contexts.alike(plan_piece(Context(frame, style="standard"), rng, closes=False), 150)
+        notes = [note for row in sample(rltuner.load("song")._rnn, contexts, rng).events for note in decode(row, 0)]
         return np.bincount([note.pitch % 12 for note in notes], [note.length_steps for note in notes], 12)
 
     plain, suspended, seventh = map(time_on_each_degree, ("C", "Csus4", "C7"))
@@ -66,13 +108,13 @@ def test_the_model_itself_hears_a_suspension_and_a_seventh():
 
 
 def test_a_model_says_when_it_has_not_learned_the_style():
-    with pytest.warns(rltuner.RLTunerWarning, match="dance-styles has not learned the style hymn"):
-        rltuner.compose("dance-styles", style="hymn", bars=1)
+    with pytest.warns(rltuner.RLTunerWarning, match="tiny is not from the prior that knows every style"):
+        rltuner.compose(tiny_model(), style="hymn", bars=1)
 
 
 def test_a_style_chooses_a_runs_prior_and_frame():
     plan, model = planned(style="Jig")
-    assert (model.prior.name, plan.task.frame.style, str(plan.task.frame.meter)) == ("dance-styles", "jig", "6/8")
+    assert (model.prior.name, plan.task.frame.style, str(plan.task.frame.meter)) == ("folk", "jig", "6/8")
     assert plan.task.frame.bars == 32 and plan.task.references["likeness"][0]["frame"]["style"] == "jig"
     assert plan.task.settings.round_melodies == planned()[0].task.settings.round_melodies // 3
     assert planned(style="jig", round_melodies=50)[0].task.settings.round_melodies == 50
@@ -81,22 +123,15 @@ def test_a_style_chooses_a_runs_prior_and_frame():
         planned(style="real")
 
 
-def test_a_model_of_styles_practises_them_all_unless_one_is_named():
+def test_a_prior_whose_frame_has_a_style_practises_them_all_unless_one_is_named():
+    model = rltuner.load("song")._rnn
+    rltuner.Model(dataclasses.replace(model, frame=Frame(steps=256, style="hymn"))).save("styled.safetensors")
+
     def practised(**settings):
-        objective = Objective(planned(prior="song-styles", **settings)[0].task)
-        return {objective.draw_contexts(1, np.random.default_rng(seed)).frame.style for seed in range(30)}
+        objective = Objective(planned(prior="styled.safetensors", **settings)[0].task)
+        return {objective.draw_contexts(1, np.random.default_rng(seed)).frame.style for seed in range(100)}
 
-    assert practised() == {"waltz", "hymn", "song", "standard", "baroque"} and practised(style="hymn") == {"hymn"}
-
-
-def test_of_several_tries_the_one_nearest_its_plan_is_kept():
-    (plan,) = plan_pieces(Context(Frame(steps=64), style="reel"), 1, np.random.default_rng(0), "A").kinds
-    quarters, eighths = np.tile([14, 0, 0, 0, 16, 0, 0, 0], 8), np.tile([14, 0, 16, 0], 16)
-    plan = dataclasses.replace(plan, form=(plan.form[0]._replace(character=character_of(eighths, plan.frame)),))
-    assert most_faithful(np.array([quarters, eighths, eighths, quarters]), Contexts.alike(plan, 4), 2).tolist() == [
-        1,
-        2,
-    ]
+    assert practised() == set(STYLES) and practised(style="hymn") == {"hymn"}
 
 
 def test_a_run_in_a_style_composes_in_it():
@@ -107,4 +142,4 @@ def test_a_run_in_a_style_composes_in_it():
 
 
 def test_all_models_fit_in_the_wheel():
-    assert sum(file.stat().st_size for file in SHIPPED_DIRECTORY.iterdir()) < 25_000_000
+    assert sum(file.stat().st_size for file in SHIPPED_DIRECTORY.rglob("*")) < 25_000_000

@@ -17,10 +17,7 @@ from helpers import QUICK, weights, write
 import rltuner
 from rltuner.parallel import _thread_pools, single_threaded_blas
 from rltuner.sweeps.cluster import connected
-from rltuner.sweeps.run import _FORMAT_1_DEFAULTS
 from rltuner.sweeps.study import parse_study
-from rltuner.sweeps.trial import job_for
-from rltuner.tuning.layers import Defaults
 
 RULE = "def high(batch):\n    return batch.events > 25\n"
 PRESET = '[rules]\nhigh = "mine.py:high"\n'
@@ -155,9 +152,3 @@ def test_a_sweep_survives_a_killed_worker_and_a_failing_trial(prior, train, comm
     assert command.json("sweep", "study.toml", "--workers", 1)["ranking"] == done.ranking
     np.testing.assert_array_equal(weights(rltuner.load(trials[0])), lost)
     assert stamps == [(trial / "run.json").stat().st_mtime_ns for trial in trials[1:]]
-
-
-def test_a_format_1_sweep_plans_the_papers_q_as_it_did(prior):
-    study = parse_study({"settings": {"preset": "magenta", "prior": str(prior)}, "grid": {"c": [1]}}, Path())
-    old, new = (job_for(study, {"c": 1.0}, each).plan.flat_settings for each in (_FORMAT_1_DEFAULTS, Defaults()))
-    assert (old["opening_temperature"], old["huber_delta"], old["reward_scale"]) == (None, 2, 1) and old != new

@@ -1,0 +1,25 @@
+"""Models and runs of each format keep opening."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rltuner
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("stored", sorted(HERE.glob("stored/format-*")), ids=lambda path: path.name)
+def test_stored_files_open_whole_and_go_on(stored):
+    expected, copy = json.loads((stored / "expected.json").read_text()), Path(shutil.copytree(stored, "copy"))
+    tuner = rltuner.RLTuner(copy / "run")
+    tuner.restore_from_directory()
+    assert {name: values.tolist() for name, values in tuner.history.items()} == expected["history"]
+    np.testing.assert_allclose(tuner.model.q_values(expected["events"])[-1], expected["q_values"], atol=1e-5)
+    for name, model in {"run": tuner.model, "prior": rltuner.load(copy / "prior.safetensors")}.items():
+        np.testing.assert_allclose(model.next_probabilities(expected["events"])[-1], expected[name], atol=1e-6)
+    tuner.train(2 * tuner.step, progress=False)
+    np.testing.assert_allclose(tuner.model.next_probabilities(expected["events"])[-1], expected["resumed"], atol=1e-3)
