@@ -40,18 +40,18 @@ def test_key_metre_and_length(model, key, meter, bars):
 
 
 def test_e_minor_shows_in_another_reader(command):
-    file = command.json("compose", "--key", "E minor", "--instrument", "flute", "--tempo", 90)["melodies"][0]["file"]
+    file = command.json("compose", "--key", "E minor", "--instrument", "flute", "--bars", 8)["melodies"][0]["file"]
     messages = {message.type: message for message in mido.MidiFile(file)}
     assert (messages["key_signature"].key, messages["program_change"].program) == ("Em", 73)
 
 
 def test_a_key_only_transposes_a_plain_sample():
-    low, high = (compose(seed=1, key=key)[0] for key in ("C", "D"))
+    low, high = (compose("folk", seed=1, key=key)[0] for key in ("C", "D"))
     assert low.events == high.events and (pitches([high]) - pitches([low]) == 2).all()
 
 
 def test_temperatures(command):
-    greedy = [compose(seed=seed, temperature=temperature)[0].notes for seed, temperature in [(0, 0), (1, 0), (2, 1e-6)]]
+    greedy = [compose(seed=seed, bars=8, temperature=temperature)[0].notes for seed, temperature in [(0, 0), (1, 0), (2, 1e-6)]]
     assert greedy[0] == greedy[1] == greedy[2] != []
     for flags in (["--temperature", 5], ["--tempo", 10]):
         assert command.json("compose", *flags)["melodies"][0]["notes"] and "warning" in command.err
@@ -104,17 +104,17 @@ def test_a_silent_sample_has_no_file_and_draws_a_warning(command):
     ],
 )
 def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
-    counts = np.bincount(pitches(compose(count=16, seed=0, key=key)) % 12)
+    counts = np.bincount(pitches(compose(count=16, seed=0, bars=8, key=key)) % 12)
     assert set(np.flatnonzero(counts)) == classes and counts[list(classes)].min() > 0.005 * counts.sum()
 
 
 def test_a_range_is_kept_without_thinning_the_rhythm():
-    low, free = (pitches(compose(count=16, seed=0, **request)) for request in ({"range": "E2-E3"}, {}))
+    low, free = (pitches(compose("folk", count=16, seed=0, **request)) for request in ({"range": "E2-E3"}, {}))
     assert low.min() >= 40 and low.max() <= 52 and len(low) > 0.9 * len(free)
 
 
 def test_end_on_tonic():
-    for melody in compose(count=8, seed=0, key="F# minor", end_on_tonic=True):
+    for melody in compose(count=8, seed=0, bars=8, key="F# minor", end_on_tonic=True):
         assert melody.notes[-1].pitch % 12 == 6 and melody.notes[-1].length_steps >= 4
 
 
@@ -131,7 +131,7 @@ def test_end_on_tonic():
 def test_a_steered_melody_ends_on_the_best_note_that_it_may(asked, final):
     def endings(**more):
         return {
-            (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4) for m in compose(count=12, seed=0, **asked, **more)
+            (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4) for m in compose(count=12, seed=0, bars=8, **asked, **more)
         }
 
     assert endings() == {(final, True)} != endings(end_on_tonic=False)
@@ -218,10 +218,10 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
     def merit(melodies):
         return sum(Rules.preset("musical").score([melody.events for melody in melodies]).values()).sum(axis=1).mean()
 
-    best = compose(count=6, seed=0, best_of=20)
-    assert len(best) == 6 and merit(best) > merit(compose(count=60, seed=0)) + 3
+    best = compose(count=6, seed=0, bars=8, best_of=20)
+    assert len(best) == 6 and merit(best) > merit(compose(count=60, seed=0, bars=8)) + 3
     with pytest.warns(RLTunerWarning, match="only 1"):
-        assert len(compose(count=3, best_of=2, temperature=0)) == 1
+        assert len(compose(count=3, bars=8, best_of=2, temperature=0)) == 1
 
 
 def test_best_of_passes_over_long_silences_and_open_endings():
@@ -248,9 +248,10 @@ def test_best_of_keeps_no_loop_and_no_drone():
     assert np.bincount(pitches([melody]), [note.length_steps for note in melody.notes]).max() <= 0.4 * 64
 
 
-def test_with_no_model_named_a_tune_ends_and_only_an_open_ending_is_rewritten():
-    tunes, samples = compose(count=40, seed=0), compose("folk-tuned", count=40, seed=0)
-    assert {(each.notes[-1].pitch % 12, each.notes[-1].start_step % 4) for each in tunes} == {(0, 0)}
-    assert all(tune.events[:104] == sample.events[:104] for tune, sample in zip(tunes, samples))
-    assert 5 < sum(tune == sample for tune, sample in zip(tunes, samples)) < 40
-    assert compose(count=40, seed=0, end_on_tonic=False) != tunes
+def test_with_no_model_named_a_tune_closes_and_a_named_models_samples_are_plain():
+    def endings(*model, **request):
+        melodies = compose(*model, count=40, seed=0, bars=8, **request)
+        return {(each.notes[-1].pitch % 12, each.notes[-1].start_step % 4) for each in melodies}
+
+    assert endings() == {(0, 0)}
+    assert len(endings("folk-tuned")) > 3 and len(endings(end_on_tonic=False)) > 3

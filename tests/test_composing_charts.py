@@ -151,7 +151,7 @@ def test_one_page_for_all(command):
         ({"chords": "C F G Am", "bars": 2}, "chart has 4 bars"),
         ({"chords": "F d g C"}, "Dm"),
         ({"swing": True, "meter": "6/8"}, "--swing is ignored"),
-        ({"style": "reel"}, "no styles"),
+        ({"style": "reel"}, "knows every style"),
         ({"primer": "C4:16 D4:16", "keep_bars": 1, "continuation_only": True}, "--continuation-only is ignored"),
         ({"primer": "C4 D4", "part": 2}, "--part is ignored"),
         ({"primer": "C4 D4", "pickup": True}, "--pickup is ignored"),

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rltuner import Melody, RLTunerError, RLTunerWarning, compose
 from rltuner.composing.drafts import Drafts
 from rltuner.composing.limits import EVENTS, SEMITONES_APART, Limit, Reach
+from rltuner.music.instruments import playable_range
 from rltuner.composing.options import parse_lengths
 from rltuner.music.events import HOLD, NO_EVENT, REST, decode
 from rltuner.music.instruments import playable_range
@@ -25,15 +26,16 @@ def leaps(melody):
     return [abs(later.pitch - earlier.pitch) for earlier, later in itertools.pairwise(notes)]
 
 
-@settings(max_examples=12)
+@settings(max_examples=20)
 @given(
-    st.sets(st.integers(1, 4), min_size=1),
+    st.none() | st.sets(st.integers(1, 4), min_size=1),
     st.integers(0, 5),
     st.booleans(),
     st.sampled_from(PITCHES),
     st.integers(0, 5),
+    st.sets(st.integers(0, 4), min_size=2),
 )
-def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths, leap, loops, final, struck):
+def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths, leap, loops, final, struck, closing):
     steps, is_near = 5, leap >= SEMITONES_APART
     limit = Limit(
         may_sound=np.isin(EVENTS, (REST, *PITCHES)),
@@ -41,7 +43,8 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
         may_follow=is_near,
         may_join=is_near | (not loops),
         may_end=final == EVENTS,
-        lengths={length: np.array(True) for length in lengths},
+        may_close=np.isin(range(steps), list(closing)),
+        lengths=lengths and {length: np.array(True) for length in lengths},
     )
 
     def keeps(events):
@@ -51,7 +54,9 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
             notes
             and (REST, REST) not in itertools.pairwise(changes)
             and notes[-1].pitch == final
-            and all(note.length_steps in lengths and not note.start_step < struck < note.end_step for note in notes)
+            and (notes[-1].start_step in closing or notes[-1].end_step < steps)
+            and all(note.length_steps in (lengths or range(6)) for note in notes)
+            and not any(note.start_step < struck < note.end_step for note in notes)
             and all(abs(later - earlier) <= leap for earlier, later in itertools.pairwise(pitches))
         )
 
@@ -166,11 +171,10 @@ def test_an_instrument_can_play_every_note(asked):
         assert all(low <= note.pitch <= high for note in melody.notes)
 
 
-def test_an_instrument_moves_a_plain_sample_by_octaves_or_has_it_written_again():
-    piano, tuba = (compose("folk-tuned", seed=0, bars=4, instrument=name)[0] for name in ("piano", "tuba"))
-    assert piano.events == tuba.events and {high.pitch - low.pitch for high, low in zip(piano.notes, tuba.notes)} == {
-        24
-    }
+def test_a_named_model_writes_within_the_instruments_range():
+    tubas = compose("folk-tuned", seed=0, count=8, bars=4, instrument="tuba")
+    low, high = playable_range(tubas[0].instrument)
+    assert all(low <= note.pitch <= high for melody in tubas for note in melody.notes)
     assert all(38 <= note.pitch <= 57 for note in compose(WILD, seed=0, bars=2, instrument="timpani")[0].notes)
 
 

@@ -87,7 +87,7 @@ def test_stress_is_found_in_english_and_unknown_elsewhere():
         Sung(UNSTRESSED, ENDS_WORD),
         Sung(STRESSED, ENDS_WORD),
     ]
-    assert {each.stress for each in sung(["Ich", "weiß", "nicht,", "was", "soll", "es", "be-"])} == {UNKNOWN_STRESS}
+    assert {each.stress for each in sung(["Ich", "weiß", "nicht,", "was", "soll", "es", "be-", "deu-", "ten,", "dass", "ich", "trau-", "rig"])} == {UNKNOWN_STRESS}
     assert sung([]) == []
 
 

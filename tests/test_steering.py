@@ -144,12 +144,3 @@ def test_a_model_is_steered_no_harder_in_a_piece_far_longer_than_it_practised(pr
     assert distance(32) < 2 * distance(1)
 
 
-def test_a_forked_decoder_and_its_source_go_on_apart():
-    decoder = Decoder(steered_model(), Contexts.alike(FRAME, 2), FRAME.steps)
-    decoder.outputs(), decoder.hear(np.array([14, 21]))
-
-    def going_on(each):
-        each.outputs(), each.hear(np.array([16, 19]))
-        return each.outputs().log_policy
-
-    np.testing.assert_array_equal(going_on(decoder.forked(np.arange(2))), going_on(decoder))

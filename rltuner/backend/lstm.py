@@ -14,7 +14,7 @@ _LARGE_KERNEL = 65_000  # weights
 
 def lstm(inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
     """Outputs [steps, batch, units] from `inputs` [steps, batch, width], from a zero state."""
-    if kernel.shape.num_elements() < _LARGE_KERNEL:
+    if kernel.shape[0] * kernel.shape[1] < _LARGE_KERNEL:
         return _fused(inputs, _cell_arguments(kernel, bias)).h
     return tf.custom_gradient(_with_own_gradient)(inputs, kernel, bias)
 

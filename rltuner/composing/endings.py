@@ -35,13 +35,14 @@ def finals(brief: Brief) -> list[int]:
 
 
 def ending_limits(brief: Brief, holds_last_note: bool) -> list[Limit]:
-    """For each final, the best first: held through the last beat; else reached by then; else only ended on."""
+    """For each final, the best first: held through the last beat; else reached on a beat by then; else only ended on."""
     step, beat, limits = np.arange(brief.frame.steps), last_beat(brief), []
     # After a rest, the last note would sound like a pickup.
     may_rest = step[:, None] < brief.frame.steps - brief.frame.meter.bar_steps
+    is_beat = brief.context.strength(brief.frame.steps) >= BEAT
     for final in finals(brief):
         is_final = IS_PITCH & (pitch_classes(brief) == final)
-        reached = Limit(may_end=is_final, may_change=step <= beat)
+        reached = Limit(may_end=is_final, may_change=step <= beat, may_close=is_beat)
         held = reached & Limit(may_sound=np.where(EVENTS == REST, may_rest, is_final | (step[:, None] < beat)))
         limits += [*[held] * holds_last_note, reached, Limit(may_end=is_final)]
     return limits

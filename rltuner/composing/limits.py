@@ -33,6 +33,7 @@ class Limit:
     may_follow: Array = field(default_factory=ANY.copy)  # [38 earlier pitch, 38 later]
     may_join: Array = field(default_factory=ANY.copy)  # [38 first pitch, 38 last]
     may_end: Array = field(default_factory=ANY.copy)  # [38]: the last pitch
+    may_close: Array = field(default_factory=ANY.copy)  # [steps]: a note that lasts to the very end may start
     lengths: Mapping[int, Array] | None = None  # each length that a note may have, and [steps] where it may start
 
     def __and__(self, other: "Limit") -> "Limit":
@@ -47,6 +48,7 @@ class Limit:
             self.may_follow & other.may_follow,
             self.may_join & other.may_join,
             self.may_end & other.may_end,
+            self.may_close & other.may_close,
             lengths,
         )
 
@@ -77,6 +79,7 @@ class Reach:
         self._may_change = np.where(is_free, limit.may_change, True)
         follows_free = np.r_[True, is_free[:-1]]
         self._may_hold = np.where(is_free, limit.may_hold & follows_free, given == HOLD)
+        self._may_close = np.where(is_free, limit.may_close, True)
         self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
         self._may_follow = np.broadcast_to(limit.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
         # Whether the note before this step is the user's, like the step itself.
@@ -105,22 +108,27 @@ class Reach:
         latest_end = np.zeros((steps, len(may_end), 2, EVENT_COUNT), dtype=np.int16)
         may_stop = np.zeros((steps + 1, *latest_end.shape[1:]), dtype=bool)  # what sounds may end before this step
         may_stop[steps] = may_end[:, None]
-        held = np.zeros(latest_end.shape[1:], dtype=np.int16)  # the latest end for what lasts into the next step
+        # The latest end, short of the very end, for what lasts into the next step; and whether it may last to that.
+        held, lasts_out = np.zeros(latest_end.shape[1:], dtype=np.int16), may_stop[steps].copy()
+        may_sounds = np.stack(np.broadcast_arrays(self._may_sound & IS_PITCH, self._may_sound[:, [REST]]), axis=1)
+        may_close = np.stack(np.broadcast_arrays(self._may_close, True), axis=1)[..., None]
         for step in reversed(range(steps)):
-            held = np.maximum(held, may_stop[step + 1] * np.int16(step + 1))
-            held[:, NOTE] *= self._may_sound[step] & IS_PITCH
-            held[:, SILENCE] *= self._may_sound[step, REST]
+            held = np.maximum(held, may_stop[step + 1] * np.int16((step + 1) % steps))
+            held *= (may_sound := may_sounds[step])
+            lasts_out &= may_sound
+            ends = np.where(lasts_out & may_close[step], np.int16(steps), held)
             here = latest_end[step]
             if self._may_strike[step]:
-                here[:, NOTE] = self._latest_note_end(step, held[:, NOTE], may_stop[:, :, NOTE])
+                here[:, NOTE] = self._latest_note_end(step, ends[:, NOTE], may_stop[:, :, NOTE])
                 if self.has_join:
                     here[NO_PITCH, NOTE] = here[:, NOTE].diagonal()
                 leads_on = (here[:, NOTE] > 0).astype(np.float32) @ self.may_follow(step).T.astype(np.float32)
                 may_stop[step] = (leads_on > 0)[:, None]
             if self._may_change[step] or step == 0:
-                here[:, SILENCE] = held[:, SILENCE]
+                here[:, SILENCE] = ends[:, SILENCE]
                 may_stop[step, :, NOTE] |= here[:, SILENCE] > 0
-            held[:, NOTE] *= self._may_hold[step]
+            if not self._may_hold[step]:
+                held[:, NOTE] = lasts_out[:, NOTE] = 0
         return latest_end
 
     def _latest_note_end(self, step: int, unbroken: Array, may_stop: Array) -> Array:

@@ -38,7 +38,7 @@ class Settings:
     follow_weights: bool = setting(True, "reward the rules by their weights; if off, they are only reported")
     multiplier_rate: float = setting(0.015, "how fast the weights found for targets and `like` move", above=0, most=1)
     stop_at_targets: bool = setting(False, "end the run once a large sample shows every target met", free=True)
-    add_inputs: bool = setting(True, "give the tuned network every input feature that its prior lacks")
+    add_inputs: bool = setting(True, "give a step LSTM, such as Magenta's, every input feature that it lacks")
 
     learning_rate: float = setting(0.0015, "Adam's rate at the start", above=0)
     adam_beta1: float = setting(0.9, "the share of its mean gradient that Adam keeps each update", least=0, most=0.9999)

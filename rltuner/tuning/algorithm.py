@@ -48,7 +48,7 @@ class Algorithm:
     has_target: bool = False
     target_composes: bool = False  # the target network, an average of recent weights, is the one that composes
     adds_prior: bool = False  # the network starts silent, and its logits are added to the prior's
-    steers: bool = False  # the LSTM stays as it is, and a small network that reads its state is trained instead
+    steers: bool = False  # even a step LSTM stays as it is, and a small network that reads its state is trained
     values: str = NO_VALUES  # how `Model.q_values` follow from the outputs
     is_regularised: bool = True  # it aims at the net reward, so that chooses its best checkpoint
 
