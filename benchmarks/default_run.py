@@ -26,10 +26,10 @@ from rltuner.corpus.collection import read_corpus
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
+from rltuner.rewards.metric import Metric
 from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.rules.musical import cadence
 from rltuner.rewards.traits import running_traits
-from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.tuning import Settings
 
 COUNT, FRAME = 1500, Frame(steps=128)
@@ -78,8 +78,8 @@ def auc(describe, real, tunes, samples):
 
 
 def measured(model, temperature=1.0):
-    yardstick = Yardstick(rule_set_of(Settings.preset), Settings.c, 1.0)
-    return measure(rnn_of(model), FRAME, yardstick, COUNT, 1000, rates=(), temperature=temperature)
+    metric = Metric(rule_set_of(Settings.preset), Settings.c, 1.0)
+    return measure(rnn_of(model), FRAME, metric, COUNT, 1000, rates=(), temperature=temperature)
 
 
 def closing_samples(model):

@@ -1,6 +1,6 @@
 """Targets and `--like`, whose weights move during a run: which learner suits them, and whether old rewards matter.
 
-A replay keeps each reward as it was paid. One of a single round has no outdated weights, so it is the yardstick.
+A replay keeps each reward as it was paid. One of a single round has no outdated weights, so it is the metric.
 """
 
 import argparse

@@ -25,7 +25,7 @@ from recipes.harmonised_tunes import DEVELOPMENT, TEST, harmonised
 from rltuner import loading
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
-from rltuner.arranging.manner import manner_of
+from rltuner.arranging.idiom import idiom_of
 from rltuner.model.sampling import sample
 from rltuner.music.accompanied import SILENT, VOICES, heard_line
 from rltuner.music.context import Contexts
@@ -142,7 +142,7 @@ def main():
     pieces = harmonised(CORPORA, ("part-song",), asked.split)
     pieces = pieces[:: max(1, len(pieces) // (asked.count or len(pieces)))]
     real, sopranos = [piece.tune for piece in pieces], [piece.melody() for piece in pieces]
-    charted = [dataclasses.replace(each, harmony=find_chords(each, manner_of(each, None), rng)) for each in sopranos]
+    charted = [dataclasses.replace(each, harmony=find_chords(each, idiom_of(each, None), rng)) for each in sopranos]
     columns = {"Real": real, "Untuned": charted, "Tuned": charted}
     for voice in VOICES:
         tuned = loading.load(getattr(asked, voice))

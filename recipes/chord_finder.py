@@ -36,7 +36,7 @@ class Member(NamedTuple):
     updates: int
 
 
-MEMBERS = [Member(True, 32, 0.1, 0.0, 1500), Member(False, 64, 0.3, 0.08, 1200), Member(False, 64, 0.45, 0.08, 1500)]
+MEMBERS = [Member(True, 32, 0.3, 0.08, 700), Member(False, 64, 0.3, 0.08, 1200), Member(False, 64, 0.45, 0.08, 1500)]
 
 
 class Example(NamedTuple):

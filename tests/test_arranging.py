@@ -144,7 +144,7 @@ def test_the_command_writes_every_format_and_goes_on_after_a_bad_file(command):
         ({"chords": "C F G C C"}, "tune.abc: the chart has 5 bars and the melody 12; give a chord for each bar"),
         ({"chords": "C F G C"}, 'write "|: ... :| x3"'),
         ({"voices": "tenor"}, "unknown voice 'tenor'"),
-        ({"style": "polka"}, "unknown style 'polka'"),
+        ({"style": "tango"}, "unknown style 'tango'"),
         ({"dir": "folk"}, "folk writes melodies"),
         ({"dir": ["bass", "bass-tuned"]}, "two runs write the bass"),
     ],

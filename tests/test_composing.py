@@ -51,7 +51,10 @@ def test_a_key_only_transposes_a_plain_sample():
 
 
 def test_temperatures(command):
-    greedy = [compose(seed=seed, bars=8, temperature=temperature)[0].notes for seed, temperature in [(0, 0), (1, 0), (2, 1e-6)]]
+    greedy = [
+        compose(seed=seed, bars=8, temperature=temperature)[0].notes
+        for seed, temperature in [(0, 0), (1, 0), (2, 1e-6)]
+    ]
     assert greedy[0] == greedy[1] == greedy[2] != []
     for flags in (["--temperature", 5], ["--tempo", 10]):
         assert command.json("compose", *flags)["melodies"][0]["notes"] and "warning" in command.err
@@ -131,7 +134,8 @@ def test_end_on_tonic():
 def test_a_steered_melody_ends_on_the_best_note_that_it_may(asked, final):
     def endings(**more):
         return {
-            (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4) for m in compose(count=12, seed=0, bars=8, **asked, **more)
+            (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4)
+            for m in compose(count=12, seed=0, bars=8, **asked, **more)
         }
 
     assert endings() == {(final, True)} != endings(end_on_tonic=False)

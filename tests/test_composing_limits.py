@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltuner import Melody, RLTunerError, RLTunerWarning, compose
-from rltuner.composing.drafts import Drafts
-from rltuner.composing.limits import EVENTS, SEMITONES_APART, Limit, Reach
-from rltuner.music.instruments import playable_range
+from rltuner.composing.constraints import EVENTS, SEMITONES_APART, Constraint, Solver
 from rltuner.composing.options import parse_lengths
+from rltuner.composing.particles import Particles
 from rltuner.music.events import HOLD, NO_EVENT, REST, decode
 from rltuner.music.instruments import playable_range
 
@@ -37,7 +36,7 @@ def leaps(melody):
 )
 def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths, leap, loops, final, struck, closing):
     steps, is_near = 5, leap >= SEMITONES_APART
-    limit = Limit(
+    constraint = Constraint(
         may_sound=np.isin(EVENTS, (REST, *PITCHES)),
         may_hold=np.arange(steps) != struck,
         may_follow=is_near,
@@ -60,14 +59,14 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
             and all(abs(later - earlier) <= leap for earlier, later in itertools.pairwise(pitches))
         )
 
-    drafts = Drafts(reach := Reach(limit, np.full(steps, NO_EVENT)), 1)
-    for _ in range(steps * reach.is_possible):
-        allowed = drafts.allowed()
+    particles = Particles(solver := Solver(constraint, np.full(steps, NO_EVENT)), 1)
+    for _ in range(steps * solver.is_possible):
+        allowed = particles.allowed()
         assert allowed.any(axis=0).all()  # no dead end
         events, rows = np.nonzero(allowed)
-        drafts.select(rows)
-        drafts.play(events)
-    found = set(map(tuple, drafts.events.T.tolist())) if reach.is_possible else set()
+        particles.select(rows)
+        particles.play(events)
+    found = set(map(tuple, particles.events.T.tolist())) if solver.is_possible else set()
     assert found == set(filter(keeps, itertools.product((HOLD, REST, *PITCHES), repeat=steps)))
 
 

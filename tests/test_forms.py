@@ -63,6 +63,21 @@ def test_a_form_is_read_however_it_is_typed(text):
     assert parse_form(text) == ("A", "A", "B", "B")
 
 
+@pytest.mark.parametrize("text", ["Verse Chorus Verse2", "verse, chorus, verse 2", "VERSE-CHORUS-VERSE2"])
+def test_parts_may_have_names(text):
+    assert parse_form(text) == ("Verse", "Chorus", "Verse2")
+
+
+def test_named_parts_that_begin_alike_are_not_one_part():
+    plan = plan_piece(Context(Frame(steps=256)), rng(), "Chorus Coda Chorus Pre-chorus")
+    assert [(part.name, bool(part.copied_to)) for part in plan.form] == [
+        ("Chorus", False),
+        ("Coda", False),
+        ("Chorus", True),
+        ("Prechorus", False),
+    ]
+
+
 @pytest.mark.parametrize("text", ["", "1A", "A?B", "ÄB", "A" * 65])
 def test_what_is_no_form_is_refused(text):
     with pytest.raises(InputError, match="form"):

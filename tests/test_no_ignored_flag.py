@@ -3,7 +3,7 @@
 import warnings
 
 import pytest
-from helpers import walking_tunes, weights, write, write_tunes
+from helpers import planned, walking_tunes, weights, write, write_tunes
 
 import rltuner
 from rltuner.settings.arranging import ArrangingRequest
@@ -50,7 +50,7 @@ OTHER_VALUES = {
 COMPOSING_MODES = {
     "plain": {"bars": 2},
     "named model": {"model": "song", "bars": 2},
-    "style": {"style": "jig", "bars": 2},
+    "style": {"style": "jig", "bars": 2, "pickup": False},
     "chords": {"chords": "C F", "bars": 2},
     "continuing": {"primer": "one.abc", "bars": 6},
     "varying": {"primer": "one.abc", "vary": 0.5},
@@ -97,7 +97,8 @@ def test_arrange(mode):
 
 @pytest.mark.parametrize("kind", ["prior", "run", "style", "voice"])
 def test_evaluate(kind, prior, trained_once):
-    model = {"prior": prior, "run": trained_once, "style": "dance-styles", "voice": "bass-tuned"}[kind]
+    styled = rltuner.Model(planned(style="reel")[1])
+    model = {"prior": prior, "run": trained_once, "style": styled, "voice": "bass-tuned"}[kind]
 
     def figures(**asked):
         return repr(rltuner.evaluate(model, **asked).model)

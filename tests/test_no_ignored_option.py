@@ -39,7 +39,9 @@ def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
         is_warned_of = any(f"{name} (--" in str(warning.message) for warning in caught)
         holders = (plan.task.settings, plan.algorithm())
         reaches = any(getattr(holder, name, None) == value for holder in holders) or name in term_options()
-        is_idle = name in IDLE_HERE or (declared.needs and plan.flat_settings[declared.needs[0]] != declared.needs[1])
+        is_idle = name in IDLE_HERE or (
+            declared.needs and plan.flat_settings.get(declared.needs[0]) != declared.needs[1]
+        )
         assert is_warned_of == bool(not reaches or is_idle), name
 
 

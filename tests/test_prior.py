@@ -45,7 +45,9 @@ def test_numpy_and_tensorflow_agree_on_pieces_of_any_length_and_metre():
 
 
 def test_a_melody_is_heard_alike_alone_beside_longer_ones_and_as_a_copy():
-    contexts = Contexts.of([Context(Frame(steps=24).changed(meter="3/4")), Context(Frame(steps=64), style="hymn")])
+    contexts = Contexts.of(
+        [Context(Frame().changed(meter="3/4", bars=2, chords="C G")), Context(Frame(steps=64), style="hymn")]
+    )
     events = np.array([melody(64, 0), melody(64, 1)])
     decoder = Decoder(MODEL, contexts, 64)
     for step in range(20):
@@ -87,7 +89,12 @@ def test_stress_is_found_in_english_and_unknown_elsewhere():
         Sung(UNSTRESSED, ENDS_WORD),
         Sung(STRESSED, ENDS_WORD),
     ]
-    assert {each.stress for each in sung(["Ich", "weiß", "nicht,", "was", "soll", "es", "be-", "deu-", "ten,", "dass", "ich", "trau-", "rig"])} == {UNKNOWN_STRESS}
+    assert {
+        each.stress
+        for each in sung(
+            ["Ich", "weiß", "nicht,", "was", "soll", "es", "be-", "deu-", "ten,", "dass", "ich", "trau-", "rig"]
+        )
+    } == {UNKNOWN_STRESS}
     assert sung([]) == []
 
 

@@ -142,5 +142,3 @@ def test_a_model_is_steered_no_harder_in_a_piece_far_longer_than_it_practised(pr
         return sample(model, contexts, np.random.default_rng(0), with_prior=True).entropy_and_distance()[1].mean()
 
     assert distance(32) < 2 * distance(1)
-
-

@@ -75,7 +75,7 @@ def test_a_reworked_pieces_command_makes_it_again(api, command, action, fields):
         ("range", "C4"),
         ("scale", "sad"),
         ("temperature", "-1"),
-        ("style", "polka"),
+        ("style", "tango"),
         ("form", "A?B"),
         ("lengths", "x"),
         ("voices", "tenor"),

@@ -9,15 +9,15 @@ import numpy as np
 from rltuner.analysis.measuring import LABELS, RULE_PREFIX, Figure, Measured, collapse_warnings, measure
 from rltuner.analysis.realism import RealTunes
 from rltuner.analysis.tables import Table, figure_label, realism_tables, shown
-from rltuner.composing.brief import brief_for
+from rltuner.composing.spec import spec_for
 from rltuner.corpus.collection import read_corpus
 from rltuner.display import web
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import Progress, printable
+from rltuner.rewards.metric import Metric
 from rltuner.rewards.targets import MOST_WEIGHT, Target
-from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import checked
 
@@ -93,18 +93,18 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
 
 
 def evaluation_of(
-    model: NoteRNN, yardstick: Yardstick, against: PathLike | None = None, progress: bool = False, **request: Any
+    model: NoteRNN, metric: Metric, against: PathLike | None = None, progress: bool = False, **request: Any
 ) -> Evaluation:
     asked = EvaluationRequest(**checked(EvaluationRequest, request))
     if model.frame.voice:
         frame = model.frame.changed(asked.key, asked.meter, asked.bars)
     else:
-        frame = brief_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
+        frame = spec_for(model, Request(key=asked.key, meter=asked.meter, bars=asked.bars), None).frame
     if asked.count * frame.steps > _MOST_EVENTS:
         raise InputError(
             f"{asked.count:,} melodies of {frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
         )
-    yardstick = Yardstick(yardstick.rules.for_frame(frame), asked.c or yardstick.c, yardstick.prior_weight)
+    metric = Metric(metric.rules.for_frame(frame), asked.c or metric.c, metric.prior_weight)
     if frame.voice and against is not None:
         raise InputError(f"--against compares melodies, and {model.name} writes the {frame.voice}; leave it out")
     real = None if against is None else RealTunes.of(read_corpus([against]).entries, frame)
@@ -118,12 +118,11 @@ def evaluation_of(
             bar.update(done + asked.count * len(found))
 
         for role, (subject, temperature) in subjects.items():
-            found[role] = measure(subject, frame, yardstick, asked.count, asked.seed, advance, temperature=temperature)
+            found[role] = measure(subject, frame, metric, asked.count, asked.seed, advance, temperature=temperature)
     after, before = found["model"].figures, found.get("prior", found["model"]).figures
     weights = model.provenance.tuning.target_weights if model.provenance.tuning else {}
     targets = [
-        _target_row(target, after[name].value, weights.get(name, 0.0))
-        for name, target in yardstick.rules.targets.items()
+        _target_row(target, after[name].value, weights.get(name, 0.0)) for name, target in metric.rules.targets.items()
     ]
     values = ({name: figure.value for name, figure in figures.items()} for figures in (before, after))
     return Evaluation(
@@ -132,11 +131,11 @@ def evaluation_of(
         model=after,
         prior=before,
         targets=targets,
-        warnings=yardstick.warnings + collapse_warnings(*values) + _target_warnings(targets),
+        warnings=metric.warnings + collapse_warnings(*values) + _target_warnings(targets),
         against=real.compare({role: each.events for role, each in found.items()}) if real else None,
         seed=asked.seed,
-        preset=yardstick.rules.name,
-        c=yardstick.c,
+        preset=metric.rules.name,
+        c=metric.c,
         key=str(frame.key),
         meter=str(frame.meter),
         bars=frame.bars,

@@ -18,6 +18,7 @@ from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT
 from rltuner.music.frame import Frame
+from rltuner.rewards.metric import Metric
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.statistics import (
     DIFFERENCE,
@@ -30,7 +31,6 @@ from rltuner.rewards.statistics import (
     magenta_statistics,
     totals,
 )
-from rltuner.rewards.yardstick import Yardstick
 
 _Z = 1.96
 RULE_PREFIX = "rule:"
@@ -90,7 +90,7 @@ def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
 def measure(
     model: NoteRNN,
     frame: Frame,
-    yardstick: Yardstick,
+    metric: Metric,
     count: int,
     seed: int | list[int],
     on_melodies: Callable[[int], None] = lambda done: None,
@@ -98,7 +98,7 @@ def measure(
     temperature: float = 1.0,
 ) -> Measured:
     """The net reward and its parts, variety, the targets' rates, and `rates`."""
-    rules = yardstick.rules
+    rules = metric.rules
     if rates is None:
         rates = (PRIOR_LOG_PROB, *([*VOICE_STATISTICS, "rests_and_holds"] if frame.voice else MELODY_STATISTICS))
     wanted = [name for name in dict.fromkeys([*rates, *rules.targets]) if name not in (DIFFERENCE, DISTINCT)]
@@ -114,9 +114,9 @@ def measure(
             scores, theory = rules.score(batch)
         entropy, distance = samples.entropy_and_distance()
         means = {
-            "net_reward": yardstick.net_reward(theory.sum(axis=1), distance * frame.steps),
+            "net_reward": metric.net_reward(theory.sum(axis=1), distance * frame.steps),
             "kl": distance * frame.steps,
-            "objective": yardstick.objective(samples.log_prior, theory).sum(axis=1),
+            "objective": metric.objective(samples.log_prior, theory).sum(axis=1),
             "theory": theory.sum(axis=1),
             "log_prior": samples.log_prior.sum(axis=1),
             "entropy": entropy,

@@ -28,7 +28,7 @@ from rltuner.music.moving import in_meter
 from rltuner.music.tune import Tune, as_whole
 from rltuner.parallel import single_threaded_blas
 from rltuner.reading.reader import tune_readers
-from rltuner.rewards.yardstick import yardstick_of
+from rltuner.rewards.metric import metric_of
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices, says_none
 from rltuner.settings.declare import checked
 
@@ -111,7 +111,7 @@ def _own_models(runs: Iterable[Run]) -> dict[str, NoteRNN]:
 
 def _agent(model: NoteRNN) -> Agent:
     """Takes are chosen by the model's own rules. If some are a user's, whose code is not run unasked, none is."""
-    rules = yardstick_of(model).rules
+    rules = metric_of(model).rules
 
     def judge(events: ByMelodyStep, contexts: Contexts) -> ByMelody:
         return rules.score(rules.batch(events, contexts))[1].sum(axis=1)

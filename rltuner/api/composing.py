@@ -9,9 +9,9 @@ from rltuner.api.melody import Melodies, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
-from rltuner.composing.brief import meter_of
 from rltuner.composing.options import parse_range
 from rltuner.composing.outlines import is_exercise
+from rltuner.composing.spec import meter_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
 from rltuner.model.note_rnn import NoteRNN

@@ -12,7 +12,7 @@ from rltuner.api.rules import Rules, rule_set_of
 from rltuner.errors import warn
 from rltuner.files import PathLike, as_path, named_path, refuse_existing, write_new
 from rltuner.loading import restore
-from rltuner.rewards.yardstick import yardstick_of
+from rltuner.rewards.metric import metric_of
 from rltuner.settings.composing import DEFAULT_MODEL
 
 
@@ -26,10 +26,10 @@ def evaluate(
 ) -> Evaluation:
     """Measure a model and its prior. Options: `count`, `seed`, `key`, `meter`, `bars`, `c` and `temperature`."""
     rnn = rnn_of(model)
-    yardstick = yardstick_of(rnn, None if preset is None else rule_set_of(preset))
-    for warning in yardstick.warnings:
+    metric = metric_of(rnn, None if preset is None else rule_set_of(preset))
+    for warning in metric.warnings:
         warn(warning)
-    return evaluation_of(rnn, yardstick, against, progress, **request)
+    return evaluation_of(rnn, metric, against, progress, **request)
 
 
 def subject_of(source: Model | PathLike, checkpoint: str | None = None, **options: Any) -> Subject:

@@ -80,7 +80,7 @@ class MagentaInterface(ABC):
     def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
         """Magenta's dictionary of totals, with a list for each autocorrelation."""
         run = self._run
-        return magenta_totals(run.model(), run.yardstick().rules, num_compositions, key, run.given.get("seed", 0))
+        return magenta_totals(run.model(), run.metric().rules, num_compositions, key, run.given.get("seed", 0))
 
     def save_model(self, name: PathLike, directory: PathLike | None = None) -> Path:
         """Write the model as one self-contained file, by default in the current folder, and any history beside it."""

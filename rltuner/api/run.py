@@ -17,9 +17,9 @@ from rltuner.files import PathLike, free_stems, named_path
 from rltuner.loading import Restored, load, restore
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.progress import in_notebook, notice
+from rltuner.rewards.metric import Metric, metric_of
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.taste.ratings import Rated
-from rltuner.rewards.yardstick import Yardstick, yardstick_of
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.tables import read_settings
@@ -78,14 +78,14 @@ class Run:
     def named_rules(self) -> RuleSet | None:
         return self.rules or (rule_set_of(self.given["preset"]) if "preset" in self.given else None)
 
-    def yardstick(self) -> Yardstick:
-        own = yardstick_of(self.model(), self.named_rules())
+    def metric(self) -> Metric:
+        own = metric_of(self.model(), self.named_rules())
         for warning in own.warnings:
             warn(warning)
-        return Yardstick.of(own.rules, {"c": own.c, "prior_weight": own.prior_weight} | self.given)
+        return Metric.of(own.rules, {"c": own.c, "prior_weight": own.prior_weight} | self.given)
 
     def evaluate(self, against: PathLike | None = None, **request: Any) -> Evaluation:
-        return evaluation_of(self.model(), self.yardstick(), against, **request)
+        return evaluation_of(self.model(), self.metric(), against, **request)
 
     def restore(self, path: Path, checkpoint: str | None = None, reward_file: PathLike | None = None) -> None:
         self.restored, self.restored_from = restore(path, checkpoint, reward_file), path.resolve()

@@ -10,7 +10,7 @@ import numpy as np
 
 from rltuner.arranging.agents import LOWEST_PITCH, Agent, with_voice
 from rltuner.arranging.chord_finder import find_chords
-from rltuner.arranging.manner import Manner, manner_of
+from rltuner.arranging.idiom import Idiom, idiom_of
 from rltuner.arranging.players_bass import players_bass
 from rltuner.arranging.sung_harmony import other_notes
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
@@ -55,23 +55,23 @@ def arranged(
     bars, others = bars_of(tune), other_notes(tune, leaving_out=list(agents))
     bare = over(tune, [], voices={})
     views = _views(bare, bars)
-    manner = manner_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
+    idiom = idiom_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
     if chords not in (None, AUTO):
         tune = with_harmony(tune, charted(tune, chords))
     found: list[ChordSpan] = []
     whole = _typed_notes(tune, bars)
     if chords == AUTO or not tune.harmony or (agents and _has_gaps(tune)):
         for view in views:
-            spans = find_chords(view.tune, manner, for_chords, others=view.heard(others), unbroken=view.heard(whole))
+            spans = find_chords(view.tune, idiom, for_chords, others=view.heard(others), unbroken=view.heard(whole))
             found += view.back(spans)
     if chords == AUTO or not tune.harmony:
         tune = with_harmony(tune, _in_print(tune, bars, found, whole))
-    played = dataclasses.replace(tune, accompaniment=manner.accompaniment)
+    played = dataclasses.replace(tune, accompaniment=idiom.accompaniment)
     # To make all playings of a bar alike could put a leap where one ends.
     keeps_repeats = bool(agents) and limits.max_leap is None
     keeps_repeats = keeps_repeats and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
     for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
-        plays = voice == BASS and manner.has_players_bass and not is_bass_own
+        plays = voice == BASS and idiom.has_players_bass and not is_bass_own
         # A sung voice needs a chord even where none is written, as under a pickup.
         harmony = tune.harmony if plays else _filled(tune.harmony, found, tune.length_steps)
         beside = {
@@ -90,7 +90,7 @@ def arranged(
         notes = _spliced(tune.voices.get(voice, []), notes, kept)
         notes = within(as_printed(notes, bars), 0, tune.length_steps) if keeps_repeats else notes
         tune = dataclasses.replace(tune, voices=tune.voices | {voice: notes})
-    return dataclasses.replace(tune, accompaniment=_accompaniment(tune, manner, agents))
+    return dataclasses.replace(tune, accompaniment=_accompaniment(tune, idiom, agents))
 
 
 def _check(tune: Tune, voices: int) -> None:
@@ -208,11 +208,11 @@ def _legato(bass: list[Note]) -> list[Note]:
     ] + bass[-1:]
 
 
-def _accompaniment(tune: Tune, manner: Manner, written: Collection[str]) -> str:
+def _accompaniment(tune: Tune, idiom: Idiom, written: Collection[str]) -> str:
     """Three parts spell the chords themselves. A sequencer gets a track of them all the same, to use or to mute."""
     is_own = len(tune.voices.keys() - set(written)) > 1 or is_accompanied(tune)
     if is_own and tune.source and tune.source.format == "midi":
-        return "block" if manner.accompaniment == "auto" else manner.accompaniment
+        return "block" if idiom.accompaniment == "auto" else idiom.accompaniment
     if is_own and tune.accompaniment == "auto":
         return "auto"
-    return "auto" if {BASS, ALTO} <= set(tune.voices) and manner.accompaniment == "block" else manner.accompaniment
+    return "auto" if {BASS, ALTO} <= set(tune.voices) and idiom.accompaniment == "block" else idiom.accompaniment

@@ -8,7 +8,7 @@ import numpy as np
 
 from rltuner.arranging.best_path import best_path
 from rltuner.arranging.chord_network import KINDS, REPERTOIRES, Implied, shipped_chord_model
-from rltuner.arranging.manner import Manner
+from rltuner.arranging.idiom import Idiom
 from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.arranging.slots import Slots, degree_shares, slots_of
 from rltuner.arranging.sung_harmony import chord_fits
@@ -44,7 +44,7 @@ _FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5"
 
 def find_chords(
     tune: Tune,
-    manner: Manner,
+    idiom: Idiom,
     rng: np.random.Generator,
     weights: Weights = WEIGHTS,
     members: int | None = None,
@@ -55,20 +55,20 @@ def find_chords(
 
     Where `others` sound beside the melody, they have the last word. No chord starts inside an `unbroken` note.
     """
-    implied = shipped_chord_model().implied(tune, None if manner.is_unsure else manner.repertoire, members)
+    implied = shipped_chord_model().implied(tune, None if idiom.is_unsure else idiom.repertoire, members)
     if not others:
-        return progression(tune, manner, implied, rng, weights, unbroken=unbroken)
+        return progression(tune, idiom, implied, rng, weights, unbroken=unbroken)
     fits, is_harmony = chord_fits(tune, others)
     chances = implied.chords * np.exp(
         _HEARD * (fits - fits.max(axis=(1, 2), keepdims=True)) * is_harmony[:, None, None]
     )
     chances = chances / chances.sum(axis=(1, 2), keepdims=True)
-    return progression(tune, manner, implied._replace(chords=chances), rng, weights, is_harmony, unbroken)
+    return progression(tune, idiom, implied._replace(chords=chances), rng, weights, is_harmony, unbroken)
 
 
 def progression(
     tune: Tune,
-    manner: Manner,
+    idiom: Idiom,
     implied: Implied,
     rng: np.random.Generator,
     weights: Weights,
@@ -82,11 +82,11 @@ def progression(
     sources = np.where((places == slots.start_steps) & np.logical_not(is_heard), sources, np.arange(len(slots)))
     inside = [step for note in unbroken for step in range(note.start_step + 1, note.end_step)]
     is_held = np.isin(slots.start_steps, inside)
-    roots = _roots(tune, manner, slots, sources, is_held, implied, rng, weights)
+    roots = _roots(tune, idiom, slots, sources, is_held, implied, rng, weights)
     suffixes, shares = np.empty(len(slots), dtype=object), degree_shares(tune)
     starts_anew = np.isin(slots.start_steps, section_starts(tune))
     # Only jazzier chords change their kind over one root, and then at a bar line.
-    is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (manner.repertoire == "rich"))
+    is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (idiom.repertoire == "rich"))
     thirds = (
         implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 3]
         > implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 4]
@@ -94,7 +94,7 @@ def progression(
     is_cut |= is_heard & ~is_held & np.diff(thirds, prepend=thirds[0])
     for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
         chances = implied.chords[first:last, roots[first]].sum(axis=0)
-        suffixes[first:last] = _suffix(tune.key, manner, roots[first], chances, shares[first:last].mean(axis=0))
+        suffixes[first:last] = _suffix(tune.key, idiom, roots[first], chances, shares[first:last].mean(axis=0))
     symbols = [_root_name(tune.key, root) + suffix for root, suffix in zip(roots, suffixes[sources])]
     changes = [
         slot for slot in range(len(slots)) if not slot or starts_anew[slot] or symbols[slot] != symbols[slot - 1]
@@ -105,7 +105,7 @@ def progression(
 
 def _roots(
     tune: Tune,
-    manner: Manner,
+    idiom: Idiom,
     slots: Slots,
     sources: Array,
     is_held: Array,
@@ -120,8 +120,8 @@ def _roots(
         np.add.at(totals, sources, values)
         return (totals[sources].T / np.bincount(sources)[sources]).T
 
-    fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, manner)
-    if manner.repertoire == "dance":
+    fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, idiom)
+    if idiom.repertoire == "dance":
         fits += _SPELLED * degree_shares(tune) @ _triads(tune.key).T
     # Mostly by the bar, so that chance brings other chords rather than more of them.
     sway = rng.gumbel(size=fits.shape)
@@ -139,7 +139,7 @@ def _roots(
         fits[np.isin(sources, sources[closing:]), 0] += _CADENCE * (10 if is_home else 1)
         change[np.isin(sources, sources[max(closing - 1, 0) : closing + 1])] += _CADENCE / 4
     change[is_held | (np.arange(len(slots)) > closing)] = -100
-    usual = shipped_chord_model().root_moves[REPERTOIRES.index(manner.repertoire), int(3 in tune.key.triad)]
+    usual = shipped_chord_model().root_moves[REPERTOIRES.index(idiom.repertoire), int(3 in tune.key.triad)]
     moves = (change[1:, None, None] + weights.move * (usual + 1)) * (1 - np.eye(12))
     first = best_path(fits, moves)
     # The last playing decides, since it may hold the cadence. Then the joins are found again.
@@ -156,16 +156,16 @@ def _triads(key: Key) -> Array:
     return np.array([np.isin(np.arange(12), own.get(root, np.add(root, KINDS[""]) % 12)) for root in range(12)])
 
 
-def _leaning(key: Key, manner: Manner) -> Array:
+def _leaning(key: Key, idiom: Idiom) -> Array:
     """[12]: what is added to each root."""
-    leaning = -_FOREIGN_ROOT[manner.repertoire] * ~np.isin(np.arange(12), (*MODES[key.mode], 10))
-    if manner.is_modern or manner.repertoire == "dance":
-        by_degree = (_MODERN_LEANING if manner.is_modern else _DANCE_LEANING)[3 in key.triad]
+    leaning = -_FOREIGN_ROOT[idiom.repertoire] * ~np.isin(np.arange(12), (*MODES[key.mode], 10))
+    if idiom.is_modern or idiom.repertoire == "dance":
+        by_degree = (_MODERN_LEANING if idiom.is_modern else _DANCE_LEANING)[3 in key.triad]
         leaning[list(by_degree)] += list(by_degree.values())
     return leaning
 
 
-def _suffix(key: Key, manner: Manner, root: int, chances: Array, sung: Array) -> str:
+def _suffix(key: Key, idiom: Idiom, root: int, chances: Array, sung: Array) -> str:
     """`chances` are of each kind, and `sung` is each degree's share of the melody over the chord."""
     above, scale = np.roll(sung, -root), np.roll(np.isin(np.arange(12), MODES[key.mode]), -root)
     # A chord's tone must not be the chromatic twin of a note in the melody.
@@ -175,14 +175,14 @@ def _suffix(key: Key, manner: Manner, root: int, chances: Array, sung: Array) ->
     is_foreign = ~scale & (above == 0) & ((np.arange(12) != 4) | (root != 7))
     twins[[3, 4]] = above[[4, 3]] * ((above[[3, 4]] < above[[4, 3]]) & ~(scale[[3, 4]] & (above[[3, 4]] > 0)))
     twins[[0, 7, 9]] = 0
-    strictness = {"rich": 0.0, "dance": 1.5}.get(manner.repertoire, 2.0 if manner.is_modern else 0.5)
+    strictness = {"rich": 0.0, "dance": 1.5}.get(idiom.repertoire, 2.0 if idiom.is_modern else 0.5)
     costs = dict(zip(KINDS, _TONES @ (12 * twins * (above == 0) + strictness * is_foreign)))
     odds = dict(zip(KINDS, chances / chances.sum() + 1e-6))
-    families = [family for family in _FAMILIES if family != "dim" or manner.repertoire != "dance"]
+    families = [family for family in _FAMILIES if family != "dim" or idiom.repertoire != "dance"]
     family = max(families, key=lambda name: np.log(sum(odds[kind] for kind in _FAMILIES[name])) - costs[name])
-    if manner.repertoire == "rich":
+    if idiom.repertoire == "rich":
         return max(_FAMILIES[family], key=lambda kind: np.log(odds[kind]) - costs[kind])
-    is_dominant = family == "" and root not in (0, 5, 10) and manner.repertoire != "dance" and not manner.is_modern
+    is_dominant = family == "" and root not in (0, 5, 10) and idiom.repertoire != "dance" and not idiom.is_modern
     return "7" if is_dominant and odds["7"] > odds[""] and costs["7"] <= costs[""] else family
 
 

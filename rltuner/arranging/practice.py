@@ -8,7 +8,7 @@ import numpy as np
 
 from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
-from rltuner.arranging.manner import Manner
+from rltuner.arranging.idiom import Idiom
 from rltuner.loading import shipped_voice
 from rltuner.model.plans import usual_contexts
 from rltuner.model.sampling import sample
@@ -25,7 +25,7 @@ PRACTISING, EVALUATING = 0, 1  # the two have no melody in common
 _MELODIES = {PRACTISING: 128, EVALUATING: 64}
 _KINDS_A_BATCH = 24  # each costs time to set up
 _STYLE = STYLES["hymn"]
-_MANNERS = (Manner("hymn", "block"), Manner("plain", "block"))
+_IDIOMS = (Idiom("hymn", "block"), Idiom("plain", "block"))
 _MAKING = threading.Lock()  # evaluation asks from several threads at once
 _DUETS = 4  # one alto in this many has no bass
 
@@ -51,7 +51,7 @@ def _pool(frame: Frame, purpose: int) -> list[Context]:
         if not frame.chords:
             # A voice knows its key only as a register, so it practises in all.
             tune = _moved(tune, int(rng.integers(-3, 9)))
-            tune = dataclasses.replace(tune, harmony=find_chords(tune, _MANNERS[number % 2], rng, members=1))
+            tune = dataclasses.replace(tune, harmony=find_chords(tune, _IDIOMS[number % 2], rng, members=1))
         tunes.append(tune)
     if frame.voice == ALTO:
         under = Contexts.of([voice_context(tune, BASS, lift_of(tune)) for tune in tunes])

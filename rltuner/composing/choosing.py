@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rltuner.composing.writer import Seed, Take, Writer, write
+from rltuner.composing.writer import Candidate, Seed, Writer, write
 from rltuner.errors import warn
 from rltuner.model.decoding import log_likelihood
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import FIRST_PITCH
-from rltuner.rewards.yardstick import Yardstick, yardstick_of
+from rltuner.rewards.metric import Metric, metric_of
 
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
 _REDRAWS = 6
@@ -19,24 +19,26 @@ _COMPARED_STEPS = 16  # with fewer free steps than this, any change makes a melo
 _MOST_COMPARED = 200  # more melodies than this are only told apart from exact copies
 
 
-def all_different(writer: Writer, takes: list[Take], seed: Seed) -> list[Take]:
-    """`takes`, with those drawn again that copy an earlier one, or bring back the tune that is being reworked."""
+def all_different(writer: Writer, candidates: list[Candidate], seed: Seed) -> list[Candidate]:
+    """`candidates`, with those drawn again that copy an earlier one, or bring back the tune that is being reworked."""
     for attempt in range(1, _REDRAWS + 1):
-        is_last = attempt == _REDRAWS or writer.brief.request.temperature == 0
-        stale = _stale(writer, takes, only_exact=is_last or attempt > _REDRAWS // 2)
+        is_last = attempt == _REDRAWS or writer.spec.request.temperature == 0
+        stale = _stale(writer, candidates, only_exact=is_last or attempt > _REDRAWS // 2)
         if not stale or is_last:
             break
-        takes = list(takes)
-        for index, take in zip(stale, write([(writer, (*seed, attempt, index)) for index in stale])):
-            takes[index] = take
+        candidates = list(candidates)
+        for index, candidate in zip(stale, write([(writer, (*seed, attempt, index)) for index in stale])):
+            candidates[index] = candidate
     if stale:
-        warn(f"the request leaves so little room that {len(stale)} of the {len(takes)} melodies are not new; loosen it")
-    return takes
+        warn(
+            f"the request leaves so little room that {len(stale)} of the {len(candidates)} melodies are not new; loosen it"
+        )
+    return candidates
 
 
-def _stale(writer: Writer, takes: Sequence[Take], only_exact: bool) -> list[int]:
-    request, is_free, original = writer.brief.request, writer.brief.given.is_free, writer.original
-    events = np.array([take.events for take in takes])
+def _stale(writer: Writer, candidates: Sequence[Candidate], only_exact: bool) -> list[int]:
+    request, is_free, original = writer.spec.request, writer.spec.given.is_free, writer.original
+    events = np.array([candidate.events for candidate in candidates])
     # Light variations are meant to be alike.
     is_graded = not only_exact and request.vary is None and is_free.sum() >= _COMPARED_STEPS
     seen, stale = {original.tobytes()} if original is not None else set(), []
@@ -55,13 +57,13 @@ def _is_near(events: ByStep, others: ByMelodyStep, is_free: ByStep) -> bool:
     return bool((((others == events) & is_note).sum(axis=1) >= _NEAR_DUPLICATE * notes).any())
 
 
-def best(writer: Writer, takes: Sequence[Take], count: int) -> list[Take]:
+def best(writer: Writer, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     """Those of the highest merit, passing over near duplicates."""
-    brief, events = writer.brief, np.array([take.events for take in takes])
-    is_free, original, kept = brief.given.is_free, writer.original, list[int]()
-    for index in np.argsort(-_merit(writer, takes, events), kind="stable"):
+    spec, events = writer.spec, np.array([candidate.events for candidate in candidates])
+    is_free, original, kept = spec.given.is_free, writer.original, list[int]()
+    for index in np.argsort(-_merit(writer, candidates, events), kind="stable"):
         row, others = events[index], events[kept] if original is None else np.vstack([events[kept], original])
-        is_exact = brief.request.vary is not None or is_free.sum() < _COMPARED_STEPS
+        is_exact = spec.request.vary is not None or is_free.sum() < _COMPARED_STEPS
         is_old = (others == row).all(axis=1).any() if is_exact else _is_near(row, others, is_free)
         if (row >= FIRST_PITCH).any() and not is_old:
             kept.append(index)
@@ -72,26 +74,26 @@ def best(writer: Writer, takes: Sequence[Take], count: int) -> list[Take]:
             f"only {len(kept)} of the {len(events)} melodies drawn differ enough to keep; "
             "raise the temperature or best_of"
         )
-    return [takes[index] for index in kept or [0]]
+    return [candidates[index] for index in kept or [0]]
 
 
-def _merit(writer: Writer, takes: Sequence[Take], events: ByMelodyStep) -> ByMelody:
+def _merit(writer: Writer, candidates: Sequence[Candidate], events: ByMelodyStep) -> ByMelody:
     """The model's objective, but with nothing for being more predictable than is usual: that favours loops."""
-    yardstick, heard = yardstick_of(writer.model), writer.as_heard(events)
-    for warning in yardstick.warnings:
+    metric, heard = metric_of(writer.model), writer.as_heard(events)
+    for warning in metric.warnings:
         warn(warning)
-    likelihood, theory = np.zeros((2, len(takes)))
-    for rows in np.array_split(np.arange(len(takes)), -(-len(takes) // 512)):
-        contexts = Contexts.of([takes[row].context for row in rows])
-        likelihood[rows] = log_likelihood(writer.model.prior, contexts, heard[rows]) @ writer.brief.given.is_free
-        theory[rows] = _theory(yardstick, writer.brief.context, heard[rows])
-    return np.asarray(yardstick.objective(np.minimum(likelihood, np.median(likelihood)), theory))
+    likelihood, theory = np.zeros((2, len(candidates)))
+    for rows in np.array_split(np.arange(len(candidates)), -(-len(candidates) // 512)):
+        contexts = Contexts.of([candidates[row].context for row in rows])
+        likelihood[rows] = log_likelihood(writer.model.prior, contexts, heard[rows]) @ writer.spec.given.is_free
+        theory[rows] = _theory(metric, writer.spec.context, heard[rows])
+    return np.asarray(metric.objective(np.minimum(likelihood, np.median(likelihood)), theory))
 
 
-def _theory(yardstick: Yardstick, context: Context, events: ByMelodyStep) -> ByMelody:
+def _theory(metric: Metric, context: Context, events: ByMelodyStep) -> ByMelody:
     """Rules count from a bar line, and are given the notes as the model heard them: those of its mode."""
     pickup, key = context.pickup_steps % context.frame.steps, dataclasses.replace(context.frame.key, custom_scale=None)
     frame = dataclasses.replace(context.frame, key=key, steps=context.frame.steps - pickup)
     harmony = tuple((chord, start - pickup, length) for chord, start, length in context.harmony)
     contexts = Contexts.alike(Context(frame, harmony=harmony), len(events))
-    return np.asarray(yardstick.rules.score(yardstick.rules.batch(events[:, pickup:], contexts))[1].sum(axis=1))
+    return np.asarray(metric.rules.score(metric.rules.batch(events[:, pickup:], contexts))[1].sum(axis=1))

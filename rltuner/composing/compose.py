@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.composing.brief import Brief, brief_for
 from rltuner.composing.given import opening_steps
 from rltuner.composing.options import check_options
 from rltuner.composing.original import Original
 from rltuner.composing.outlines import drawn_outlines
-from rltuner.composing.writer import Take, Writer, write
+from rltuner.composing.spec import Spec, spec_for
+from rltuner.composing.writer import Candidate, Writer, write
 from rltuner.errors import InputError, warn
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import Outline
@@ -58,11 +58,8 @@ def compose(
     places: dict[tuple[str | None, Outline], list[int]] = {}
     for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
         places.setdefault(drawn, []).append(place)
-    writers = [
-        Writer(model, brief_for(model, dataclasses.replace(request, style=style), original, outline), finishes)
-        for style, outline in places
-    ]
-    longest = max((writer.brief for writer in writers), key=lambda brief: brief.frame.steps)
+    specs = [spec_for(model, dataclasses.replace(request, style=style), original, outline) for style, outline in places]
+    longest = max(specs, key=lambda spec: spec.frame.steps)
     if (count := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
         raise InputError(
             f"{count:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
@@ -72,16 +69,18 @@ def compose(
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
 
-    groups = list(zip(writers, places.values()))
-    takes = iter(
+    groups = [(Writer(model, spec, finishes), own) for spec, own in zip(specs, places.values())]
+    candidates = iter(
         write(
             [(writer, (seed, place, each)) for writer, own in groups for place in own for each in range(asked.best_of)]
         )
     )
     placed = {
-        place: _piece(model, writer, take)
+        place: _piece(model, writer, candidate)
         for writer, own in groups
-        for place, take in zip(own, _kept(writer, list(itertools.islice(takes, len(own) * asked.best_of)), seed))
+        for place, candidate in zip(
+            own, _kept(writer, list(itertools.islice(candidates, len(own) * asked.best_of)), seed)
+        )
     }
     pieces = [placed[place] for place in sorted(placed)]
     if silent := sum(not piece.tune.notes for piece in pieces):
@@ -93,56 +92,58 @@ def compose(
     return Composed(pieces, seed)
 
 
-def _kept(writer: Writer, takes: list[Take], seed: int) -> list[Take]:
-    request = writer.brief.request
+def _kept(writer: Writer, candidates: list[Candidate], seed: int) -> list[Candidate]:
+    request = writer.spec.request
     if request.best_of > 1:
         from rltuner.composing.choosing import best  # it loads the rules, which a plain melody need not wait for
 
-        return best(writer, takes, len(takes) // request.best_of)
+        return best(writer, candidates, len(candidates) // request.best_of)
     if (writer.is_exercise or request.reworks) and request.vary != 0:
         from rltuner.composing.choosing import all_different
 
-        return all_different(writer, takes, (seed, 0))
-    return takes
+        return all_different(writer, candidates, (seed, 0))
+    return candidates
 
 
-def _piece(model: NoteRNN, writer: Writer, take: Take) -> Piece:
-    brief = writer.brief
-    notes = {note.start_step: note for note in (*decode(take.events, take.shift), *brief.given.notes)}
-    form = take.context.sections()
-    if brief.primer and brief.request.reworks and brief.request.form is None:
-        form = brief.primer.form
+def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
+    spec = writer.spec
+    notes = {note.start_step: note for note in (*decode(candidate.events, candidate.shift), *spec.given.notes)}
+    form = candidate.context.sections()
+    if spec.primer and spec.request.reworks and spec.request.form is None:
+        form = spec.primer.form
     elif not writer.has_form:
         form = []
     tune = dataclasses.replace(
-        brief.blank,
+        spec.blank,
         notes=list(notes.values()),
-        triplets=_triplets(model, brief, take),
+        triplets=_triplets(model, spec, candidate),
         form=form,
-        changes=list(brief.blank.changes),
+        changes=list(spec.blank.changes),
     )
-    if (original := brief.original) is None:
-        return Piece(tune, take.events.tolist(), style=brief.request.style)
-    if brief.request.continuation_only and not brief.request.reworks:
-        return Piece(moved(tune, -opening_steps(original.heard)), take.events[opening_steps(original.heard) :].tolist())
+    if (original := spec.original) is None:
+        return Piece(tune, candidate.events.tolist(), style=spec.request.style)
+    if spec.request.continuation_only and not spec.request.reworks:
+        return Piece(
+            moved(tune, -opening_steps(original.heard)), candidate.events[opening_steps(original.heard) :].tolist()
+        )
     whole, delay = original.with_melody(tune)
-    events = [HOLD] * delay + take.events.tolist() if moved(tune, delay).notes == whole.notes else None
-    edges = np.flatnonzero(np.diff(~brief.given.is_free, prepend=False, append=False)).reshape(-1, 2).tolist()
+    events = [HOLD] * delay + candidate.events.tolist() if moved(tune, delay).notes == whole.notes else None
+    edges = np.flatnonzero(np.diff(~spec.given.is_free, prepend=False, append=False)).reshape(-1, 2).tolist()
     return Piece(whole, events, [range(*(original.step_back(edge) + delay for edge in each)) for each in edges])
 
 
-def _triplets(model: NoteRNN, brief: Brief, take: Take) -> list[int]:
+def _triplets(model: NoteRNN, spec: Spec, candidate: Candidate) -> list[int]:
     """A beat that has the primer's rhythm is played as it was there. A triplet's notes have none of `--lengths`."""
-    starts = set() if brief.lengths else set(triplets_of(model, take.context, take.events))
-    if brief.primer is None:
+    starts = set() if spec.lengths else set(triplets_of(model, candidate.context, candidate.events))
+    if spec.primer is None:
         return sorted(starts)
-    original, _ = encode(brief.primer.notes, len(take.events), brief.shift)
-    is_alike = (original >= FIRST_PITCH) == (take.events >= FIRST_PITCH)
-    own = set(brief.primer.triplets)
+    original, _ = encode(spec.primer.notes, len(candidate.events), spec.shift)
+    is_alike = (original >= FIRST_PITCH) == (candidate.events >= FIRST_PITCH)
+    own = set(spec.primer.triplets)
 
     def is_as_before(start: int) -> bool:
         beat = slice(start, start + STEPS_PER_QUARTER)
-        is_kept = not brief.given.is_free[beat].any()
-        return is_kept or (brief.request.reworks and not brief.lengths and bool(is_alike[beat].all()))
+        is_kept = not spec.given.is_free[beat].any()
+        return is_kept or (spec.request.reworks and not spec.lengths and bool(is_alike[beat].all()))
 
     return sorted(start for start in starts | own if start in (own if is_as_before(start) else starts))

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rltuner.composing.brief import Brief
-from rltuner.composing.drafts import Drafts
+from rltuner.composing.constraints import IS_PITCH
 from rltuner.composing.endings import finals, pitch_classes
-from rltuner.composing.limits import IS_PITCH
+from rltuner.composing.particles import Particles
+from rltuner.composing.spec import Spec
 from rltuner.music.arrays import ByEventMelody, ByStep
 from rltuner.music.events import HOLD, STEPS_PER_QUARTER
 from rltuner.music.meter import BEAT, EIGHTH
@@ -24,7 +24,7 @@ _ASKS, _LEADS_HOME, _ENDS = 1, 2, 3  # what a note is for
 # By semitones above the final note: the log-odds of arriving from there. Steps are best, then the fifth and third.
 _APPROACHES = 3 * np.array([-2.0, -0.5, 0, -1, -1, -6, -6, -1, -6, -6, -0.5, 0])
 _TRIES = 8
-_PULL = 25.0  # in log-odds: only a limit overrules the plan
+_PULL = 25.0  # in log-odds: only a constraint overrules the plan
 
 
 def easy_starts(strength: ByStep, length: int) -> ByStep:
@@ -65,9 +65,9 @@ class _Bar:
 
 
 class ExerciseRhythm:
-    def __init__(self, brief: Brief, rngs: Sequence[np.random.Generator], closes: bool) -> None:
-        self._lengths, self._first, meter = brief.lengths or (), brief.context.pickup_steps, brief.frame.meter
-        self._steps, power = brief.frame.steps, _LENGTH_POWERS.get(brief.request.density or "", _USUAL_POWER)
+    def __init__(self, spec: Spec, rngs: Sequence[np.random.Generator], closes: bool) -> None:
+        self._lengths, self._first, meter = spec.lengths or (), spec.context.pickup_steps, spec.frame.meter
+        self._steps, power = spec.frame.steps, _LENGTH_POWERS.get(spec.request.density or "", _USUAL_POWER)
         self._bar_starts = range(self._first, self._steps, meter.bar_steps)
         self._bar = _Bar(meter.strength(meter.bar_steps), self._lengths, power)
         self._last_bar = _Bar(
@@ -76,14 +76,14 @@ class ExerciseRhythm:
         self._closes = closes
         self._holding = np.array([self._plan(rng) for rng in rngs])  # [melodies, steps]
         self._role = np.array([self._roles(row < 0, meter.bar_steps) for row in self._holding]) * closes
-        above = (pitch_classes(brief) - finals(brief)[0]) % 12
-        asks = -2.5 * ~np.isin(above, (2, 7)) * (not brief.blank.harmony)
+        above = (pitch_classes(spec) - finals(spec)[0]) % 12
+        asks = -2.5 * ~np.isin(above, (2, 7)) * (not spec.blank.harmony)
         self._by_role = np.array([0 * above, asks, _APPROACHES[above], -12.0 * (above != 0)]).T * IS_PITCH[:, None]
 
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        leaning = self._by_role[:, self._role[drafts.melody, drafts.step]]
-        leaning[HOLD] = self._holding[drafts.melody, drafts.step]
-        return np.asarray(leaning)
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        bias = self._by_role[:, self._role[particles.melody, particles.step]]
+        bias[HOLD] = self._holding[particles.melody, particles.step]
+        return np.asarray(bias)
 
     def _roles(self, is_struck: ByStep, bar_steps: int) -> ByStep:
         """A first phrase ends with a question, on the second or the fifth; the last note but one leads home."""

@@ -111,13 +111,13 @@ class Original:
         length = view.step_back(written.length_steps)
         length = tune.length_steps if written.length_steps == self.heard.length_steps else length
         notes = view.notes_back(written.notes)
-        has_limits = request.max_leap is not None or request.lengths is not None or request.form is not None
+        has_constraints = request.max_leap is not None or request.lengths is not None or request.form is not None
         is_repeated = any(len(each) > 1 for each in playings(self._bars).values())
         if (
             request.reworks
             and is_repeated
             and length == tune.length_steps
-            and not has_limits
+            and not has_constraints
             and request.chords is None
         ):
             notes = within(struck_again(as_printed(notes, self._bars, tune.notes), self._bars, tune.notes), 0, length)

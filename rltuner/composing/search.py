@@ -12,55 +12,55 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rltuner.composing.drafts import Drafts
-from rltuner.composing.limits import EVENTS, Reach, side_by_side
-from rltuner.composing.palette import Palette
+from rltuner.composing.constraints import EVENTS, Solver, side_by_side
+from rltuner.composing.particles import Particles
+from rltuner.composing.scale_map import ScaleMap
 from rltuner.model.decoding import Outputs
 from rltuner.model.sampling import at_temperature, draw
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, ByMelodyStep
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, NO_EVENT, REST
 
-# What to add to the log-odds of each event, [38, drafts] or [38, 1]. A pitch's is against the other pitches, so it
+# What to add to the log-odds of each event, [38, particles] or [38, 1]. A pitch's is against the other pitches, so it
 # never turns notes into holds; that of HOLD and of REST is against striking a note at all.
-Leaning = Callable[[Drafts], ByEventMelody]
-# The event that each draft is to play if its limits allow, or NO_EVENT.
-Wish = Callable[[Drafts], ByMelody]
+LogitBias = Callable[[Particles], ByEventMelody]
+# The event that each particle is to play if its constraints allow, or NO_EVENT.
+Forcing = Callable[[Particles], ByMelody]
 
-_FEWEST_DRAFTS, _MOST_DRAFTS, _DRAFTED_STEPS = 8, 32, 4096
+_FEWEST_PARTICLES, _MOST_PARTICLES, _PARTICLE_STEPS = 8, 32, 4096
 _TINY = 1e-30
-_BORROWED_FROM = 1e-9  # what is left of a pitch that a palette has taken away, should it be asked for
-_BROKEN_WISH = 1e-9
-_NO_LEANING = np.zeros((EVENT_COUNT, 1))
+_BORROWED_FROM = 1e-9  # what is left of a pitch that a scale map has taken away, should it be asked for
+_BROKEN_FORCING = 1e-9
+_NO_BIAS = np.zeros((EVENT_COUNT, 1))
 
 
 @dataclass(frozen=True)
 class Guide:
-    reach: Reach
-    palettes: Sequence[Palette]  # one a step
-    parting: int  # the step from which a melody has several drafts
-    drafts: int
-    leanings: Sequence[Leaning] = ()
-    wishes: Sequence[Wish] = ()  # the first that names an event holds
-    # Where the whole rhythm is imposed, the drafts that found it likeliest are those that only repeat themselves.
+    solver: Solver
+    scale_maps: Sequence[ScaleMap]  # one a step
+    parting: int  # the step from which a melody has several particles
+    particles: int
+    biases: Sequence[LogitBias] = ()
+    forcings: Sequence[Forcing] = ()  # the first that names an event holds
+    # Where the whole rhythm is imposed, the particles that found it likeliest are those that only repeat themselves.
     weighs_timing: bool = True
-    columns: ByMelody | None = None  # for each melody, where reaches stand side by side
+    columns: ByMelody | None = None  # for each melody, where solvers stand side by side
 
     @property
     def only_masks(self) -> bool:
-        is_bent = any(each.bends for each in self.palettes)
-        return self.reach.is_simple and self.drafts == 1 and not (self.leanings or self.wishes or is_bent)
+        is_bent = any(each.bends for each in self.scale_maps)
+        return self.solver.is_simple and self.particles == 1 and not (self.biases or self.forcings or is_bent)
 
 
 def joined(guides: Sequence[Guide], counts: Sequence[int]) -> Guide:
     """Guides that only mask, as one. Each step then costs the same for melodies of many lengths as for one."""
-    longest = max(guides, key=lambda guide: len(guide.palettes))
-    reach, columns = side_by_side([guide.reach for guide in guides]), np.repeat(np.arange(len(guides)), counts)
-    return dataclasses.replace(longest, reach=reach, columns=columns)
+    longest = max(guides, key=lambda guide: len(guide.scale_maps))
+    solver, columns = side_by_side([guide.solver for guide in guides]), np.repeat(np.arange(len(guides)), counts)
+    return dataclasses.replace(longest, solver=solver, columns=columns)
 
 
-def drafts_for(searched_steps: int) -> int:
+def particles_for(searched_steps: int) -> int:
     """For each melody; fewer for a long one, to keep its cost down."""
-    return min(max(_DRAFTED_STEPS // searched_steps, _FEWEST_DRAFTS), _MOST_DRAFTS)
+    return min(max(_PARTICLE_STEPS // searched_steps, _FEWEST_PARTICLES), _MOST_PARTICLES)
 
 
 class Search:
@@ -68,63 +68,63 @@ class Search:
 
     def __init__(self, guide: Guide, rngs: Sequence[np.random.Generator], temperature: float) -> None:
         self._guide, self._rngs, self._behaviour = guide, rngs, at_temperature(temperature)
-        self._drafts, self._steps = Drafts(guide.reach, len(rngs), guide.columns), len(guide.palettes)
-        # For each step and melody: a number for each draft, and one to redraw them by.
-        self._uniform = np.stack([rng.random((self._steps, guide.drafts + 1), np.float32) for rng in rngs], axis=1)
+        self._particles, self._steps = Particles(guide.solver, len(rngs), guide.columns), len(guide.scale_maps)
+        # For each step and melody: a number for each particle, and one to redraw them by.
+        self._uniform = np.stack([rng.random((self._steps, guide.particles + 1), np.float32) for rng in rngs], axis=1)
         self._log_weight = np.zeros((len(rngs), 1))
 
     def __len__(self) -> int:
-        return len(self._drafts)
+        return len(self._particles)
 
     def survivors(self) -> Array | None:
-        step, guide, count, rows = self._drafts.step, self._guide, len(self._rngs), None
-        if guide.drafts > 1 and step == guide.parting:
-            self._log_weight, rows = np.zeros((count, guide.drafts)), np.repeat(np.arange(count), guide.drafts)
-        elif guide.drafts > 1 and step > guide.parting:
+        step, guide, count, rows = self._particles.step, self._guide, len(self._rngs), None
+        if guide.particles > 1 and step == guide.parting:
+            self._log_weight, rows = np.zeros((count, guide.particles)), np.repeat(np.arange(count), guide.particles)
+        elif guide.particles > 1 and step > guide.parting:
             rows = _survivors(self._log_weight, self._uniform[step - 1, :, -1:], always=step == self._steps)
         if rows is not None:
-            self._drafts.select(rows)
+            self._particles.select(rows)
         return np.arange(0) if step == self._steps else rows
 
     def choose(self, outputs: Outputs) -> ByMelody:
-        guide, drafts, step, shape = self._guide, self._drafts, self._drafts.step, self._log_weight.shape
-        palette = guide.palettes[step]
-        allowed, is_broken = _allowed(drafts, guide.wishes)
+        guide, particles, step, shape = self._guide, self._particles, self._particles.step, self._log_weight.shape
+        scale_map = guide.scale_maps[step]
+        allowed, is_broken = _allowed(particles, guide.forcings)
         policy = np.exp(outputs.log_policy, dtype=np.float64) + _TINY
-        if palette.bends:
-            policy = palette.transfer @ policy + _BORROWED_FROM * policy
-        leaning = sum((each(drafts) for each in guide.leanings), _NO_LEANING)
-        offered, timing_fit, pitch_fit = _offered(policy, np.exp(leaning), allowed)
+        if scale_map.bends:
+            policy = scale_map.transfer @ policy + _BORROWED_FROM * policy
+        bias = sum((each(particles) for each in guide.biases), _NO_BIAS)
+        offered, timing_fit, pitch_fit = _offered(policy, np.exp(bias), allowed)
         with np.errstate(divide="ignore"):
             weights = self._behaviour(np.log(offered / offered.max(axis=0))).astype(np.float32)
         events = draw(weights, self._uniform[step, :, : shape[1]].ravel())
-        drafts.play(events)
+        particles.play(events)
         if shape[1] > 1:
-            self._log_weight += np.log(np.where(is_broken, _BROKEN_WISH, timing_fit**guide.weighs_timing)).reshape(
+            self._log_weight += np.log(np.where(is_broken, _BROKEN_FORCING, timing_fit**guide.weighs_timing)).reshape(
                 shape
             )
             self._log_weight += _against_rivals(pitch_fit.reshape(shape), events.reshape(shape) >= FIRST_PITCH)
-        heard: ByMelody = palette.heard_as[events]
+        heard: ByMelody = scale_map.heard_as[events]
         return heard
 
     def melodies(self) -> ByMelodyStep:
         each = self._log_weight.shape[1]
         chosen = [melody * each + rng.integers(each) for melody, rng in enumerate(self._rngs)]
-        return self._drafts.events[:, chosen].T.astype(np.int64)
+        return self._particles.events[:, chosen].T.astype(np.int64)
 
 
-def _allowed(drafts: Drafts, wishes: Sequence[Wish]) -> tuple[ByEventMelody, ByMelody]:
-    """What each draft may play, and whether its limits rule out what was wished."""
-    allowed, wished = drafts.allowed(), np.full(len(drafts), NO_EVENT)
-    if not wishes:
-        return allowed, wished != NO_EVENT
-    if not drafts.is_given:
-        for wish in wishes:
-            wished = np.where(wished == NO_EVENT, wish(drafts), wished)
-    wished[(wished == REST) & drafts.is_silent] = HOLD
-    granted = allowed & (EVENTS[:, None] == wished)
+def _allowed(particles: Particles, forcings: Sequence[Forcing]) -> tuple[ByEventMelody, ByMelody]:
+    """What each particle may play, and whether its constraints rule out the forced event."""
+    allowed, forced = particles.allowed(), np.full(len(particles), NO_EVENT)
+    if not forcings:
+        return allowed, forced != NO_EVENT
+    if not particles.is_given:
+        for forcing in forcings:
+            forced = np.where(forced == NO_EVENT, forcing(particles), forced)
+    forced[(forced == REST) & particles.is_silent] = HOLD
+    granted = allowed & (EVENTS[:, None] == forced)
     is_granted = granted.any(axis=0)
-    return np.where(is_granted, granted, allowed), (wished != NO_EVENT) & ~is_granted
+    return np.where(is_granted, granted, allowed), (forced != NO_EVENT) & ~is_granted
 
 
 def _offered(policy: Array, odds: Array, allowed: Array) -> tuple[ByEventMelody, ByMelody, ByMelody]:
@@ -137,20 +137,20 @@ def _offered(policy: Array, odds: Array, allowed: Array) -> tuple[ByEventMelody,
 
 
 def _against_rivals(pitch_fit: Array, struck: Array) -> Array:
-    """Log weights [melodies, drafts] that average out over those that struck a note, or else the fewest notes win."""
+    """Log weights [melodies, particles] that average out over those that struck a note, or the fewest notes win."""
     usual = (pitch_fit * struck).sum(axis=1, keepdims=True) / np.maximum(struck.sum(axis=1, keepdims=True), 1)
     return np.log(np.divide(pitch_fit, usual, out=np.ones_like(pitch_fit), where=struck))
 
 
 def _survivors(log_weight: Array, uniform: Array, always: bool) -> Array | None:
-    """Rows to go on with, redrawn for melodies whose weight has gathered on few drafts; resets those weights."""
-    count, drafts = log_weight.shape
+    """Rows to go on with, redrawn for melodies whose weight has gathered on few particles; resets those weights."""
+    count, particles = log_weight.shape
     weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))
     weight /= weight.sum(axis=1, keepdims=True)
-    uneven = always | (1 / (weight**2).sum(axis=1) < drafts / 2)
+    uneven = always | (1 / (weight**2).sum(axis=1) < particles / 2)
     if not uneven.any():
         return None
-    marks = (uniform + np.arange(drafts)) / drafts
+    marks = (uniform + np.arange(particles)) / particles
     picked = (np.cumsum(weight, axis=1)[:, None, :-1] <= marks[:, :, None]).sum(axis=2)
     log_weight[uneven] = 0
-    return (np.where(uneven[:, None], picked, np.arange(drafts)) + drafts * np.arange(count)[:, None]).ravel()
+    return (np.where(uneven[:, None], picked, np.arange(particles)) + particles * np.arange(count)[:, None]).ravel()

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rltuner.composing.brief import Brief
-from rltuner.composing.drafts import Drafts
-from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART, sounding_of
+from rltuner.composing.constraints import EVENTS, IS_PITCH, SEMITONES_APART, sounding_of
+from rltuner.composing.particles import Particles
+from rltuner.composing.spec import Spec
 from rltuner.music.arrays import ByEventMelody, ByMelody, ByStep
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, NO_EVENT, REST, STEPS_PER_QUARTER, Note, decode
 from rltuner.music.meter import STRONG_BEAT
@@ -20,12 +20,12 @@ _OUTLINE_KEPT_UNTIL = 0.3  # of `vary`: below it, long notes and those on strong
 class Variation:
     """With `vary`, some notes are decorated or replaced, near the old line. Without it, all that is free is new."""
 
-    def __init__(self, brief: Brief, original: ByStep, rngs: Sequence[np.random.Generator]) -> None:
-        self._original, self._sounding, self._vary = original, sounding_of(original), brief.request.vary
-        self._strength, self._keeps_rhythm = brief.context.strength(len(original)), brief.request.keep_rhythm
-        self._bar_of_step = (np.arange(len(original)) - brief.context.pickup_steps) // brief.frame.meter.bar_steps
-        self._end = brief.primer.length_steps if brief.primer and not brief.keeps_ending else len(original)
-        self._notes = [note for note in decode(original, 0) if brief.given.is_free[note.start_step]]
+    def __init__(self, spec: Spec, original: ByStep, rngs: Sequence[np.random.Generator]) -> None:
+        self._original, self._sounding, self._vary = original, sounding_of(original), spec.request.vary
+        self._strength, self._keeps_rhythm = spec.context.strength(len(original)), spec.request.keep_rhythm
+        self._bar_of_step = (np.arange(len(original)) - spec.context.pickup_steps) // spec.frame.meter.bar_steps
+        self._end = spec.primer.length_steps if spec.primer and not spec.keeps_ending else len(original)
+        self._notes = [note for note in decode(original, 0) if spec.given.is_free[note.start_step]]
         pitches = original[original >= FIRST_PITCH]
         beyond = np.maximum(pitches.min(initial=EVENT_COUNT) - EVENTS, EVENTS - pitches.max(initial=0))
         self._staying_near = -0.8 * np.clip(beyond - _STRAYING_SEMITONES, 0, 12) * IS_PITCH
@@ -33,26 +33,26 @@ class Variation:
         # Each is [melodies, steps].
         self._is_kept, self._must_differ = np.array([plan(rng) for rng in rngs]).swapaxes(0, 1)
 
-    def wish(self, drafts: Drafts) -> ByMelody:
-        return np.where(self._is_kept[drafts.melody, drafts.step], self._original[drafts.step], NO_EVENT)
+    def forcing(self, particles: Particles) -> ByMelody:
+        return np.where(self._is_kept[particles.melody, particles.step], self._original[particles.step], NO_EVENT)
 
-    def lean(self, drafts: Drafts) -> ByEventMelody:
-        step, leaning = drafts.step, self._staying_near.copy()
+    def bias(self, particles: Particles) -> ByEventMelody:
+        step, bias = particles.step, self._staying_near.copy()
         if step >= self._end:
-            return leaning[:, None]
+            return bias[:, None]
         event, sounding = self._original[step], self._sounding[step]
         if self._vary is None:
-            leaning[event] -= _STALE * (event >= FIRST_PITCH)
+            bias[event] -= _STALE * (event >= FIRST_PITCH)
         else:
             if sounding != REST:
                 spread = 2.0 + 4.0 * self._vary**2
-                leaning -= IS_PITCH * np.minimum((SEMITONES_APART[sounding] / spread) ** 2 / 2, 12)
+                bias -= IS_PITCH * np.minimum((SEMITONES_APART[sounding] / spread) ** 2 / 2, 12)
             pull = 4.0 - 2.5 * self._vary  # towards the old rhythm
-            leaning[HOLD] += pull if event == HOLD else -pull
-            leaning[REST] += pull if event == REST else -2.0
+            bias[HOLD] += pull if event == HOLD else -pull
+            bias[REST] += pull if event == REST else -2.0
         # Striking the old pitch again is no change worth hearing, and nor is a note cut short.
         shunned = (event == EVENTS) | (sounding == EVENTS) | (EVENTS == REST)
-        return np.asarray(leaning[:, None] - _SHUNNED * shunned[:, None] * self._must_differ[drafts.melody, step])
+        return np.asarray(bias[:, None] - _SHUNNED * shunned[:, None] * self._must_differ[particles.melody, step])
 
     def _anew(self, rng: np.random.Generator) -> tuple[ByStep, ByStep]:
         """One note of each bar must change, or a model that has heard the tune would play it again."""

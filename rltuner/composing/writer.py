@@ -1,4 +1,4 @@
-"""Drawing melodies for briefs: plain samples where one asks for nothing more, and constrained ones where it does."""
+"""Drawing melodies for specs: plain samples where one asks for nothing more, and constrained ones where it does."""
 
 import dataclasses
 import itertools
@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.composing import endings, leanings
-from rltuner.composing.brief import Brief
-from rltuner.composing.demands import reach_of
+from rltuner.composing import biases, endings
+from rltuner.composing.constraints import Solver
+from rltuner.composing.demands import solver_of
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
-from rltuner.composing.limits import Reach
 from rltuner.composing.options import is_narrow
-from rltuner.composing.palette import Palette, palette, scale_under
 from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
-from rltuner.composing.search import Guide, Leaning, Search, Wish, drafts_for, joined
+from rltuner.composing.scale_map import ScaleMap, scale_map, scale_under
+from rltuner.composing.search import Forcing, Guide, LogitBias, Search, joined, particles_for
+from rltuner.composing.spec import Spec
 from rltuner.composing.variation import Variation
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
@@ -29,7 +29,7 @@ from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, encode
 from rltuner.music.key import MODES
 
-_CLOSING_BARS = 2  # drafts part this long before an ending
+_CLOSING_BARS = 2  # particles part this long before an ending
 _PILOTS, _PILOT_STEPS = 24, 96
 _PACE_NOTES = 8
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
@@ -37,7 +37,7 @@ _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
 Seed = tuple[int, ...]
 
 
-class Take(NamedTuple):
+class Candidate(NamedTuple):
     """One melody as drawn."""
 
     events: ByStep
@@ -45,16 +45,16 @@ class Take(NamedTuple):
     shift: int
 
 
-def write(orders: Sequence[tuple["Writer", Seed]]) -> list[Take]:
+def write(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
     """A melody for each writer and seed. The writers share a model, which runs on all their melodies at once."""
     size = chunk_size(max(writer.prepared_steps() for writer in {writer for writer, _ in orders}))
-    by_length = sorted(range(len(orders)), key=lambda place: orders[place][0].brief.frame.steps)
+    by_length = sorted(range(len(orders)), key=lambda place: orders[place][0].spec.frame.steps)
     chunks = [[orders[place] for place in by_length[first : first + size]] for first in range(0, len(orders), size)]
-    takes = dict(zip(by_length, itertools.chain.from_iterable(on_every_core(_write_together, chunks))))
-    return [takes[place] for place in range(len(orders))]
+    candidates = dict(zip(by_length, itertools.chain.from_iterable(on_every_core(_write_together, chunks))))
+    return [candidates[place] for place in range(len(orders))]
 
 
-def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Take]:
+def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
     places: dict[Writer, list[int]] = {}
     for place, (writer, _) in enumerate(orders):
         places.setdefault(writer, []).append(place)
@@ -66,16 +66,16 @@ def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Take]:
         for writer, own in places.items()
     ]
     groups, first = list(places.values()), orders[0][0]
-    steps = max(writer.brief.frame.steps for writer in places)
+    steps = max(writer.spec.frame.steps for writer in places)
     if len(guides) > 1 and len(masks := [each for each in guides if each and each.only_masks]) == len(guides):
         guides, groups = [joined(masks, list(map(len, groups)))], [list(itertools.chain(*groups))]
     choosers = [
-        _chooser(guide, [rngs[place] for place in own], steps, first.brief.request.temperature)
+        _chooser(guide, [rngs[place] for place in own], steps, first.spec.request.temperature)
         for guide, own in zip(guides, groups)
     ]
     generate(Decoder(first.model, told, steps), choosers)
     drawn = {place: row for own, each in zip(groups, choosers) for place, row in zip(own, each.melodies())}
-    return [writer.take(drawn[place], contexts[place]) for place, (writer, _) in enumerate(orders)]
+    return [writer.candidate(drawn[place], contexts[place]) for place, (writer, _) in enumerate(orders)]
 
 
 def _chooser(guide: Guide | None, rngs: Sequence[np.random.Generator], steps: int, temperature: float) -> Chooser:
@@ -85,18 +85,18 @@ def _chooser(guide: Guide | None, rngs: Sequence[np.random.Generator], steps: in
 
 
 class Writer:
-    """What a brief asks of the sampler. `finishes` asks for a cadence even of what would be a plain sample."""
+    """What a spec asks of the sampler. `finishes` asks for a cadence even of what would be a plain sample."""
 
-    def __init__(self, model: NoteRNN, brief: Brief, finishes: bool) -> None:
-        self.model, self.brief = model, brief
-        request = brief.request
+    def __init__(self, model: NoteRNN, spec: Spec, finishes: bool) -> None:
+        self.model, self.spec = model, spec
+        request = spec.request
         self._hears_form = "part_ending" in model.network.base.layout.features
-        self.has_form = bool(brief.context.style or request.form or (model.forms and not brief.primer))
-        self.is_exercise = brief.lengths is not None or request.max_leap is not None
+        self.has_form = bool(spec.context.style or request.form or (model.forms and not spec.primer))
+        self.is_exercise = spec.lengths is not None or request.max_leap is not None
         self._is_confined = self.is_exercise or is_narrow(request.range)
         self._is_asked_more = bool(
-            brief.primer
-            or brief.context.harmony
+            spec.primer
+            or spec.context.harmony
             or request.range
             or request.scale
             or self._is_disguised
@@ -104,39 +104,39 @@ class Writer:
             or request.density not in (None, "normal")
             or request.end_on_tonic
             or request.pickup
-            or brief.blank.loop
+            or spec.blank.loop
         )
         should_close = self._is_asked_more or self.has_form or finishes
-        has_own_ending = brief.blank.loop or brief.keeps_ending
+        has_own_ending = spec.blank.loop or spec.keeps_ending
         self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
-        self._is_plain = not (should_close or brief.context.span)
+        self._is_plain = not (should_close or spec.context.span)
 
     def prepared_steps(self) -> int:
         """The work for one melody. It also solves the constraints, once and not in every thread."""
-        steps = self.brief.frame.steps
+        steps = self.spec.frame.steps
         if self._is_plain:
             return steps
-        _ = self._reach, self._leanings
-        return steps + (steps - self._parting) * (self._drafts - 1) // 2
+        _ = self._solver, self._biases
+        return steps + (steps - self._parting) * (self._particles - 1) // 2
 
     def as_heard(self, events: ByMelodyStep) -> ByMelodyStep:
         """The events that the model took these for."""
         if self._is_plain:
             return events
-        return np.array([each.heard_as for each in self._palettes])[np.arange(events.shape[1]), events]
+        return np.array([each.heard_as for each in self._scale_maps])[np.arange(events.shape[1]), events]
 
     @cached_property
     def original(self) -> ByStep | None:
         """The events of a tune that is being reworked."""
-        brief = self.brief
-        is_reworked = brief.primer and brief.request.reworks
-        return encode(brief.primer.notes, brief.frame.steps, brief.shift)[0] if brief.primer and is_reworked else None
+        spec = self.spec
+        is_reworked = spec.primer and spec.request.reworks
+        return encode(spec.primer.notes, spec.frame.steps, spec.shift)[0] if spec.primer and is_reworked else None
 
     def context(self, rng: np.random.Generator) -> Context:
         """One melody's, with a plan of its own."""
-        brief, request, context = self.brief, self.brief.request, self.brief.context
-        if self.has_form or (self._hears_form and (self._closes or brief.blank.loop)):
-            closes = self._closes and endings.finals(brief)[0] == brief.blank.key.tonic
+        spec, request, context = self.spec, self.spec.request, self.spec.context
+        if self.has_form or (self._hears_form and (self._closes or spec.blank.loop)):
+            closes = self._closes and endings.finals(spec)[0] == spec.blank.key.tonic
             context = plan_piece(context, rng, request.form, closes, () if context.style else self.model.forms)
         if not self.has_form or (self.original is not None and request.form is None):
             # Nothing is repeated unasked, and a reworked tune has repeats of its own.
@@ -146,7 +146,7 @@ class Writer:
 
     def as_told(self, context: Context) -> Context:
         """A model that knows no loops is told that the piece is twice as long, so it leads on to play it again."""
-        if self._hears_form or not self.brief.blank.loop:
+        if self._hears_form or not self.spec.blank.loop:
             return context
         return dataclasses.replace(context, frame=dataclasses.replace(context.frame, steps=2 * context.frame.steps))
 
@@ -154,80 +154,80 @@ class Writer:
         """For these melodies; None where they are plain samples."""
         if self._is_plain:
             return None
-        brief, steps = self.brief, self.brief.frame.steps
-        leaning, wishes = list(self._leanings), list[Wish]()
-        if self.original is not None and brief.request.form is None:
-            sources = np.tile(repeats_in(self.original, brief), (len(contexts), 1))
+        spec, steps = self.spec, self.spec.frame.steps
+        bias, forcings = list(self._biases), list[Forcing]()
+        if self.original is not None and spec.request.form is None:
+            sources = np.tile(repeats_in(self.original, spec), (len(contexts), 1))
         else:
             sources = np.array([context.repeated_steps(steps) for context in contexts])
         # The model itself keeps to a form's repeats, unless it is pulled away from them.
-        if (sources >= 0).any() and (leaning or self.original is not None or self._drafts > 1 or self._is_disguised):
-            repeats = Repeats(sources, brief)
-            leaning.append(repeats.lean)
-            wishes.append(repeats.wish)
+        if (sources >= 0).any() and (bias or self.original is not None or self._particles > 1 or self._is_disguised):
+            repeats = Repeats(sources, spec)
+            bias.append(repeats.bias)
+            forcings.append(repeats.forcing)
         if self.original is not None:
-            variation = Variation(brief, self.original, rngs)
-            leaning.append(variation.lean)
-            wishes.append(variation.wish)
-        elif brief.lengths and not brief.context.style:
-            leaning.append(ExerciseRhythm(brief, rngs, self._closes))
-        is_timing_free = not (brief.lengths or brief.request.keep_rhythm)
-        return Guide(self._reach, self._palettes, self._parting, self._drafts, leaning, wishes, is_timing_free)
+            variation = Variation(spec, self.original, rngs)
+            bias.append(variation.bias)
+            forcings.append(variation.forcing)
+        elif spec.lengths and not spec.context.style:
+            bias.append(ExerciseRhythm(spec, rngs, self._closes))
+        is_timing_free = not (spec.lengths or spec.request.keep_rhythm)
+        return Guide(self._solver, self._scale_maps, self._parting, self._particles, bias, forcings, is_timing_free)
 
-    def take(self, events: ByStep, context: Context) -> Take:
+    def candidate(self, events: ByStep, context: Context) -> Candidate:
         """In the octave that suits it. A model's plain sample stays in its key's own, if the instrument allows."""
-        brief, span, events = self.brief, self.brief.span or (0, 127), events[: self.brief.frame.steps]
-        if self._closes and self.has_form and not (brief.primer or brief.lengths):
+        spec, span, events = self.spec, self.spec.span or (0, 127), events[: self.spec.frame.steps]
+        if self._closes and self.has_form and not (spec.primer or spec.lengths):
             events[np.flatnonzero(events >= FIRST_PITCH)[-1] + 1 :] = HOLD  # a repeat may have copied a rest there
-        if brief.primer or brief.request.range or brief.context.style:
-            return Take(events, context, brief.shift)
+        if spec.primer or spec.request.range or spec.context.style:
+            return Candidate(events, context, spec.shift)
         if self._is_asked_more or self.has_form:
-            return Take(events, context, comfortable_shift(events, brief.shift, span))
-        shift = fitting_shift(events, (brief.frame.key.shift, brief.shift), span)
-        return Take(events, context, brief.shift if shift is None else shift)
+            return Candidate(events, context, comfortable_shift(events, spec.shift, span))
+        shift = fitting_shift(events, (spec.frame.key.shift, spec.shift), span)
+        return Candidate(events, context, spec.shift if shift is None else shift)
 
     @cached_property
-    def _reach(self) -> Reach:
-        return reach_of(self.brief, self._closes, holds_last_note=not (self._hears_form and self.has_form))
+    def _solver(self) -> Solver:
+        return solver_of(self.spec, self._closes, holds_last_note=not (self._hears_form and self.has_form))
 
     @cached_property
     def _parting(self) -> int:
-        """The step from which a melody has several drafts; its last, where the model needs no search."""
-        brief, steps = self.brief, self.brief.frame.steps
-        has_seams = brief.request.max_leap is not None and self.has_form
-        if has_seams or brief.request.reworks or (brief.context.harmony and not self._hears_form):
-            return int(brief.given.is_free.argmax())
-        if brief.blank.loop or self.is_exercise or (self._closes and not self._hears_form):
-            return max(int(brief.given.is_free.argmax()), steps - _CLOSING_BARS * brief.frame.meter.bar_steps)
+        """The step from which a melody has several particles; its last, where the model needs no search."""
+        spec, steps = self.spec, self.spec.frame.steps
+        has_seams = spec.request.max_leap is not None and self.has_form
+        if has_seams or spec.request.reworks or (spec.context.harmony and not self._hears_form):
+            return int(spec.given.is_free.argmax())
+        if spec.blank.loop or self.is_exercise or (self._closes and not self._hears_form):
+            return max(int(spec.given.is_free.argmax()), steps - _CLOSING_BARS * spec.frame.meter.bar_steps)
         return steps
 
     @property
-    def _drafts(self) -> int:
-        searched = self.brief.frame.steps - self._parting
-        return drafts_for(searched) if searched else 1
+    def _particles(self) -> int:
+        searched = self.spec.frame.steps - self._parting
+        return particles_for(searched) if searched else 1
 
     @property
     def _is_disguised(self) -> bool:
-        return self.brief.blank.key.custom_scale not in (None, self.model.frame.key.custom_scale)
+        return self.spec.blank.key.custom_scale not in (None, self.model.frame.key.custom_scale)
 
     @cached_property
-    def _leanings(self) -> list[Leaning]:
-        brief, chosen = self.brief, list[Leaning]()
-        if brief.context.harmony:
-            chosen.append(leanings.ChordFit(brief, _CHORD_HELP if self._hears_form else 1.0))
-        if brief.context.harmony or self._is_confined or brief.request.keep_rhythm:
-            chosen.append(leanings.KeepMoving(brief, against_copies=self._is_confined or brief.request.keep_rhythm))
-        if is_narrow(brief.request.range):
-            chosen.append(leanings.use_every_note)
+    def _biases(self) -> list[LogitBias]:
+        spec, chosen = self.spec, list[LogitBias]()
+        if spec.context.harmony:
+            chosen.append(biases.ChordFit(spec, _CHORD_HELP if self._hears_form else 1.0))
+        if spec.context.harmony or self._is_confined or spec.request.keep_rhythm:
+            chosen.append(biases.KeepMoving(spec, against_copies=self._is_confined or spec.request.keep_rhythm))
+        if is_narrow(spec.request.range):
+            chosen.append(biases.use_every_note)
         if self.is_exercise:
-            chosen.append(leanings.Singable(brief))
-        if (rate := self._primer_rate()) or brief.request.density in ("sparse", "busy"):
-            chosen.append(leanings.Density(brief, brief.request.density or "normal", rate or self._usual_rate()))
+            chosen.append(biases.Singable(spec))
+        if (rate := self._primer_rate()) or spec.request.density in ("sparse", "busy"):
+            chosen.append(biases.Density(spec, spec.request.density or "normal", rate or self._usual_rate()))
         return chosen
 
     def _primer_rate(self) -> float | None:
         """The notes a step of an opening long enough to have a pace. Left alone, a model drifts back to its own."""
-        notes, request = self.brief.given.notes, self.brief.request
+        notes, request = self.spec.given.notes, self.spec.request
         if (
             len(notes) < _PACE_NOTES
             or request.style
@@ -236,28 +236,28 @@ class Writer:
             or request.vary is not None
         ):
             return None
-        return len(notes) / int((~self.brief.given.is_free[notes[0].start_step :]).sum())
+        return len(notes) / int((~self.spec.given.is_free[notes[0].start_step :]).sum())
 
     def _usual_rate(self) -> float:
         """The notes a step that the model writes when left alone."""
-        context, rng = self.brief.context, np.random.default_rng(0)
+        context, rng = self.spec.context, np.random.default_rng(0)
         opening = dataclasses.replace(context.frame, steps=min(context.frame.steps, _PILOT_STEPS))
         context = dataclasses.replace(context, frame=opening)
         return float((sample(self.model, Contexts.alike(context, _PILOTS), rng).events >= FIRST_PITCH).mean())
 
     @cached_property
-    def _palettes(self) -> list[Palette]:
-        brief, key = self.brief, self.brief.blank.key
-        tonic, mode = brief.frame.key.tonic, MODES[brief.frame.key.mode]
+    def _scale_maps(self) -> list[ScaleMap]:
+        spec, key = self.spec, self.spec.blank.key
+        tonic, mode = spec.frame.key.tonic, MODES[spec.frame.key.mode]
         is_new_scale = self._is_disguised
         scale = [(degree + key.tonic - tonic) % 12 for degree in key.scale] if is_new_scale else mode
 
         @lru_cache
-        def under(chord: Chord | None) -> Palette:
-            if is_new_scale or chord is None or not brief.context.harmony:
-                return palette(mode, scale)
+        def under(chord: Chord | None) -> ScaleMap:
+            if is_new_scale or chord is None or not spec.context.harmony:
+                return scale_map(mode, scale)
             tones = {(tone - tonic) % 12 for tone in chord.pitch_classes}
-            return palette(mode, scale_under(scale, tones), is_disguised=not self._hears_form)
+            return scale_map(mode, scale_under(scale, tones), is_disguised=not self._hears_form)
 
-        chords, which = brief.context.chords_by_step(brief.frame.steps)
+        chords, which = spec.context.chords_by_step(spec.frame.steps)
         return [under(chords[index]) for index in which]

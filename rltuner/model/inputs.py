@@ -117,6 +117,7 @@ PRIOR_FEATURES = tuple(
         )
     )
 )
+_SEEING_THE_END = ("chord_steps_left", "next_chord", "repeating")
 
 
 def offsets(features: tuple[str, ...]) -> dict[str, int]:
@@ -126,7 +127,10 @@ def offsets(features: tuple[str, ...]) -> dict[str, int]:
 
 @lru_cache(maxsize=4096)
 def planned(name: str, steps: int, context: Context) -> ByStep:
-    return np.full(steps, PLANNED[name][1](context, np.arange(steps)), dtype=np.int16)
+    values = np.full(steps, PLANNED[name][1](context, np.arange(steps)), dtype=np.int16)
+    if name in _SEEING_THE_END and steps > context.frame.steps:  # a longer batch must not change what a row hears
+        values[: context.frame.steps] = planned(name, context.frame.steps, context)
+    return values
 
 
 def _sources(name: str, steps: int, context: Context) -> ByStep:

@@ -9,7 +9,8 @@ MOST_PARTS = 64
 # How a part ends. A full cadence rests on the tonic, a half cadence on a note of the dominant's chord.
 ANY_ENDING, FULL_CADENCE, HALF_CADENCE, OTHER_CADENCE, RUNS_ON = range(5)
 NO_PART, SAME_PART, EARLIER_PART, NEW_PART = range(4)  # what follows a part
-_MARKED_LETTER = r"[A-Z](?:['′]+|\d+)?"  # noqa: RUF001
+_MARK = r"(?:['′]+|\d+)?"  # noqa: RUF001
+_SECTIONS = ("intro", "verse", "prechorus", "chorus", "refrain", "bridge", "trio", "coda", "outro", "tag")
 
 
 class Part(NamedTuple):
@@ -29,18 +30,37 @@ class Part(NamedTuple):
 
     @property
     def letter(self) -> str:
-        return self.name[:1]
+        """Its name without a mark: A of A', and Verse of Verse2."""
+        return self.name.rstrip("'′0123456789")  # noqa: RUF001
 
 
 def parse_form(text: str) -> tuple[str, ...]:
-    """The parts' names, from "AABB", "a-a-b-a" or "A A' B". A prime or a number marks a playing that differs more."""
-    plain = re.sub(r"[\s,.|/_–—-]+", "", str(text).upper().replace("’", "'"))  # noqa: RUF001
-    if not re.fullmatch(f"(?:{_MARKED_LETTER})+", plain):
-        raise InputError(f"{text!r} is not a form; write a letter for each part, such as AABB or ABAC")
-    names = tuple(re.findall(_MARKED_LETTER, plain))
+    """The parts' names, from "AABB", "a-a-b-a", "A A' B" or "Verse Chorus Verse".
+
+    A prime or a number marks a playing that differs more.
+    """
+    spaced = re.sub(r"\s+(?=\d)", "", str(text).replace("’", "'"))  # noqa: RUF001
+    words = re.findall(r"[^\s,.|/_–—-]+", re.sub(r"(?i)\b(pre|post)[ -](?=chorus)", r"\1", spaced))
+    names: list[str] = []
+    for word in words or [""]:
+        if _is_a_name(word):
+            names.append(word.capitalize())
+        elif re.fullmatch(f"(?:[A-Z]{_MARK})+", word.upper()):
+            names += re.findall(f"[A-Z]{_MARK}", word.upper())
+        else:
+            raise InputError(
+                f'{text!r} is not a form; write a letter or a name for each part, such as AABB or "Verse Chorus Verse"'
+            )
     if len(names) > MOST_PARTS:
         raise InputError(f"a form of {len(names)} parts is too long; give at most {MOST_PARTS}")
-    return names
+    return tuple(names)
+
+
+def _is_a_name(word: str) -> bool:
+    """Letters of a form are capitals, or early in the alphabet."""
+    if not (match := re.fullmatch(rf"([^\W\d_]{{3,}}){_MARK}", word)):
+        return False
+    return match[1].lower() in _SECTIONS or not (match[1].isupper() or re.fullmatch("[a-fA-F]+", match[1]))
 
 
 def earlier_playing(parts: tuple[Part, ...], index: int) -> Part | None:

@@ -42,10 +42,10 @@ class Request:
     continuation_only: bool = setting(False, "leave the primer out of the result")
     best_of: int = setting(1, "draw this many for each melody kept, and keep the best", least=1)
     style: str | None = setting(
-        None, f"it brings its usual key, metre, tempo, length, form and instrument: {', '.join(STYLES)}"
+        None, f"it brings its usual key, metre, tempo, range and instrument, and real tunes' forms: {', '.join(STYLES)}"
     )
-    form: str | None = setting(None, "a letter for each part, such as AABB, AABA or ABAC; the style's if not given")
-    pickup: bool | None = setting(None, "start with an upbeat; the last bar is short by as much")
+    form: str | None = setting(None, 'a letter or a name for each part: AABB, or "Verse Chorus Verse"')
+    pickup: bool | None = setting(None, "start with an upbeat; if not given, as often as the style's real tunes do")
     swing: bool | None = setting(None, "play pairs of eighths long-short; as the primer or the style if not given")
     loop: bool | None = setting(None, "lead from the end back into the start; a WAV then repeats exactly")
     title: str | None = setting(None, "for the score and the files")

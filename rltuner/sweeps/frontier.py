@@ -58,8 +58,8 @@ def frontier_png(lines: dict[str, dict[float, list[Figures]]], job: Job) -> byte
         for c, x, y in zip(order, kl, theory):
             note(f"c {c:g}", x, y, drawn.lines[0].get_color())
     frame, count = job.plan.task.frame, min(job.count, _MOST_PRIOR_SAMPLES)
-    yardstick = job.yardstick.for_frame(frame)
-    cooled = [measure(job.model.prior, frame, yardstick, count, 0, rates=(), temperature=t) for t in _TEMPERATURES]
+    metric = job.metric.for_frame(frame)
+    cooled = [measure(job.model.prior, frame, metric, count, 0, rates=(), temperature=t) for t in _TEMPERATURES]
     ax.plot(
         [each["kl"] for each in cooled], [each["theory"] for each in cooled], "s--", c="grey", label="prior, cooled"
     )

@@ -15,7 +15,7 @@ from rltuner.api.rules import rule_set_of
 from rltuner.backend.quiet import tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.rewards.yardstick import Yardstick
+from rltuner.rewards.metric import Metric
 from rltuner.runs.directory import RunDirectory
 from rltuner.seal import sealed_json
 from rltuner.settings.tuning import Settings
@@ -33,14 +33,14 @@ RESULT_FILE, _RESULT_FORMAT = "evaluation.json", 2
 class Job:
     plan: Plan
     model: NoteRNN
-    yardstick: Yardstick  # the same for every trial, or swept weights would each be judged by themselves
+    metric: Metric  # the same for every trial, or swept weights would each be judged by themselves
     count: int
 
     @property
     def name(self) -> str:
         """From everything that decides the result, so that a changed file or setting is a new trial."""
-        settings, judged = self.plan.task.settings, self.yardstick.rules.to_json() | {"name": None}
-        decisive = [self.plan.id, settings.steps, settings.stop_at_targets, judged, self.yardstick.c, self.count]
+        settings, judged = self.plan.task.settings, self.metric.rules.to_json() | {"name": None}
+        decisive = [self.plan.id, settings.steps, settings.stop_at_targets, judged, self.metric.c, self.count]
         return f"trial-{hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:10]}"
 
 
@@ -58,14 +58,14 @@ def job_for(study: Study, point: dict[str, Any]) -> Job:
     plan, model = new_plan(request_for(study, point), False)
     common = {name: value for name, value in study.points[0].items() if name == "preset"} | study.settings
     judged_by = (study.rules or rule_set_of(common.get("preset", Settings.preset))).told_apart(plan.task.frame)
-    return Job(plan, model, Yardstick.of(judged_by, common), study.options.count)
+    return Job(plan, model, Metric.of(judged_by, common), study.options.count)
 
 
 def packed(job: Job) -> bytes:
     """For Dask's wire only, never for a file. Users' code goes by value, since workers cannot import it."""
     import cloudpickle
 
-    own: list[Any] = [rule.function for rules in (job.plan.task.rules, job.yardstick.rules) for rule in rules.own_rules]
+    own: list[Any] = [rule.function for rules in (job.plan.task.rules, job.metric.rules) for rule in rules.own_rules]
     if isinstance(algorithm := job.plan.task.settings.algorithm, OwnAlgorithm):
         own.append(algorithm.kind)
     names = {getattr(getattr(each, "func", each), "__module__", "") for each in own}  # a partial's is its function's
@@ -92,9 +92,7 @@ def run_job(payload: bytes) -> dict[str, bytes] | str:
             run.write_manifest(job.plan.manifest())
             trainer = Trainer(job.plan, job.model)
             Loop(trainer, run).run()
-            evaluation = evaluation_of(
-                dataclasses.replace(trainer.model(), name=job.name), job.yardstick, count=job.count
-            )
+            evaluation = evaluation_of(dataclasses.replace(trainer.model(), name=job.name), job.metric, count=job.count)
         except RLTunerError as error:
             return str(error).partition(" (the last good checkpoint")[0]
         (run.path / RESULT_FILE).write_bytes(sealed_json(_RESULT_FORMAT, evaluation.to_json()))

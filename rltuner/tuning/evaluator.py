@@ -35,7 +35,7 @@ def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
 
 def _measure(trainer: Trainer, count: int, *stream: int) -> Measured:
     plan, seed = trainer.plan, [trainer.settings.seed, *stream]
-    return measure(trainer.policy, plan.task.frame, plan.yardstick, count, seed, rates=["rests_and_holds"])
+    return measure(trainer.policy, plan.task.frame, plan.metric, count, seed, rates=["rests_and_holds"])
 
 
 def _surely_met(trainer: Trainer) -> bool:

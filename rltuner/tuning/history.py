@@ -4,13 +4,13 @@ from array import array
 from collections.abc import Mapping
 
 from rltuner.music.arrays import Array
-from rltuner.rewards.yardstick import Yardstick
+from rltuner.rewards.metric import Metric
 from rltuner.runs.series import empty_series
 
 
 class GrowingHistory:
-    def __init__(self, yardstick: Yardstick, stored: Mapping[str, Array] | None = None) -> None:
-        self._yardstick = yardstick
+    def __init__(self, metric: Metric, stored: Mapping[str, Array] | None = None) -> None:
+        self._metric = metric
         self.series = {name: array("d", values.tolist()) for name, values in (stored or empty_series()).items()}
 
     def record(self, kind: str, step: int, log_prior: float, theory: float, others: Mapping[str, float]) -> None:
@@ -18,8 +18,8 @@ class GrowingHistory:
         is_first = not self.series[f"{kind}_steps"]
         entries = {
             "steps": step,
-            "rewards": self._yardstick.objective(log_prior, theory),
-            "music_theory_rewards": theory / self._yardstick.c,
+            "rewards": self._metric.objective(log_prior, theory),
+            "music_theory_rewards": theory / self._metric.c,
             "note_rnn_rewards": log_prior,
         }
         for name, value in (entries | dict(others)).items():

@@ -7,10 +7,10 @@ from typing import Any
 
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Tuning
+from rltuner.rewards.metric import Metric
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.taste.ratings import Rated
 from rltuner.rewards.term import Task
-from rltuner.rewards.yardstick import Yardstick
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS, shareable
 from rltuner.tuning.algorithm import Algorithm
@@ -49,8 +49,8 @@ class Plan:
         return shareable(flat) | {"algorithm": str(settings.algorithm)}
 
     @property
-    def yardstick(self) -> Yardstick:
-        return Yardstick(self.task.rules, self.task.settings.c, self.task.settings.prior_weight)
+    def metric(self) -> Metric:
+        return Metric(self.task.rules, self.task.settings.c, self.task.settings.prior_weight)
 
     def algorithm(self) -> Algorithm:
         kind = algorithm_class(self.task.settings.algorithm)

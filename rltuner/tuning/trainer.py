@@ -35,7 +35,7 @@ class Trainer:
     def __init__(self, plan: Plan, model: NoteRNN) -> None:
         self.plan, self.settings, self.step = plan, plan.task.settings, 0
         self.algorithm, self.objective = plan.algorithm(), Objective(plan.task)
-        self.history = GrowingHistory(plan.yardstick)
+        self.history = GrowingHistory(plan.metric)
         self.replay = Replay(self.algorithm.replay_steps, self.settings.round_melodies)
         assert not isinstance(model.network, Prior)
         self.learner = Learner(model.network, self.algorithm, self.settings)
@@ -135,9 +135,9 @@ class Trainer:
         entropy, distance = (float(each.mean()) for each in samples.entropy_and_distance())
         log_prior, theory = float(samples.log_prior.sum(dtype=float)) / len(reward), figures["train/theory_score"]
         return experience, figures | {
-            "train/net_reward": self.plan.yardstick.net_reward(theory, distance * contexts.steps),
+            "train/net_reward": self.plan.metric.net_reward(theory, distance * contexts.steps),
             "train/kl": distance * contexts.steps,
-            "train/reward": self.plan.yardstick.objective(log_prior, theory),
+            "train/reward": self.plan.metric.objective(log_prior, theory),
             "train/prior_likelihood": log_prior,
             "train/episode_length": contexts.steps,
             "train/entropy": entropy,
@@ -176,7 +176,7 @@ class Trainer:
         return own | self.learner.state() | self.objective.state()
 
     def load(self, step: int, series: Series, state: NamedArrays) -> None:
-        self.step, self.history = step, GrowingHistory(self.plan.yardstick, series)
+        self.step, self.history = step, GrowingHistory(self.plan.metric, series)
         self.next_value, self._largest_reward = float(state["next_value"]), float(state["largest_reward"])
         self.learner.load_state(state)
         self.objective.load_state(state)

@@ -1,4 +1,4 @@
-"""Hard limits on a melody, and which notes can still lead to one that keeps them all.
+"""Hard constraints on a melody, and which notes can still lead to one that keeps them all.
 
 A pass from the end back to the start finds, for every note that could start at every step, how long it may last. A
 sampler that follows that table never meets a dead end, and an empty table proves that the request cannot be met.
@@ -23,7 +23,7 @@ ANY = np.array(True)
 
 
 @dataclass(frozen=True)
-class Limit:
+class Constraint:
     """One thing that was asked for. Its arrays broadcast to the shapes given."""
 
     name: str = ""  # as the user asked for it
@@ -36,11 +36,11 @@ class Limit:
     may_close: Array = field(default_factory=ANY.copy)  # [steps]: a note that lasts to the very end may start
     lengths: Mapping[int, Array] | None = None  # each length that a note may have, and [steps] where it may start
 
-    def __and__(self, other: "Limit") -> "Limit":
+    def __and__(self, other: "Constraint") -> "Constraint":
         lengths = self.lengths if other.lengths is None else other.lengths
         if self.lengths is not None and other.lengths is not None:
             lengths = {each: at & other.lengths[each] for each, at in self.lengths.items() if each in other.lengths}
-        return Limit(
+        return Constraint(
             self.name or other.name,
             self.may_sound & other.may_sound,
             self.may_hold & other.may_hold,
@@ -53,8 +53,8 @@ class Limit:
         )
 
 
-def all_of(limits: Iterable[Limit]) -> Limit:
-    return functools.reduce(Limit.__and__, limits, Limit())
+def all_of(constraints: Iterable[Constraint]) -> Constraint:
+    return functools.reduce(Constraint.__and__, constraints, Constraint())
 
 
 def sounding_of(events: Array) -> Array:
@@ -63,32 +63,34 @@ def sounding_of(events: Array) -> Array:
     return np.where(latest >= 0, events[latest], REST)
 
 
-class Reach:
-    """What a limit leaves possible around the `given` events [steps], which are NO_EVENT where a step is free.
+class Solver:
+    """What a constraint leaves possible around the `given` events [steps], which are NO_EVENT where a step is free.
 
-    The user's own notes are never moved, so the limit does not apply to them.
+    The user's own notes are never moved, so the constraint does not apply to them.
     """
 
-    def __init__(self, limit: Limit, given: Array) -> None:
+    def __init__(self, constraint: Constraint, given: Array) -> None:
         steps, is_free = len(given), given == NO_EVENT
         self.is_free = is_free
-        self.has_join = not limit.may_join.all()
-        self.lengths = limit.lengths and {each: np.broadcast_to(at, steps) for each, at in limit.lengths.items()}
-        self._may_sound = np.where(is_free[:, None], limit.may_sound, sounding_of(given)[:, None] == EVENTS)
+        self.has_join = not constraint.may_join.all()
+        self.lengths = constraint.lengths and {
+            each: np.broadcast_to(at, steps) for each, at in constraint.lengths.items()
+        }
+        self._may_sound = np.where(is_free[:, None], constraint.may_sound, sounding_of(given)[:, None] == EVENTS)
         self._may_sound[:, HOLD] = False
-        self._may_change = np.where(is_free, limit.may_change, True)
+        self._may_change = np.where(is_free, constraint.may_change, True)
         follows_free = np.r_[True, is_free[:-1]]
-        self._may_hold = np.where(is_free, limit.may_hold & follows_free, given == HOLD)
-        self._may_close = np.where(is_free, limit.may_close, True)
+        self._may_hold = np.where(is_free, constraint.may_hold & follows_free, given == HOLD)
+        self._may_close = np.where(is_free, constraint.may_close, True)
         self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
-        self._may_follow = np.broadcast_to(limit.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        self._may_follow = np.broadcast_to(constraint.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
         # Whether the note before this step is the user's, like the step itself.
         marked = np.maximum.accumulate(np.where(is_free | (given >= FIRST_PITCH), np.arange(steps), 0))
         self._is_own_move = ~is_free & ~np.r_[False, is_free[marked[:-1]]]
         ends_with_own = not is_free[marked[-1]]
-        may_join = np.broadcast_to(limit.may_join, SEMITONES_APART.shape)[: EVENT_COUNT if self.has_join else 1]
+        may_join = np.broadcast_to(constraint.may_join, SEMITONES_APART.shape)[: EVENT_COUNT if self.has_join else 1]
         # [steps, first pitch, NOTE or SILENCE, last pitch]: the latest end for what starts here; 0 if it cannot.
-        self.latest_end = self._work_back(may_join & IS_PITCH & (limit.may_end | ends_with_own))
+        self.latest_end = self._work_back(may_join & IS_PITCH & (constraint.may_end | ends_with_own))
 
     @property
     def is_simple(self) -> bool:
@@ -141,36 +143,36 @@ class Reach:
         return latest
 
 
-def side_by_side(reaches: Sequence[Reach]) -> Reach:
+def side_by_side(solvers: Sequence[Solver]) -> Solver:
     """Simple ones as one, with each in the place of a first pitch. Past its end, a shorter one allows anything."""
-    joined = copy.copy(max(reaches, key=lambda reach: len(reach.is_free)))
+    joined = copy.copy(max(solvers, key=lambda solver: len(solver.is_free)))
     steps = len(joined.is_free)
-    joined.latest_end = np.full((steps, len(reaches), 2, EVENT_COUNT), steps, dtype=np.int16)
+    joined.latest_end = np.full((steps, len(solvers), 2, EVENT_COUNT), steps, dtype=np.int16)
     joined.latest_end[:, :, NOTE, :FIRST_PITCH] = 0
-    for column, reach in enumerate(reaches):
-        joined.latest_end[: len(reach.is_free), column] = reach.latest_end[:, 0]
+    for column, solver in enumerate(solvers):
+        joined.latest_end[: len(solver.is_free), column] = solver.latest_end[:, 0]
     return joined
 
 
-def fewest_in_conflict(limits: Sequence[Limit], given: Array) -> list[Limit]:
-    """Of limits that cannot all hold, some that still cannot, though they could without any one of them."""
-    needed = list(limits)
-    for limit in reversed(limits):
-        others = [each for each in needed if each is not limit]
-        if not Reach(all_of(others), given).is_possible:
+def fewest_in_conflict(constraints: Sequence[Constraint], given: Array) -> list[Constraint]:
+    """Of constraints that cannot all hold, some that still cannot, though they could without any one of them."""
+    needed = list(constraints)
+    for constraint in reversed(constraints):
+        others = [each for each in needed if each is not constraint]
+        if not Solver(all_of(others), given).is_possible:
             needed = others
     return needed
 
 
-def with_wishes(limit: Limit, wishes: Sequence[Sequence[Limit]], given: Array) -> Reach:
-    """`limit` and, in order, the first of each wish's alternatives that still leaves a melody."""
-    if (reach := Reach(all_of([limit, *(wish[0] for wish in wishes)]), given)).is_possible:
-        return reach
-    if not (reach := Reach(limit, given)).is_possible:
-        return reach
-    for wish in wishes:
-        for alternative in wish:
-            if (narrower := Reach(limit & alternative, given)).is_possible:
-                limit, reach = limit & alternative, narrower
+def with_preferences(constraint: Constraint, preferences: Sequence[Sequence[Constraint]], given: Array) -> Solver:
+    """`constraint` and, in order, the first of each preference's alternatives that still leaves a melody."""
+    if (solver := Solver(all_of([constraint, *(preference[0] for preference in preferences)]), given)).is_possible:
+        return solver
+    if not (solver := Solver(constraint, given)).is_possible:
+        return solver
+    for preference in preferences:
+        for alternative in preference:
+            if (narrower := Solver(constraint & alternative, given)).is_possible:
+                constraint, solver = constraint & alternative, narrower
                 break
-    return reach
+    return solver

@@ -1,11 +1,11 @@
-"""Soft preferences, as log-odds that are added to the model's."""
+"""Logit biases: soft preferences that are added to the model's log-odds."""
 
 import numpy as np
 
-from rltuner.composing.brief import Brief
-from rltuner.composing.drafts import Drafts
-from rltuner.composing.limits import EVENTS, IS_PITCH, SEMITONES_APART
-from rltuner.composing.palette import scale_under
+from rltuner.composing.constraints import EVENTS, IS_PITCH, SEMITONES_APART
+from rltuner.composing.particles import Particles
+from rltuner.composing.scale_map import scale_under
+from rltuner.composing.spec import Spec
 from rltuner.music.arrays import Array, ByEventMelody
 from rltuner.music.chords import Chord
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST
@@ -33,26 +33,29 @@ class ChordFit:
     `need` is 1 for a model that does not hear chords, and less for one that does.
     """
 
-    def __init__(self, brief: Brief, need: float) -> None:
-        chords, self._which = brief.context.chords_by_step(brief.frame.steps)
-        pitch_classes = (EVENTS + MIDI_OFFSET + brief.shift) % 12
+    def __init__(self, spec: Spec, need: float) -> None:
+        chords, self._which = spec.context.chords_by_step(spec.frame.steps)
+        pitch_classes = (EVENTS + MIDI_OFFSET + spec.shift) % 12
         tables = {
-            chord: _chord_tables(chord, brief.blank.key, need)[:, pitch_classes] * IS_PITCH for chord in set(chords)
+            chord: _chord_tables(chord, spec.blank.key, need)[:, pitch_classes] * IS_PITCH for chord in set(chords)
         }
         self._is_outside, self._cost = np.array([tables[chord] for chord in chords]).swapaxes(0, 1)
-        self._strength, self._need = brief.context.strength(brief.frame.steps), need
+        self._strength, self._need = spec.context.strength(spec.frame.steps), need
 
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        chord, strength = self._which[drafts.step], self._strength[drafts.step]
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        chord, strength = self._which[particles.step], self._strength[particles.step]
         is_outside, cost = self._is_outside[chord], self._cost[chord]
-        was_outside = self._is_outside[self._which[drafts.step - 1], drafts.last] * ~drafts.is_silent
+        was_outside = self._is_outside[self._which[particles.step - 1], particles.last] * ~particles.is_silent
         no_step = _UNRESOLVED * was_outside + _LEAPT_TO * is_outside[:, None]
         charged = cost[:, None] + self._need * (
-            _STRUCK_OUTSIDE[strength] * is_outside[:, None] + no_step * ~_IS_STEP[:, drafts.last]
+            _STRUCK_OUTSIDE[strength] * is_outside[:, None] + no_step * ~_IS_STEP[:, particles.last]
         )
-        is_new_chord = chord != self._which[drafts.step - 1]
+        is_new_chord = chord != self._which[particles.step - 1]
         held = self._need * _HELD_OUTSIDE[strength] * is_outside + is_new_chord * np.maximum(cost, 0)
-        charged[HOLD], charged[REST] = held[drafts.last] * ~drafts.is_silent, self._need * _UNRESOLVED * was_outside
+        charged[HOLD], charged[REST] = (
+            held[particles.last] * ~particles.is_silent,
+            self._need * _UNRESOLVED * was_outside,
+        )
         return np.asarray(-charged)
 
 
@@ -81,18 +84,21 @@ def _chord_tables(chord: Chord | None, key: Key, need: float) -> Array:
 class Density:
     """Holds notes longer or shorter, by as much as it takes to reach a share of `usual_rate`, in notes a step."""
 
-    def __init__(self, brief: Brief, density: str, usual_rate: float) -> None:
+    def __init__(self, spec: Spec, density: str, usual_rate: float) -> None:
         share, self._holding = _DENSITIES[density]
-        self._strength, given = brief.context.strength(brief.frame.steps), brief.given
+        self._strength, given = spec.context.strength(spec.frame.steps), spec.given
         due = np.where(given.is_free, share * usual_rate, given.events >= FIRST_PITCH)
         self._due = np.cumsum(due) - due
 
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        strength, surplus = self._strength[drafts.step], drafts.times_struck.sum(axis=0) - self._due[drafts.step]
-        leaning = np.zeros((EVENT_COUNT, len(drafts)))
-        leaning[HOLD] = self._holding[strength] + _YIELDING[strength] * np.clip(0.6 * surplus, -3.5, 3.5)
-        leaning[REST] = np.minimum(leaning[HOLD], 0)
-        return leaning
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        strength, surplus = (
+            self._strength[particles.step],
+            particles.times_struck.sum(axis=0) - self._due[particles.step],
+        )
+        bias = np.zeros((EVENT_COUNT, len(particles)))
+        bias[HOLD] = self._holding[strength] + _YIELDING[strength] * np.clip(0.6 * surplus, -3.5, 3.5)
+        bias[REST] = np.minimum(bias[HOLD], 0)
+        return bias
 
 
 class KeepMoving:
@@ -102,26 +108,26 @@ class KeepMoving:
     # For a copy of so many bars ago, how many bars of it are welcome.
     _WELCOME_BARS = ((1, 0.5), (2, 1.0), (4, 2.25))
 
-    def __init__(self, brief: Brief, against_copies: bool) -> None:
-        bar = brief.frame.meter.bar_steps
+    def __init__(self, spec: Spec, against_copies: bool) -> None:
+        bar = spec.frame.meter.bar_steps
         self._copies = [(lag * bar, max(int(bars * bar), 1)) for lag, bars in self._WELCOME_BARS if against_copies]
 
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        recent, events, step, draft = drafts.recent, drafts.events, drafts.step, np.arange(len(drafts))
-        leaning = self._LEAPS[:, drafts.last]
-        leaning[recent[0], draft] -= 1.5 * np.cumprod(recent[1:] == recent[0], axis=0).sum(axis=0)
-        leaning[recent[1], draft] -= 1.2 * np.cumprod(recent[2:] == recent[:-2], axis=0).sum(axis=0)
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        recent, events, step, particle = particles.recent, particles.events, particles.step, np.arange(len(particles))
+        bias = self._LEAPS[:, particles.last]
+        bias[recent[0], particle] -= 1.5 * np.cumprod(recent[1:] == recent[0], axis=0).sum(axis=0)
+        bias[recent[1], particle] -= 1.2 * np.cumprod(recent[2:] == recent[:-2], axis=0).sum(axis=0)
         for lag, welcome in self._copies:
             if (start := step - welcome) >= lag:
                 is_copying = (events[start:step] == events[start - lag : step - lag]).all(axis=0)
-                leaning[events[step - lag], draft] -= 4.0 * is_copying
-        leaning[:FIRST_PITCH] = 0
-        return leaning
+                bias[events[step - lag], particle] -= 4.0 * is_copying
+        bias[:FIRST_PITCH] = 0
+        return bias
 
 
-def use_every_note(drafts: Drafts) -> ByEventMelody:
+def use_every_note(particles: Particles) -> ByEventMelody:
     """A narrow range is a hand's position or a pupil's notes, and all of them are wanted."""
-    return np.asarray(-1.2 * np.log1p(drafts.times_struck))
+    return np.asarray(-1.2 * np.log1p(particles.times_struck))
 
 
 class Singable:
@@ -130,9 +136,9 @@ class Singable:
     # By semitones, from a repeated note to anything over an octave.
     _INTERVALS = np.array([-0.7, 0, 0, -0.3, -0.3, -0.5, -8, -0.7, -1.5, -1.5, -8, -8, -1.5, -8])
 
-    def __init__(self, brief: Brief) -> None:
-        key, (chords, self._which) = brief.blank.key, brief.context.chords_by_step(brief.frame.steps)
-        pitch_classes = (EVENTS + MIDI_OFFSET + brief.shift) % 12
+    def __init__(self, spec: Spec) -> None:
+        key, (chords, self._which) = spec.blank.key, spec.context.chords_by_step(spec.frame.steps)
+        pitch_classes = (EVENTS + MIDI_OFFSET + spec.shift) % 12
         scale = [(key.tonic + degree) % 12 for degree in key.scale]
         self._outside_key = np.array(
             [-12.0 * ~np.isin(pitch_classes, scale + (chord.pitch_classes if chord else [])) for chord in chords]
@@ -141,7 +147,7 @@ class Singable:
         # The first note is one of the key's chord, which a pupil can find.
         self._moves[:, REST] = -4.0 * ~np.isin((pitch_classes - key.tonic) % 12, key.triad)
 
-    def __call__(self, drafts: Drafts) -> ByEventMelody:
-        leaning = self._moves[:, drafts.last] + self._outside_key[self._which[drafts.step], :, None]
-        leaning[:FIRST_PITCH] = 0
-        return np.asarray(leaning)
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        bias = self._moves[:, particles.last] + self._outside_key[self._which[particles.step], :, None]
+        bias[:FIRST_PITCH] = 0
+        return np.asarray(bias)

@@ -20,7 +20,7 @@ _LEAST_CHROMATIC, _LEAST_PUSHED = 0.015, 0.1  # shares of the notes
 
 
 @dataclass(frozen=True)
-class Manner:
+class Idiom:
     repertoire: str  # one of REPERTOIRES
     accompaniment: str
     is_modern: bool = False  # a syncopated song in plain chords, which rests less on I and V than an older one
@@ -32,20 +32,20 @@ class Manner:
         return self.accompaniment in _PLAYED
 
 
-def manner_of(tune: Tune, style: str | None) -> Manner:
+def idiom_of(tune: Tune, style: str | None) -> Idiom:
     if style is not None:
         chosen = parse_style(style)
         repertoire = _REPERTOIRES.get(chosen.name, "dance")
         is_adapted = chosen.accompaniment in ("oom-pah", "jig", "waltz") and tune.meter != chosen.meter
         pattern = _dance_pattern(tune) if is_adapted else chosen.accompaniment
-        return Manner(repertoire, pattern, chosen.name == "song" and _is_syncopated(tune))
+        return Idiom(repertoire, pattern, chosen.name == "song" and _is_syncopated(tune))
     if tune.accompaniment in _PLAYED:
-        return Manner(_PLAYED[tune.accompaniment], tune.accompaniment)
+        return Idiom(_PLAYED[tune.accompaniment], tune.accompaniment)
     guess = _guessed(tune)
     return guess if tune.accompaniment == "auto" else replace(guess, accompaniment=tune.accompaniment)
 
 
-def _guessed(tune: Tune) -> Manner:
+def _guessed(tune: Tune) -> Idiom:
     chances = dict(zip(REPERTOIRES, shipped_chord_model().implied(tune, None).repertoires))
     chromatic = np.mean([(note.pitch - tune.key.tonic) % 12 not in (*tune.key.scale, 11) for note in tune.notes])
     if chromatic < _LEAST_CHROMATIC and not tune.swing:
@@ -56,11 +56,11 @@ def _guessed(tune: Tune) -> Manner:
     repertoire, pattern = max(chances, key=chances.__getitem__), _dance_pattern(tune)
     is_waltz = pattern == "waltz" and repertoire != "hymn" and tune.tempo_qpm >= _LEAST_WALTZ_QPM
     if _DANCE_TITLE.search(tune.title) or is_waltz or repertoire == "dance":
-        return Manner("plain" if pattern == "waltz" else "dance", pattern)
+        return Idiom("plain" if pattern == "waltz" else "dance", pattern)
     if repertoire == "rich" and tune.swing:
-        return Manner(repertoire, "swing")
+        return Idiom(repertoire, "swing")
     accompaniment = "block" if repertoire == "hymn" else "auto"
-    return Manner("plain" if is_modern else repertoire, accompaniment, is_modern, is_unsure=True)
+    return Idiom("plain" if is_modern else repertoire, accompaniment, is_modern, is_unsure=True)
 
 
 def _stops_for_breath(tune: Tune) -> bool:

@@ -12,7 +12,7 @@ _SHARED_WITH_NEW_NOTE = 0.3
 
 
 @dataclass(frozen=True)
-class Palette:
+class ScaleMap:
     """The pitches on offer under one chord.
 
     A model hardly ever plays a note outside its mode, so masking alone could not give a harmonic minor its
@@ -24,7 +24,7 @@ class Palette:
     bends: bool  # whether it changes anything
 
 
-def palette(mode: Collection[int], scale: Collection[int], is_disguised: bool = True) -> Palette:
+def scale_map(mode: Collection[int], scale: Collection[int], is_disguised: bool = True) -> ScaleMap:
     """Both are in semitones above the tonic. A model that hears the chord needs its notes in no disguise."""
     known, wanted = set(mode), set(scale)
     transfer, heard_as = np.eye(EVENT_COUNT), np.arange(EVENT_COUNT)
@@ -38,7 +38,7 @@ def palette(mode: Collection[int], scale: Collection[int], is_disguised: bool = 
                 if FIRST_PITCH <= (donor := event + side) < EVENT_COUNT:
                     transfer[event, donor], heard_as[event] = share, donor if is_disguised else event
                     transfer[donor, donor] *= 1 - share
-    return Palette(transfer, heard_as, bool(wanted - known))
+    return ScaleMap(transfer, heard_as, bool(wanted - known))
 
 
 def scale_under(scale: Collection[int], chord: set[int]) -> set[int]:

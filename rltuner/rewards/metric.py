@@ -14,18 +14,18 @@ from rltuner.settings.tuning import SCORING_PRESET, Settings
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Metric:
     rules: RuleSet
     c: float
     prior_weight: float
 
     @classmethod
-    def of(cls, rules: RuleSet, settings: Mapping[str, Any]) -> "Yardstick":
+    def of(cls, rules: RuleSet, settings: Mapping[str, Any]) -> "Metric":
         """With the factors that `settings` give, else the preset's, else the defaults."""
         chosen = rules.common_settings | dict(settings)
         return cls(rules, chosen.get("c", Settings.c), chosen.get("prior_weight", Settings.prior_weight))
 
-    def for_frame(self, frame: Frame) -> "Yardstick":
+    def for_frame(self, frame: Frame) -> "Metric":
         return dataclasses.replace(self, rules=self.rules.for_frame(frame))
 
     def objective(self, log_prior: Any, theory: Any) -> Any:
@@ -43,9 +43,9 @@ class Yardstick:
         return [f"left out your own rules ({own}), whose code runs only when you name their preset"]
 
 
-def yardstick_of(model: NoteRNN, rules: RuleSet | None = None) -> Yardstick:
+def metric_of(model: NoteRNN, rules: RuleSet | None = None) -> Metric:
     """By these rules, else the model's own, and with its run's c."""
     if tuning := model.provenance.tuning:
-        return Yardstick.of(rules or RuleSet.from_json(tuning.rules), tuning.settings)
+        return Metric.of(rules or RuleSet.from_json(tuning.rules), tuning.settings)
     usual = VOICE_PRESET if model.frame.voice else "magenta" if model.provenance.from_magenta else SCORING_PRESET
-    return Yardstick.of(rules or shipped_preset(usual), {})
+    return Metric.of(rules or shipped_preset(usual), {})

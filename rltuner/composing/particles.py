@@ -2,28 +2,28 @@
 
 import numpy as np
 
-from rltuner.composing.limits import NO_PITCH, NOTE, SILENCE, Reach
+from rltuner.composing.constraints import NO_PITCH, NOTE, SILENCE, Solver
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, REST
 
 _REMEMBERED_NOTES = 6
 
 
-class Drafts:
-    """The last axis of every array is the draft."""
+class Particles:
+    """The last axis of every array is the particle."""
 
-    def __init__(self, reach: Reach, count: int, columns: ByMelody | None = None) -> None:
-        """`columns` says which is each melody's, of reaches that stand side by side."""
-        self._reach, self.step = reach, 0
+    def __init__(self, solver: Solver, count: int, columns: ByMelody | None = None) -> None:
+        """`columns` says which is each melody's, of solvers that stand side by side."""
+        self._solver, self.step = solver, 0
         self._columns = np.zeros(count, dtype=np.int64) if columns is None else columns
-        self.melody = np.arange(count)  # which of the melodies asked for it is a draft of
-        self.events = np.zeros((len(reach.is_free), count), dtype=np.int8)
+        self.melody = np.arange(count)  # which of the melodies asked for it is a particle of
+        self.events = np.zeros((len(solver.is_free), count), dtype=np.int8)
         self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
         self.times_struck = np.zeros((EVENT_COUNT, count), dtype=np.int16)
         self.first = np.full(count, NO_PITCH)
         self.is_silent = np.ones(count, dtype=bool)
         self.started = np.zeros(count, dtype=np.int64)  # the step of the latest note or rest
-        self._latest_end = reach.latest_end[0, self._by_first, SILENCE, NO_PITCH]
+        self._latest_end = solver.latest_end[0, self._by_first, SILENCE, NO_PITCH]
 
     def __len__(self) -> int:
         return len(self.melody)
@@ -35,19 +35,19 @@ class Drafts:
     @property
     def is_given(self) -> bool:
         """Whether this step is the user's."""
-        return not self._reach.is_free[self.step]
+        return not self._solver.is_free[self.step]
 
     @property
     def _by_first(self) -> ByMelody:
-        return self.first if self._reach.has_join else self._columns[self.melody]
+        return self.first if self._solver.has_join else self._columns[self.melody]
 
     def allowed(self) -> ByEventMelody:
-        reach, ends = self._reach, self._reach.latest_end[self.step]
-        allowed = (ends[self._by_first, NOTE] > 0) & reach.may_follow(self.step)[self.last]
+        solver, ends = self._solver, self._solver.latest_end[self.step]
+        allowed = (ends[self._by_first, NOTE] > 0) & solver.may_follow(self.step)[self.last]
         allowed[:, REST] = (ends[self._by_first, SILENCE, self.last] > 0) & ~self.is_silent
-        if reach.lengths is not None:
-            may_stop = self.is_silent | ~reach.is_free[self.started]
-            for length, may_start in reach.lengths.items():
+        if solver.lengths is not None:
+            may_stop = self.is_silent | ~solver.is_free[self.started]
+            for length, may_start in solver.lengths.items():
                 may_stop |= (self.step - self.started == length) & may_start[self.started]
             allowed &= may_stop[:, None]
         allowed[:, HOLD] = self.step < self._latest_end
@@ -61,12 +61,12 @@ class Drafts:
         self.first = np.where(self.first == NO_PITCH, self.last, self.first)
         self.is_silent = np.where(changes, ~strikes, self.is_silent)
         self.started = np.where(changes, self.step, self.started)
-        ends = self._reach.latest_end[self.step, self._by_first, np.where(strikes, NOTE, SILENCE), self.last]
+        ends = self._solver.latest_end[self.step, self._by_first, np.where(strikes, NOTE, SILENCE), self.last]
         self._latest_end = np.where(changes, ends, self._latest_end)
         self.step += 1
 
     def select(self, rows: Array) -> None:
-        """Go on with copies of these drafts only."""
+        """Go on with copies of these particles only."""
         self.melody, self.events, self.recent = self.melody[rows], self.events[:, rows], self.recent[:, rows]
         self.first, self.is_silent, self.started = self.first[rows], self.is_silent[rows], self.started[rows]
         self.times_struck, self._latest_end = self.times_struck[:, rows], self._latest_end[rows]

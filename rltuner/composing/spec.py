@@ -29,7 +29,7 @@ _SLOWEST_USUAL_QPM, _FASTEST_USUAL_QPM = 20, 400
 
 
 @dataclass(frozen=True)
-class Brief:
+class Spec:
     """Steps count from the first note of a pickup, or else from the first bar line."""
 
     request: Request
@@ -75,7 +75,7 @@ def meter_of(model: NoteRNN, request: Request) -> Meter:
     return Meter.parse(request.meter or (style_of(model, request) or model.frame).meter)
 
 
-def brief_for(model: NoteRNN, request: Request, original: Original | None, outline: Outline = _USUAL) -> Brief:
+def spec_for(model: NoteRNN, request: Request, original: Original | None, outline: Outline = _USUAL) -> Spec:
     style, primer = style_of(model, request), original.heard if original else None
     meter = primer.meter if primer else meter_of(model, request)
     if style and request.style and primer and not request.meter and meter != style.meter:
@@ -109,7 +109,7 @@ def brief_for(model: NoteRNN, request: Request, original: Original | None, outli
             f"{given.folded} notes outside the model's range were folded by octaves for it, "
             "and stay as they were in the melody"
         )
-    return Brief(request, blank, context, shift, span, lengths, original, given)
+    return Spec(request, blank, context, shift, span, lengths, original, given)
 
 
 def _key_and_chart(
