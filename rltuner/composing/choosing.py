@@ -31,7 +31,7 @@ def all_different(writer: Writer, candidates: list[Candidate], seed: Seed) -> li
             candidates[index] = candidate
     if stale:
         warn(
-            f"the request leaves so little room that {len(stale)} of the {len(candidates)} melodies are not new; loosen it"
+            f"the request leaves so little room that {len(stale)} of {len(candidates)} melodies are not new; loosen it"
         )
     return candidates
 
