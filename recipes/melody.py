@@ -25,16 +25,19 @@ from rltuner.rewards.real_tunes import STATISTICS_SUFFIX, groups_text, statistic
 from rltuner.rewards.trait_groups import measure_group, trait_names
 from rltuner.rewards.traits import LAST_BAR_TRAITS
 
-# Whole pieces are long and partly copied, and a round practises one style. So rounds are larger than usual.
-_TUNING = {"steps": 4_000_000, "decay_steps": 4_000_000, "round_melodies": 64, "update_melodies": 16}
-_TUNING |= {"replay_steps": 32_768, "eval_every": 1_000_000, "learning_rate": 0.006, "multiplier_rate": 0.04}
+_MOST_BARS = 64
+# Only real tunes' statistics are paid: the default rules narrow a piece's range, and make it less like them.
+_TUNING = {"follow_weights": False, "steps": 6_000_000, "decay_steps": 6_000_000, "eval_every": 2_000_000}
+_TUNING |= {"round_melodies": 48, "update_melodies": 16, "replay_steps": 24_576, "learning_rate": 0.004}
 
 
 def _is_regular(form: Form, style: Style) -> bool:
-    """A dance with an odd bar is mostly a file whose repeats were misread, and nobody could dance to it."""
+    """An odd bar is mostly a misread repeat or a piano's interlude. Only airs and chorales have free phrases."""
     is_danced = style.family == DANCES or style.name in ("waltz", "standard")
-    has_even_parts = form.bars % 4 == 0 and all(part.bars % 2 == 0 for part in form.parts)
-    return (has_even_parts or not is_danced) and form.pickup_steps <= form.meter.bar_steps // 2
+    has_even_parts = all(part.bars % 2 == 0 for part in form.parts)
+    is_square = has_even_parts and (form.bars % 8 == 0 or form.bars == 12 or not is_danced)
+    is_regular = is_square or style.name in ("air", "chorale")
+    return is_regular and form.bars <= _MOST_BARS and form.pickup_steps <= form.meter.bar_steps // 2
 
 
 def forms_text(pieces: list[Piece]) -> str:

@@ -42,6 +42,7 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
         may_follow=is_near,
         may_join=is_near | (not loops),
         may_end=final == EVENTS,
+        may_arrive=(PITCHES[struck % 3] != EVENTS)[:, None],
         may_close=np.isin(range(steps), list(closing)),
         lengths=lengths and {length: np.array(True) for length in lengths},
     )
@@ -53,7 +54,8 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
             notes
             and (REST, REST) not in itertools.pairwise(changes)
             and notes[-1].pitch == final
-            and (notes[-1].start_step in closing or notes[-1].end_step < steps)
+            and (notes[-1].end_step < steps or notes[-1].start_step in closing)
+            and (notes[-1].end_step < steps or len(notes) == 1 or notes[-2].pitch != PITCHES[struck % 3])
             and all(note.length_steps in (lengths or range(6)) for note in notes)
             and not any(note.start_step < struck < note.end_step for note in notes)
             and all(abs(later - earlier) <= leap for earlier, later in itertools.pairwise(pitches))

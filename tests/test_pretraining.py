@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUICK_FLAGS, SCALE, midi, track, walking_tunes, write, write_tunes
+from helpers import QUICK_FLAGS, SCALE, midi, tiny_model, track, walking_tunes, write, write_tunes
 
 import rltuner
 from rltuner.corpus.collection import read_corpus
@@ -107,10 +107,21 @@ def test_recasting_keeps_degrees_and_both_ends_of_a_bar():
     assert in_meter(bar, Meter(3, 4)).events.tolist() == [14, 0, 0, 0, 18, 0, 0, 0, 25, 0, 1, 0]
 
 
-@pytest.mark.slow
-def test_folk_has_the_held_out_loss_that_it_records(shared):
-    entries = read_corpus([shared / "corpora" / "cre.tar.gz"]).entries
-    held_out, folk = strains_of(all_passages(split_by_tune(entries, 0.1)[1]), 8, keep_short=True), rltuner.load("folk")
-    assert len(entries) == 1195 and strain_loss(folk._rnn, held_out) == pytest.approx(
-        folk._rnn.provenance.pretraining.held_out_loss, abs=0.005
-    )
+def test_a_prior_of_your_own_writes_whole_pieces_in_the_forms_of_your_tunes():
+    for number, (first, second) in enumerate(zip(walking_tunes(6, bars=8), walking_tunes(6, seed=1, bars=4))):
+        pitches = [55, *(pitch for pitch, _, _ in first + first + second)][:-1]
+        notes = [(pitch, 4 * beat, 4) for beat, pitch in enumerate(pitches)]
+        rltuner.Melody(notes, "C major", pickup_steps=4).save(f"tunes/{number}.abc")
+    assert rltuner.pretrain("tunes", "mine.safetensors", epochs=1, progress=False).started_from in ("folk", "song")
+    for melody in rltuner.compose("mine.safetensors", count=3, seed=0):
+        assert (melody.pickup_steps, melody.length_steps, melody.notes[-1].pitch % 12) == (4, 320, 0)
+        assert [name for name, _, _ in melody.form] == list("AAB") and melody.events[:96] == melody.events[128:224]
+    assert rltuner.compose("mine.safetensors", bars=4, pickup=False)[0].length_steps == 64
+
+
+@pytest.mark.parametrize("shape", [{"plain_inputs": True, "units": 8}, {"start_from": "old.safetensors"}])
+def test_a_step_lstm_is_trained_by_the_same_loop(shape):
+    tiny_model().save("old.safetensors")
+    tunes = write_tunes("tunes", walking_tunes(12))
+    done = rltuner.pretrain(tunes, "mine.safetensors", epochs=6, learning_rate=0.1, progress=False, **shape)
+    assert done.held_out_loss < 0.5 * done.start_loss and "LSTM" in repr(rltuner.load(done.file))

@@ -23,3 +23,12 @@ def test_stored_files_open_whole_and_go_on(stored):
         np.testing.assert_allclose(model.next_probabilities(expected["events"])[-1], expected[name], atol=1e-6)
     tuner.train(2 * tuner.step, progress=False)
     np.testing.assert_allclose(tuner.model.next_probabilities(expected["events"])[-1], expected["resumed"], atol=1e-3)
+
+
+def test_a_note_level_model_of_format_3_opens_whole():
+    expected, model = (
+        json.loads((HERE / "stored/model-3/expected.json").read_text()),
+        rltuner.load(HERE / "stored/model-3/prior.safetensors"),
+    )
+    np.testing.assert_allclose(model.next_probabilities(expected["events"])[-1], expected["prior"], atol=1e-6)
+    assert {melody.length_steps for melody in rltuner.compose(model, count=2, seed=0)} == {expected["length_steps"]}

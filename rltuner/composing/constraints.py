@@ -18,7 +18,7 @@ EVENTS = np.arange(EVENT_COUNT)
 IS_PITCH = EVENTS >= FIRST_PITCH
 SEMITONES_APART = np.abs(EVENTS[:, None] - EVENTS)
 NO_PITCH = REST  # stands for the last or the first pitch before there is one
-NOTE, SILENCE = range(2)
+NOTE, SILENCE, INNER_NOTE = range(3)  # an inner note is one that may not last to the very end
 ANY = np.array(True)
 
 
@@ -34,6 +34,7 @@ class Constraint:
     may_join: Array = field(default_factory=ANY.copy)  # [38 first pitch, 38 last]
     may_end: Array = field(default_factory=ANY.copy)  # [38]: the last pitch
     may_close: Array = field(default_factory=ANY.copy)  # [steps]: a note that lasts to the very end may start
+    may_arrive: Array = field(default_factory=ANY.copy)  # [38 earlier pitch, 38 pitch of such a note]
     lengths: Mapping[int, Array] | None = None  # each length that a note may have, and [steps] where it may start
 
     def __and__(self, other: "Constraint") -> "Constraint":
@@ -49,6 +50,7 @@ class Constraint:
             self.may_join & other.may_join,
             self.may_end & other.may_end,
             self.may_close & other.may_close,
+            self.may_arrive & other.may_arrive,
             lengths,
         )
 
@@ -84,12 +86,13 @@ class Solver:
         self._may_close = np.where(is_free, constraint.may_close, True)
         self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
         self._may_follow = np.broadcast_to(constraint.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        self._may_arrive = np.broadcast_to(constraint.may_arrive, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
         # Whether the note before this step is the user's, like the step itself.
         marked = np.maximum.accumulate(np.where(is_free | (given >= FIRST_PITCH), np.arange(steps), 0))
         self._is_own_move = ~is_free & ~np.r_[False, is_free[marked[:-1]]]
         ends_with_own = not is_free[marked[-1]]
         may_join = np.broadcast_to(constraint.may_join, SEMITONES_APART.shape)[: EVENT_COUNT if self.has_join else 1]
-        # [steps, first pitch, NOTE or SILENCE, last pitch]: the latest end for what starts here; 0 if it cannot.
+        # [steps, first pitch, kind, last pitch]: the latest end for what starts here; 0 if it cannot.
         self.latest_end = self._work_back(may_join & IS_PITCH & (constraint.may_end | ends_with_own))
 
     @property
@@ -100,6 +103,9 @@ class Solver:
     def may_follow(self, step: int) -> Array:
         return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow
 
+    def may_arrive(self, step: int) -> Array:
+        return self._may_arrive if self.is_free[step] else np.ones_like(self._may_arrive)
+
     @property
     def is_possible(self) -> bool:
         first = self.latest_end[0, NO_PITCH if self.has_join else 0]
@@ -107,11 +113,13 @@ class Solver:
 
     def _work_back(self, may_end: Array) -> Array:
         steps = len(self.is_free)
-        latest_end = np.zeros((steps, len(may_end), 2, EVENT_COUNT), dtype=np.int16)
-        may_stop = np.zeros((steps + 1, *latest_end.shape[1:]), dtype=bool)  # what sounds may end before this step
+        latest_end = np.zeros((steps, len(may_end), 3, EVENT_COUNT), dtype=np.int16)
+        may_stop = np.zeros(
+            (steps + 1, len(may_end), 2, EVENT_COUNT), dtype=bool
+        )  # what sounds may end before this step
         may_stop[steps] = may_end[:, None]
         # The latest end, short of the very end, for what lasts into the next step; and whether it may last to that.
-        held, lasts_out = np.zeros(latest_end.shape[1:], dtype=np.int16), may_stop[steps].copy()
+        held, lasts_out = np.zeros(may_stop.shape[1:], dtype=np.int16), may_stop[steps].copy()
         may_sounds = np.stack(np.broadcast_arrays(self._may_sound & IS_PITCH, self._may_sound[:, [REST]]), axis=1)
         may_close = np.stack(np.broadcast_arrays(self._may_close, True), axis=1)[..., None]
         for step in reversed(range(steps)):
@@ -122,9 +130,14 @@ class Solver:
             here = latest_end[step]
             if self._may_strike[step]:
                 here[:, NOTE] = self._latest_note_end(step, ends[:, NOTE], may_stop[:, :, NOTE])
+                here[:, INNER_NOTE] = self._latest_note_end(step, held[:, NOTE], may_stop[:, :, NOTE])
                 if self.has_join:
                     here[NO_PITCH, NOTE] = here[:, NOTE].diagonal()
-                leads_on = (here[:, NOTE] > 0).astype(np.float32) @ self.may_follow(step).T.astype(np.float32)
+                    here[NO_PITCH, INNER_NOTE] = here[:, INNER_NOTE].diagonal()
+                follows = self.may_follow(step)
+                leads_on = _linked(here[:, INNER_NOTE], follows) + _linked(
+                    here[:, NOTE], follows & self.may_arrive(step)
+                )
                 may_stop[step] = (leads_on > 0)[:, None]
             if self._may_change[step] or step == 0:
                 here[:, SILENCE] = ends[:, SILENCE]
@@ -143,12 +156,17 @@ class Solver:
         return latest
 
 
+def _linked(ends: Array, may_follow: Array) -> Array:
+    """[first pitches, 38]: above 0 for each pitch after which some note can start."""
+    return np.asarray(ends.astype(np.float32) @ may_follow.T.astype(np.float32))
+
+
 def side_by_side(solvers: Sequence[Solver]) -> Solver:
     """Simple ones as one, with each in the place of a first pitch. Past its end, a shorter one allows anything."""
     joined = copy.copy(max(solvers, key=lambda solver: len(solver.is_free)))
     steps = len(joined.is_free)
-    joined.latest_end = np.full((steps, len(solvers), 2, EVENT_COUNT), steps, dtype=np.int16)
-    joined.latest_end[:, :, NOTE, :FIRST_PITCH] = 0
+    joined.latest_end = np.full((steps, len(solvers), 3, EVENT_COUNT), steps, dtype=np.int16)
+    joined.latest_end[:, :, [NOTE, INNER_NOTE], :FIRST_PITCH] = 0
     for column, solver in enumerate(solvers):
         joined.latest_end[: len(solver.is_free), column] = solver.latest_end[:, 0]
     return joined

@@ -5,6 +5,7 @@ import numpy as np
 from rltuner.composing.constraints import EVENTS, IS_PITCH, SEMITONES_APART, Constraint
 from rltuner.composing.spec import Spec
 from rltuner.music.arrays import ByStep
+from rltuner.music.cadences import APPROACHES
 from rltuner.music.events import MIDI_OFFSET, REST, STEPS_PER_QUARTER
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
@@ -35,7 +36,7 @@ def finals(spec: Spec) -> list[int]:
 
 
 def ending_constraints(spec: Spec, holds_last_note: bool) -> list[Constraint]:
-    """For each final, the best first: held through the last beat; else reached on a beat; else only ended on."""
+    """For each final, the best first: with a cadence; else reached on a beat; else only ended on."""
     step, beat, constraints = np.arange(spec.frame.steps), last_beat(spec), []
     # After a rest, the last note would sound like a pickup.
     may_rest = step[:, None] < spec.frame.steps - spec.frame.meter.bar_steps
@@ -44,7 +45,9 @@ def ending_constraints(spec: Spec, holds_last_note: bool) -> list[Constraint]:
         is_final = IS_PITCH & (pitch_classes(spec) == final)
         reached = Constraint(may_end=is_final, may_change=step <= beat, may_close=is_beat)
         held = reached & Constraint(may_sound=np.where(EVENTS == REST, may_rest, is_final | (step[:, None] < beat)))
-        constraints += [*[held] * holds_last_note, reached, Constraint(may_end=is_final)]
+        approach = Constraint(may_arrive=np.isin((pitch_classes(spec) - final) % 12, (0, *APPROACHES))[:, None])
+        best = held if holds_last_note else reached & Constraint(may_sound=(EVENTS != REST) | may_rest)
+        constraints += [best & approach, best, reached, Constraint(may_end=is_final)]
     return constraints
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rltuner.composing.constraints import NO_PITCH, NOTE, SILENCE, Solver
+from rltuner.composing.constraints import INNER_NOTE, NO_PITCH, NOTE, SILENCE, Solver
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, REST
 
@@ -43,7 +43,8 @@ class Particles:
 
     def allowed(self) -> ByEventMelody:
         solver, ends = self._solver, self._solver.latest_end[self.step]
-        allowed = (ends[self._by_first, NOTE] > 0) & solver.may_follow(self.step)[self.last]
+        own, may_arrive = ends[self._by_first], solver.may_arrive(self.step)[self.last]
+        allowed = (np.where(may_arrive, own[:, NOTE], own[:, INNER_NOTE]) > 0) & solver.may_follow(self.step)[self.last]
         allowed[:, REST] = (ends[self._by_first, SILENCE, self.last] > 0) & ~self.is_silent
         if solver.lengths is not None:
             may_stop = self.is_silent | ~solver.is_free[self.started]
@@ -55,13 +56,16 @@ class Particles:
 
     def play(self, events: ByMelody) -> None:
         strikes, changes = events >= FIRST_PITCH, events != HOLD
+        kind = np.where(
+            strikes, np.where(self._solver.may_arrive(self.step)[self.last, events], NOTE, INNER_NOTE), SILENCE
+        )
         self.events[self.step] = events
         self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
         self.times_struck[events, np.arange(len(self))] += strikes
         self.first = np.where(self.first == NO_PITCH, self.last, self.first)
         self.is_silent = np.where(changes, ~strikes, self.is_silent)
         self.started = np.where(changes, self.step, self.started)
-        ends = self._solver.latest_end[self.step, self._by_first, np.where(strikes, NOTE, SILENCE), self.last]
+        ends = self._solver.latest_end[self.step, self._by_first, kind, self.last]
         self._latest_end = np.where(changes, ends, self._latest_end)
         self.step += 1
 

@@ -6,7 +6,6 @@ A plan is the form of a real tune of the style. Where none has the length or the
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +116,6 @@ def _bars_of_parts(count: int, bars: int) -> list[int]:
     return lengths
 
 
-@lru_cache(maxsize=32)
 def _repeats_in(forms: tuple[Form, ...]) -> list[tuple[int, int, float]]:
     """Of each part that is played twice running: how the two playings end, and the bars that the second has anew."""
     return [

@@ -8,7 +8,7 @@ from rltuner.music.form import FULL_CADENCE, HALF_CADENCE, OTHER_CADENCE, RUNS_O
 from rltuner.music.meter import Meter
 
 _DOMINANT_DEGREES = (2, 7, 10, 11)
-_APPROACHES = (1, 2, 3, 4, 7, 10, 11)  # the second, third, fifth and seventh of any mode
+APPROACHES = (1, 2, 3, 4, 7, 10, 11)  # the second, third, fifth and seventh of any mode
 
 
 def arrival(events: ByStep, meter: Meter) -> int | None:
@@ -43,4 +43,4 @@ def closes(events: ByStep, meter: Meter, pickup_steps: int = 0) -> bool:
         return False
     is_on_a_beat = (onsets[-1] - pickup_steps) % meter.bar_steps in meter.beat_starts
     is_long = len(events) - onsets[-1] >= min(STEPS_PER_QUARTER, meter.beat_lengths[-1])
-    return bool(is_on_a_beat and is_long and degrees[degrees != 0][-1] in _APPROACHES)
+    return bool(is_on_a_beat and is_long and degrees[degrees != 0][-1] in APPROACHES)
