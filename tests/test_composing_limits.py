@@ -20,6 +20,12 @@ WILD = tiny_model()
 PITCHES = (10, 12, 15)
 
 
+def reached_from(changes):
+    """The last pitch before the closing run of one pitch. A rest breaks the run."""
+    before = list(itertools.dropwhile(lambda event: event == changes[-1], reversed(changes)))
+    return next((event for event in before if event != REST), None)
+
+
 def leaps(melody):
     notes = melody.notes + melody.notes[:1] * melody.loop
     return [abs(later.pitch - earlier.pitch) for earlier, later in itertools.pairwise(notes)]
@@ -55,7 +61,7 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
             and (REST, REST) not in itertools.pairwise(changes)
             and notes[-1].pitch == final
             and (notes[-1].end_step < steps or notes[-1].start_step in closing)
-            and (notes[-1].end_step < steps or len(notes) == 1 or notes[-2].pitch != PITCHES[struck % 3])
+            and (notes[-1].end_step < steps or reached_from(changes) not in (PITCHES[struck % 3], final))
             and all(note.length_steps in (lengths or range(6)) for note in notes)
             and not any(note.start_step < struck < note.end_step for note in notes)
             and all(abs(later - earlier) <= leap for earlier, later in itertools.pairwise(pitches))

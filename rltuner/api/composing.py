@@ -20,7 +20,7 @@ from rltuner.music.accompanied import ALTO
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.styles import DANCES, SONGS, STYLES, nearest_style
+from rltuner.music.styles import DANCES, SONGS, STYLES, nearest_style, parse_style
 from rltuner.music.tune import Tune
 from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
@@ -125,7 +125,10 @@ def _leaves_the_style_open(asked: Request, primer: Primer | None) -> bool:
 
 def _suited_model(asked: Request, primer: Primer | None) -> NoteRNN:
     """The shipped model, hearing the repertoire that suits a request with no style. A primer speaks for itself."""
+    is_dance = parse_style(asked.style).family == DANCES if asked.style else _leaves_the_style_open(asked, primer)
+    if is_dance:  # the tuning brings dances nearer to real ones, and songs no nearer
+        return shipped_model(DEFAULT_MODEL)
     repertoire: str | None = None if primer is not None else SONGS if is_exercise(asked) else DANCES
     if primer is None and (asked.form or asked.chords):
         repertoire = nearest_style(Meter.parse(asked.meter or Meter()), bool(asked.chords)).name
-    return with_repertoire(shipped_model(DEFAULT_MODEL), repertoire)
+    return with_repertoire(shipped_model(DEFAULT_MODEL).prior, repertoire)

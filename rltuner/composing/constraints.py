@@ -18,7 +18,9 @@ EVENTS = np.arange(EVENT_COUNT)
 IS_PITCH = EVENTS >= FIRST_PITCH
 SEMITONES_APART = np.abs(EVENTS[:, None] - EVENTS)
 NO_PITCH = REST  # stands for the last or the first pitch before there is one
-NOTE, SILENCE, INNER_NOTE = range(3)  # an inner note is one that may not last to the very end
+# An inner note cannot be the last, because of the pitch that it was reached from. Nor can its repetitions.
+NOTE, SILENCE, INNER_NOTE = range(3)
+_NOTES = slice(NOTE, None, 2)
 ANY = np.array(True)
 
 
@@ -34,7 +36,7 @@ class Constraint:
     may_join: Array = field(default_factory=ANY.copy)  # [38 first pitch, 38 last]
     may_end: Array = field(default_factory=ANY.copy)  # [38]: the last pitch
     may_close: Array = field(default_factory=ANY.copy)  # [steps]: a note that lasts to the very end may start
-    may_arrive: Array = field(default_factory=ANY.copy)  # [38 earlier pitch, 38 pitch of such a note]
+    may_arrive: Array = field(default_factory=ANY.copy)  # [38 earlier pitch, 38 of such a note]
     lengths: Mapping[int, Array] | None = None  # each length that a note may have, and [steps] where it may start
 
     def __and__(self, other: "Constraint") -> "Constraint":
@@ -86,7 +88,8 @@ class Solver:
         self._may_close = np.where(is_free, constraint.may_close, True)
         self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
         self._may_follow = np.broadcast_to(constraint.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
-        self._may_arrive = np.broadcast_to(constraint.may_arrive, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        arrives = np.broadcast_to(constraint.may_arrive, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        self._arrives = np.stack([arrives | (SEMITONES_APART == 0), arrives, arrives])  # by the earlier note's kind
         # Whether the note before this step is the user's, like the step itself.
         marked = np.maximum.accumulate(np.where(is_free | (given >= FIRST_PITCH), np.arange(steps), 0))
         self._is_own_move = ~is_free & ~np.r_[False, is_free[marked[:-1]]]
@@ -103,8 +106,9 @@ class Solver:
     def may_follow(self, step: int) -> Array:
         return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow
 
-    def may_arrive(self, step: int) -> Array:
-        return self._may_arrive if self.is_free[step] else np.ones_like(self._may_arrive)
+    def arrives(self, step: int, kinds: Array, pitches: Array) -> Array:
+        """[melodies, 38]: whether a note struck after these kinds and pitches is a NOTE, and not an INNER_NOTE."""
+        return np.asarray(self._arrives[kinds, pitches] | (not self.is_free[step]))
 
     @property
     def is_possible(self) -> bool:
@@ -114,37 +118,40 @@ class Solver:
     def _work_back(self, may_end: Array) -> Array:
         steps = len(self.is_free)
         latest_end = np.zeros((steps, len(may_end), 3, EVENT_COUNT), dtype=np.int16)
-        may_stop = np.zeros(
-            (steps + 1, len(may_end), 2, EVENT_COUNT), dtype=bool
-        )  # what sounds may end before this step
-        may_stop[steps] = may_end[:, None]
+        may_stop = np.zeros((steps + 1, *latest_end.shape[1:]), dtype=bool)  # what sounds may end before this step
+        may_stop[steps, :, :INNER_NOTE] = may_end[:, None]
         # The latest end, short of the very end, for what lasts into the next step; and whether it may last to that.
-        held, lasts_out = np.zeros(may_stop.shape[1:], dtype=np.int16), may_stop[steps].copy()
-        may_sounds = np.stack(np.broadcast_arrays(self._may_sound & IS_PITCH, self._may_sound[:, [REST]]), axis=1)
-        may_close = np.stack(np.broadcast_arrays(self._may_close, True), axis=1)[..., None]
+        held, lasts_out = np.zeros(latest_end.shape[1:], dtype=np.int16), may_stop[steps].copy()
+        pitched = self._may_sound & IS_PITCH
+        may_sound = np.stack(np.broadcast_arrays(pitched, self._may_sound[:, [REST]], pitched), axis=1)
+        may_close = np.stack(np.broadcast_arrays(self._may_close, True, False), axis=1)[..., None]
+        links = {where: self._links(*where) for where in set(zip(self.is_free.tolist(), self._is_own_move.tolist()))}
         for step in reversed(range(steps)):
             held = np.maximum(held, may_stop[step + 1] * np.int16((step + 1) % steps))
-            held *= (may_sound := may_sounds[step])
-            lasts_out &= may_sound
-            ends = np.where(lasts_out & may_close[step], np.int16(steps), held)
-            here = latest_end[step]
+            held *= may_sound[step]
+            lasts_out &= may_sound[step]
+            ends, here = np.where(lasts_out & may_close[step], np.int16(steps), held), latest_end[step]
             if self._may_strike[step]:
-                here[:, NOTE] = self._latest_note_end(step, ends[:, NOTE], may_stop[:, :, NOTE])
-                here[:, INNER_NOTE] = self._latest_note_end(step, held[:, NOTE], may_stop[:, :, NOTE])
+                here[:, _NOTES] = self._latest_note_end(step, ends[:, _NOTES], may_stop[:, :, _NOTES])
                 if self.has_join:
-                    here[NO_PITCH, NOTE] = here[:, NOTE].diagonal()
-                    here[NO_PITCH, INNER_NOTE] = here[:, INNER_NOTE].diagonal()
-                follows = self.may_follow(step)
-                leads_on = _linked(here[:, INNER_NOTE], follows) + _linked(
-                    here[:, NOTE], follows & self.may_arrive(step)
-                )
-                may_stop[step] = (leads_on > 0)[:, None]
+                    here[NO_PITCH, _NOTES] = here[:, _NOTES].diagonal(axis1=0, axis2=2)
+                link = links[bool(self.is_free[step]), bool(self._is_own_move[step])]
+                may_stop[step] = (here.reshape(len(here), -1).astype(np.float32) @ link).reshape(here.shape) > 0
             if self._may_change[step] or step == 0:
                 here[:, SILENCE] = ends[:, SILENCE]
-                may_stop[step, :, NOTE] |= here[:, SILENCE] > 0
+                may_stop[step, :, _NOTES] |= here[:, [SILENCE]] > 0
             if not self._may_hold[step]:
-                held[:, NOTE] = lasts_out[:, NOTE] = 0
+                held[:, _NOTES] = lasts_out[:, _NOTES] = 0
         return latest_end
+
+    def _links(self, is_free: bool, is_own_move: bool) -> Array:
+        """[later kind and pitch, earlier kind and pitch]: 1 where such a note may follow such a one."""
+        may_follow = self._may_follow | is_own_move
+        links = np.zeros((3, EVENT_COUNT, 3, EVENT_COUNT), dtype=np.float32)
+        for earlier in (NOTE, SILENCE, INNER_NOTE):
+            arrives = self._arrives[earlier] | (not is_free)
+            links[NOTE, :, earlier], links[INNER_NOTE, :, earlier] = (may_follow & arrives).T, (may_follow & ~arrives).T
+        return links.reshape(3 * EVENT_COUNT, -1)
 
     def _latest_note_end(self, step: int, unbroken: Array, may_stop: Array) -> Array:
         if self.lengths is None or not self.is_free[step]:
@@ -154,11 +161,6 @@ class Solver:
             if may_start[step] and (end := step + length) < len(may_stop):
                 latest[may_stop[end] & (end <= unbroken)] = end
         return latest
-
-
-def _linked(ends: Array, may_follow: Array) -> Array:
-    """[first pitches, 38]: above 0 for each pitch after which some note can start."""
-    return np.asarray(ends.astype(np.float32) @ may_follow.T.astype(np.float32))
 
 
 def side_by_side(solvers: Sequence[Solver]) -> Solver:

@@ -45,7 +45,7 @@ def ending_constraints(spec: Spec, holds_last_note: bool) -> list[Constraint]:
         is_final = IS_PITCH & (pitch_classes(spec) == final)
         reached = Constraint(may_end=is_final, may_change=step <= beat, may_close=is_beat)
         held = reached & Constraint(may_sound=np.where(EVENTS == REST, may_rest, is_final | (step[:, None] < beat)))
-        approach = Constraint(may_arrive=np.isin((pitch_classes(spec) - final) % 12, (0, *APPROACHES))[:, None])
+        approach = Constraint(may_arrive=np.isin((pitch_classes(spec) - final) % 12, APPROACHES)[:, None])
         best = held if holds_last_note else reached & Constraint(may_sound=(EVENTS != REST) | may_rest)
         constraints += [best & approach, best, reached, Constraint(may_end=is_final)]
     return constraints

@@ -21,7 +21,7 @@ class Particles:
         self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
         self.times_struck = np.zeros((EVENT_COUNT, count), dtype=np.int16)
         self.first = np.full(count, NO_PITCH)
-        self.is_silent = np.ones(count, dtype=bool)
+        self._kind = np.full(count, SILENCE)  # of what sounds
         self.started = np.zeros(count, dtype=np.int64)  # the step of the latest note or rest
         self._latest_end = solver.latest_end[0, self._by_first, SILENCE, NO_PITCH]
 
@@ -31,6 +31,10 @@ class Particles:
     @property
     def last(self) -> ByMelody:
         return self.recent[0]
+
+    @property
+    def is_silent(self) -> ByMelody:
+        return np.equal(self._kind, SILENCE)
 
     @property
     def is_given(self) -> bool:
@@ -43,8 +47,8 @@ class Particles:
 
     def allowed(self) -> ByEventMelody:
         solver, ends = self._solver, self._solver.latest_end[self.step]
-        own, may_arrive = ends[self._by_first], solver.may_arrive(self.step)[self.last]
-        allowed = (np.where(may_arrive, own[:, NOTE], own[:, INNER_NOTE]) > 0) & solver.may_follow(self.step)[self.last]
+        own, arrives = ends[self._by_first], solver.arrives(self.step, self._kind, self.last)
+        allowed = (np.where(arrives, own[:, NOTE], own[:, INNER_NOTE]) > 0) & solver.may_follow(self.step)[self.last]
         allowed[:, REST] = (ends[self._by_first, SILENCE, self.last] > 0) & ~self.is_silent
         if solver.lengths is not None:
             may_stop = self.is_silent | ~solver.is_free[self.started]
@@ -56,21 +60,19 @@ class Particles:
 
     def play(self, events: ByMelody) -> None:
         strikes, changes = events >= FIRST_PITCH, events != HOLD
-        kind = np.where(
-            strikes, np.where(self._solver.may_arrive(self.step)[self.last, events], NOTE, INNER_NOTE), SILENCE
-        )
+        arrives = self._solver.arrives(self.step, self._kind, self.last)[np.arange(len(self)), events]
+        self._kind = np.where(strikes, np.where(arrives, NOTE, INNER_NOTE), np.where(changes, SILENCE, self._kind))
         self.events[self.step] = events
         self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
         self.times_struck[events, np.arange(len(self))] += strikes
         self.first = np.where(self.first == NO_PITCH, self.last, self.first)
-        self.is_silent = np.where(changes, ~strikes, self.is_silent)
         self.started = np.where(changes, self.step, self.started)
-        ends = self._solver.latest_end[self.step, self._by_first, kind, self.last]
+        ends = self._solver.latest_end[self.step, self._by_first, self._kind, self.last]
         self._latest_end = np.where(changes, ends, self._latest_end)
         self.step += 1
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these particles only."""
         self.melody, self.events, self.recent = self.melody[rows], self.events[:, rows], self.recent[:, rows]
-        self.first, self.is_silent, self.started = self.first[rows], self.is_silent[rows], self.started[rows]
+        self.first, self._kind, self.started = self.first[rows], self._kind[rows], self.started[rows]
         self.times_struck, self._latest_end = self.times_struck[:, rows], self._latest_end[rows]
