@@ -163,7 +163,7 @@ def endings(seed, names):
         on_tonic = np.mean([each.notes[-1].pitch % 12 == each.key.tonic for each in melodies(name, seed)])
         cadence = np.mean([closes(line.events, line.meter) for line in ours])
         commonest, real_commonest = commonest_last_bar(ours), commonest_last_bar(theirs)
-        bounded(f"{name} closes", cadence, 0.95)
+        bounded(f"{name} closes", min(on_tonic, cadence), 0.95)
         bounded(f"{name}'s last bar", commonest, most=2 * real_commonest)
         last_bars = auc(bars_of(theirs, -4), bars_of(ours, -4), lambda line: features(line, with_ending=True))
         shares = f"{on_tonic:.1%}", f"{cadence:.1%}", f"{commonest:.0%} ({real_commonest:.0%})"

@@ -25,7 +25,7 @@ from rltuner.rewards.real_tunes import STATISTICS_SUFFIX, groups_text, statistic
 from rltuner.rewards.trait_groups import measure_group, trait_names
 from rltuner.rewards.traits import LAST_BAR_TRAITS
 
-_MOST_BARS = 64
+_MOST_BARS = 48  # a longer one is mostly a tune twice through
 # Only real tunes' statistics are paid: the default rules narrow a piece's range, and make it less like them.
 _TUNING = {"follow_weights": False, "steps": 6_000_000, "decay_steps": 6_000_000, "eval_every": 2_000_000}
 _TUNING |= {"round_melodies": 48, "update_melodies": 16, "replay_steps": 24_576, "learning_rate": 0.004}

@@ -34,9 +34,8 @@ def test_key_metre_and_length(model, key, meter, bars):
     first = melodies[0]
     assert len(first.events) == bars * first.meter.bar_steps
     assert np.median([melody.notes[-1].end_step for melody in melodies]) > (bars - 1) * first.meter.bar_steps
-    assert np.isin((pitches(melodies) - first.key.tonic) % 12, first.key.scale).mean() > (
-        0.95 if model == "folk-tuned" else 0.8
-    )
+    scale = (*first.key.scale, *[11] * (first.key.mode == "minor"))  # with the leading note
+    assert np.isin((pitches(melodies) - first.key.tonic) % 12, scale).mean() > (0.95 if model == "folk-tuned" else 0.8)
 
 
 def test_e_minor_shows_in_another_reader(command):

@@ -48,7 +48,7 @@ def test_the_sampler_may_play_exactly_the_melodies_that_keep_the_limits(lengths,
         may_follow=is_near,
         may_join=is_near | (not loops),
         may_end=final == EVENTS,
-        may_arrive=(PITCHES[struck % 3] != EVENTS)[:, None],
+        may_arrive=~np.isin(EVENTS, (PITCHES[struck % 3], final))[:, None],
         may_close=np.isin(range(steps), list(closing)),
         lengths=lengths and {length: np.array(True) for length in lengths},
     )
@@ -121,7 +121,7 @@ def test_twenty_exercises_are_twenty_different_singable_ones():
 
 
 def test_too_little_room_for_different_exercises_is_said():
-    with pytest.warns(RLTunerWarning, match="2 of the 3 melodies are not new"):
+    with pytest.warns(RLTunerWarning, match="2 of 3 melodies are not new"):
         assert len(compose(WILD, count=3, seed=0, bars=1, range="C4-C4", lengths="whole")) == 3
 
 
@@ -209,3 +209,24 @@ def test_a_primer_that_breaks_a_limit_stays_and_the_new_notes_obey():
         (melody,) = compose(WILD, seed=0, primer=primer, bars=2, max_leap=2, lengths=[4])
     assert melody.notes[:2] == primer.notes and max(leaps(melody)[1:]) <= 2
     assert {note.length_steps for note in melody.notes[2:]} == {4}
+
+
+@settings(max_examples=20)
+@given(st.lists(st.integers(0, 79), max_size=4), st.integers(0, 12), st.booleans())
+def test_the_solver_gives_the_same_table_when_it_passes_over_like_steps(marks, leap, loops):
+    step = np.arange(80)
+    constraint = Constraint(
+        may_sound=(EVENTS < 20) | (step[:, None] < max(marks, default=0)),
+        may_hold=~np.isin(step, marks),
+        may_follow=leap >= SEMITONES_APART,
+        may_join=(SEMITONES_APART < 3) | (not loops),
+        may_end=EVENTS == 14,
+        may_close=step > 70,
+    )
+
+    class EveryStep(Solver):
+        def _first_alike_steps(self):
+            return step
+
+    given = np.full(80, NO_EVENT)
+    np.testing.assert_array_equal(Solver(constraint, given).latest_end, EveryStep(constraint, given).latest_end)

@@ -103,8 +103,16 @@ def test_the_model_itself_hears_a_suspension_and_a_seventh():
         return np.bincount([note.pitch % 12 for note in notes], [note.length_steps for note in notes], 12)
 
     plain, suspended, seventh = map(time_on_each_degree, ("C", "Csus4", "C7"))
-    assert suspended[4] < plain[4] / 3 and suspended[5] > 2 * plain[5]
-    assert seventh[10] > 3 * plain[10]
+    assert suspended[4] < plain[4] / 3 and seventh[10] > 3 * plain[10]
+
+
+def test_a_suspension_is_heard_in_what_is_composed_over_it():
+    def time_on_the_fourth(chord):
+        melodies = rltuner.compose(chords=f"{chord} {chord} G C", key="C", bars=4, count=60, seed=0)
+        notes = (note for melody in melodies for note in melody.notes if note.start_step < 32)
+        return sum(note.length_steps for note in notes if note.pitch % 12 == 5)
+
+    assert time_on_the_fourth("Csus4") > 2 * time_on_the_fourth("C")
 
 
 def test_a_model_says_when_it_has_not_learned_the_style():

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rltuner.composing.endings import finals
 from rltuner.composing.writer import Candidate, Seed, Writer, write
 from rltuner.errors import warn
 from rltuner.model.decoding import log_likelihood
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Context, Contexts
-from rltuner.music.events import FIRST_PITCH
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, latest
 from rltuner.rewards.metric import Metric, metric_of
+from rltuner.rewards.statistics import ends_settled
 
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
+_SPARSE = 0.8  # of the median number of notes among those drawn
+_DRONE = 0.4  # of the time on one pitch
 _REDRAWS = 6
 _COMPARED_STEPS = 16  # with fewer free steps than this, any change makes a melody new
 _MOST_COMPARED = 200  # more melodies than this are only told apart from exact copies
@@ -58,10 +62,10 @@ def _is_near(events: ByStep, others: ByMelodyStep, is_free: ByStep) -> bool:
 
 
 def best(writer: Writer, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
-    """Those of the highest merit, passing over near duplicates."""
+    """Those with the fewest failings, and among them the highest merit, passing over near duplicates."""
     spec, events = writer.spec, np.array([candidate.events for candidate in candidates])
     is_free, original, kept = spec.given.is_free, writer.original, list[int]()
-    for index in np.argsort(-_merit(writer, candidates, events), kind="stable"):
+    for index in np.lexsort((-_merit(writer, candidates, events), _failings(writer, events))):
         row, others = events[index], events[kept] if original is None else np.vstack([events[kept], original])
         is_exact = spec.request.vary is not None or is_free.sum() < _COMPARED_STEPS
         is_old = (others == row).all(axis=1).any() if is_exact else _is_near(row, others, is_free)
@@ -97,3 +101,23 @@ def _theory(metric: Metric, context: Context, events: ByMelodyStep) -> ByMelody:
     harmony = tuple((chord, start - pickup, length) for chord, start, length in context.harmony)
     contexts = Contexts.alike(Context(frame, harmony=harmony), len(events))
     return np.asarray(metric.rules.score(metric.rules.batch(events[:, pickup:], contexts))[1].sum(axis=1))
+
+
+def _failings(writer: Writer, events: ByMelodyStep) -> ByMelody:
+    """What rules and likelihood both overlook or even favour: few notes, a drone, the same bars, and no ending."""
+    spec, is_note = writer.spec, events >= FIRST_PITCH
+    notes = (is_note & spec.given.is_free).sum(axis=1)
+    sounding = latest(events, events != HOLD)
+    time_on = np.array([np.bincount(row[row >= FIRST_PITCH], minlength=EVENT_COUNT) for row in sounding])
+    drone = time_on.max(axis=1) / events.shape[1]
+    pitches, bar = (time_on > 0).sum(axis=1), spec.frame.meter.bar_steps
+    starts = range(spec.context.pickup_steps, events.shape[1], bar)
+    bars = np.array([len({row[start : start + bar].tobytes() for start in starts}) for row in events])
+    failings = 4.0 * (notes < _SPARSE * np.median(notes))
+    failings += drone > min(_DRONE, np.quantile(drone, 0.75))
+    failings += pitches < np.quantile(pitches, 0.25)
+    failings += bars < np.median(bars)
+    if spec.request.end_on_tonic is None and not spec.blank.loop:
+        last = (latest(events, is_note)[:, -1] + MIDI_OFFSET + spec.shift) % 12
+        failings += 2 * ~(np.isin(last, finals(spec)) if spec.context.harmony else ends_settled(spec.frame, events))
+    return np.asarray(failings)

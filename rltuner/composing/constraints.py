@@ -126,7 +126,9 @@ class Solver:
         may_sound = np.stack(np.broadcast_arrays(pitched, self._may_sound[:, [REST]], pitched), axis=1)
         may_close = np.stack(np.broadcast_arrays(self._may_close, True, False), axis=1)[..., None]
         links = {where: self._links(*where) for where in set(zip(self.is_free.tolist(), self._is_own_move.tolist()))}
-        for step in reversed(range(steps)):
+        alike_from, step = self._first_alike_steps(), steps
+        while (step := step - 1) >= 0:
+            before = held, lasts_out.copy(), may_stop[step + 1]
             held = np.maximum(held, may_stop[step + 1] * np.int16((step + 1) % steps))
             held *= may_sound[step]
             lasts_out &= may_sound[step]
@@ -142,7 +144,19 @@ class Solver:
                 may_stop[step, :, _NOTES] |= here[:, [SILENCE]] > 0
             if not self._may_hold[step]:
                 held[:, _NOTES] = lasts_out[:, _NOTES] = 0
+            # Once a step changes nothing, nor do the like ones before it.
+            if (first := alike_from[step]) < step and all(
+                map(np.array_equal, before, (held, lasts_out, may_stop[step]))
+            ):
+                latest_end[first:step], may_stop[first:step], step = here, may_stop[step], first
         return latest_end
+
+    def _first_alike_steps(self) -> Array:
+        """[steps]: where the run of steps begins that allow just what this one does. Step 0 is like no other."""
+        rules = (self._may_hold, self._may_change, self._may_strike, self._may_close, self.is_free, self._is_own_move)
+        table, step = np.column_stack([self._may_sound, *rules]), np.arange(len(self.is_free))
+        differs = (table != np.roll(table, 1, axis=0)).any(axis=1) | (step < 2) | bool(self.lengths)
+        return np.asarray(np.maximum.accumulate(step * differs))
 
     def _links(self, is_free: bool, is_own_move: bool) -> Array:
         """[later kind and pitch, earlier kind and pitch]: 1 where such a note may follow such a one."""

@@ -10,6 +10,7 @@ from rltuner.music.events import MIDI_OFFSET, REST, STEPS_PER_QUARTER
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
 
+_LONGEST_LAST_NOTE_BARS = 3
 _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
 
@@ -40,7 +41,8 @@ def ending_constraints(spec: Spec, holds_last_note: bool) -> list[Constraint]:
     step, beat, constraints = np.arange(spec.frame.steps), last_beat(spec), []
     # After a rest, the last note would sound like a pickup.
     may_rest = step[:, None] < spec.frame.steps - spec.frame.meter.bar_steps
-    is_beat = spec.context.strength(spec.frame.steps) >= BEAT
+    is_late = step >= spec.frame.steps - _LONGEST_LAST_NOTE_BARS * spec.frame.meter.bar_steps
+    is_beat = is_late & (spec.context.strength(spec.frame.steps) >= BEAT)
     for final in finals(spec):
         is_final = IS_PITCH & (pitch_classes(spec) == final)
         reached = Constraint(may_end=is_final, may_change=step <= beat, may_close=is_beat)

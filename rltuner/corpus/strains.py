@@ -46,6 +46,8 @@ def passages(entry: Entry, tune: int) -> Iterator[Strain]:
     """A tune's stretches of regular bars, split where it rests for two bars, each without its pickup."""
     sounds = ~np.isin(latest(entry.events[None], entry.events[None] != HOLD)[0], (REST, NO_EVENT))
     for (start, meter), (end, _) in zip(entry.sections, [*entry.sections[1:], (None, None)]):
+        if start == entry.sections[0][0] and end is not None and end - start == meter.bar_steps < entry.meter.bar_steps:
+            continue  # a pickup, in a short bar of its own
         bar, events, sounding = meter.bar_steps, entry.events[start:end], sounds[start:end]
         if end is None:  # the last bar may be short
             events, sounding = np.append(events, [REST] + [HOLD] * bar), np.append(sounding, [False] * (bar + 1))

@@ -241,11 +241,12 @@ class RunningInputs:
             (names, _stacked_sources(names, steps + 1, kinds))
             for names in ([name for name in looking if bool(_needs(name)) == of_pitch] for of_pitch in (False, True))
         ]
-        self._planned = {
-            need: np.pad(np.stack([planned(need, steps, kind) for kind in kinds], axis=1), ((0, 1), (0, 0)))
-            for need in _with_needs(tuple(derived))
-            if need in PLANNED
-        }
+        self._planned_names = [need for need in _with_needs(tuple(derived)) if need in PLANNED]
+        rows = [[planned(need, steps, kind) for kind in kinds] for need in self._planned_names]
+        # [steps + 1, names, kinds]
+        self._planned = np.pad(
+            np.reshape(rows, (len(rows), len(kinds), steps)).transpose(2, 0, 1), ((0, 1), (0, 0), (0, 0))
+        )
         self._relative = {
             name: np.stack([voice_inputs.relative(name, kind) for kind in kinds], axis=1)
             for name in wanted
@@ -262,8 +263,7 @@ class RunningInputs:
         now = self.now
         for name, table in self._relative.items():
             now[name] = table[self.step, self.kind_of_row, now["last_pitch"]]
-        for name, table in self._planned.items():
-            now[name] = table[self.step].take(self.kind_of_row)
+        now.update(zip(self._planned_names, self._planned[self.step].take(self.kind_of_row, axis=1)))
         for value, names, needs in self._derived:
             now.update(zip(names, value(*(np.array([now[need] for need in each]) for each in needs))))
 
