@@ -61,17 +61,9 @@ def test_a_copy_is_found_in_any_key_and_rhythm_but_not_across_tunes():
     assert longest_shared(samples, tunes).tolist() == [4, 2, 0, 1]
 
 
-def test_like_moves_a_model_toward_the_tunes(train, command):
+def test_like_moves_a_model_toward_the_tunes(command):
     tunes = write_tunes("tunes", walking_tunes(40, bars=4, steps=2))
-    settings = {
-        "round_melodies": 64,
-        "update_melodies": 32,
-        "learning_rate": 0.02,
-        "decay_steps": 400_000,
-        "eval_every": 10**6,
-        "checkpoint_every": 10**6,
-    }
-    assert train(steps=400_000, like=tunes, **settings | {"bars": 4}).settings["algorithm"] == "ppo"
+    rltuner.RLTuner("run", like=tunes, bars=4, decay_steps=300_000, eval_every=10**6).train(300_000, progress=False)
     against = command.json("evaluate", "--dir", "run", "--against", tunes, "--count", 100)["evaluations"][0]["against"]
     for name in ("notes", "wide_leaps", "rule_key", "interval_entropy"):
         real, prior, model = (against[side]["features"][name]["mean"] for side in ("real", "prior", "model"))

@@ -21,13 +21,12 @@ from rltuner.rewards.metric import Metric, metric_of
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.taste.ratings import Rated
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
-from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.tables import read_settings
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import checked_settings, named_algorithm
 from rltuner.tuning.launch import Launch
 from rltuner.tuning.plan import RunRequest
-from rltuner.tuning.rated import RATING_SETTINGS, is_rated
+from rltuner.tuning.rated import RATING_SETTINGS
 from rltuner.tuning.reporters import Reporter
 
 
@@ -66,7 +65,7 @@ class Run:
         """As trained or restored; before either, the one that training would start from."""
         if self.restored:
             return self.restored.model
-        usual = self.given.get("voice") or (DEFAULT_MODEL if is_rated(self.given) else Settings.prior)
+        usual = self.given.get("voice") or Settings.prior
         return load(self.given.get("start_from") or self.given.get("prior", usual))
 
     def settings(self) -> dict[str, Any]:

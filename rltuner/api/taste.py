@@ -13,7 +13,7 @@ from rltuner.loading import load
 from rltuner.music.frame import Frame
 from rltuner.music.tune import Tune
 from rltuner.rewards.taste.ratings import Rated, Taste, Usual
-from rltuner.settings.composing import DEFAULT_MODEL
+from rltuner.settings.tuning import Settings
 from rltuner.tuning.rated import rated_melodies, usual_of
 
 Ratings = Melody | PathLike | Iterable[Melody | PathLike]
@@ -36,7 +36,7 @@ def label_of(rated: Sequence[Rated]) -> str:
 
 @lru_cache(maxsize=8)
 def _usual(frame: Frame) -> Usual:
-    return usual_of(load(DEFAULT_MODEL), frame)
+    return usual_of(load(Settings.prior), frame)
 
 
 def _taste(more: list[Rated], less: list[Rated], others: Sequence[Rated] = ()) -> Taste:

@@ -9,7 +9,6 @@ from rltuner.music.styles import parse_style
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
-from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.settings.tuning import Settings
@@ -25,7 +24,7 @@ from rltuner.tuning.rated import RATING_SETTINGS, is_rated
 
 _REWARD_SETTINGS = ("c", "prior_weight", "follow_weights")
 _TASTE_PRESET = "taste"
-_LIKE_ALGORITHM = "ppo"  # it goes further toward tunes unlike the prior's
+_STEERING_RATE = 0.005  # the algorithms' own rates are for a whole LSTM, and hardly move a steering
 
 
 def rules_and_inheritance(request: RunRequest) -> tuple[RuleSet, dict[str, Any]]:
@@ -57,21 +56,24 @@ def rules_and_inheritance(request: RunRequest) -> tuple[RuleSet, dict[str, Any]]
 def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) -> dict[str, Any]:
     """Later layers win: the algorithm's defaults, like's, the preset's, a source run's, and what was given."""
     named = rules.common_settings | inherited | given
-    algorithm = named.get("algorithm", _LIKE_ALGORITHM if "like" in named else Settings.algorithm)
+    algorithm = named.get("algorithm", Settings.algorithm)
     kind = algorithm_class(algorithm)
     suggested = {**kind.defaults, **({"follow_weights": False, **kind.like_defaults} if "like" in named else {})}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
-    flat |= {"prior": DEFAULT_MODEL} if is_rated(named) else {}
     flat |= {"prior": PRIOR_NAMES[parse_style(named["style"]).family]} if named.get("style") is not None else {}
     flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 
 
-def sized_for(steps: int, flat: dict[str, Any], named: dict[str, Any], rules: RuleSet) -> dict[str, Any]:
-    """`flat` with the algorithm's defaults for melodies of this length, where no preset, run or user `named` them."""
-    algorithm = flat["algorithm"]
-    sized = checked_settings(algorithm_class(algorithm).defaults_for_length(steps), algorithm=algorithm)
+def sized_for(
+    steps: int, must_steer: bool, flat: dict[str, Any], named: dict[str, Any], rules: RuleSet
+) -> dict[str, Any]:
+    """`flat` with the algorithm's defaults for this length and network, where no preset, run or user `named` them."""
+    algorithm, kind = flat["algorithm"], algorithm_class(flat["algorithm"])
+    sized = checked_settings(kind.defaults_for_length(steps), algorithm=algorithm)
+    if must_steer and not kind.steers:
+        sized = {"learning_rate": max(flat.get("learning_rate", 0), _STEERING_RATE)} | sized
     chosen = rules.common_settings | rules.settings.get(algorithm, {}) | named
     return flat | {name: value for name, value in sized.items() if name not in chosen}
 

@@ -86,7 +86,9 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
         known = request.references if is_rated(given) else source.provenance.references if source else {}
         references["taste"] = known.get("taste") or taste_reference(options, request.rated, prior, frame)
     warn_of_idle(given, rules, references)
-    sized = split_settings(sized_for(frame.steps, flat, inherited | given, rules))
+    sized = split_settings(
+        sized_for(frame.steps, isinstance((source or prior).network.base, Prior), flat, inherited | given, rules)
+    )
     return Start(Task(*sized, rules.for_frame(frame), frame, references), prior, source)
 
 
