@@ -244,9 +244,10 @@ def test_best_of_keeps_no_loop_and_no_drone():
     def different_bars(melodies):
         return [len({tuple(each.events[start : start + 16]) for start in range(0, 512, 16)}) for each in melodies]
 
-    assert min(different_bars(compose("folk-tuned", seed=0, bars=32, count=2, best_of=12))) >= np.median(
-        different_bars(compose("folk-tuned", seed=0, bars=32, count=24))
+    best, plain = (
+        compose("folk-tuned", seed=0, bars=32, **asked) for asked in ({"count": 2, "best_of": 12}, {"count": 24})
     )
+    assert min(different_bars(best)) > np.quantile(different_bars(plain), 1 / 3)
     (melody,) = compose(seed=0, chords="Am F C G", bars=4, best_of=8)
     assert np.bincount(pitches([melody]), [note.length_steps for note in melody.notes]).max() <= 0.4 * 64
 

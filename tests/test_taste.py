@@ -10,7 +10,6 @@ from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.taste.belief import believe
 from rltuner.rewards.taste.qualities import running_qualities
 from rltuner.rewards.terms.taste import pull
-from rltuner.settings.composing import DEFAULT_MODEL
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +71,7 @@ def test_what_is_worth_rating_is_unlike_what_is_already_offered(by_height):
 def test_tuning_moves_the_melodies_toward_the_ratings(by_height):
     tuner = rltuner.RLTuner("run", more_like=by_height[12:], less_like=by_height[:12], bars=2, eval_melodies=64)
     tuner.train(40_000, progress=False)
-    assert tuner.model.prior.name == DEFAULT_MODEL
+    assert tuner.model.prior.name == "folk"
     before, after = (
         np.mean([note.pitch for melody in rltuner.compose(model, count=100, bars=2, seed=1) for note in melody.notes])
         for model in (tuner.model.prior, tuner.model)

@@ -244,7 +244,7 @@ class RunningInputs:
         self._planned_names = [need for need in _with_needs(tuple(derived)) if need in PLANNED]
         rows = [[planned(need, steps, kind) for kind in kinds] for need in self._planned_names]
         # [steps + 1, names, kinds]
-        self._planned = np.pad(
+        self._planned: Array = np.pad(
             np.reshape(rows, (len(rows), len(kinds), steps)).transpose(2, 0, 1), ((0, 1), (0, 0), (0, 0))
         )
         self._relative = {

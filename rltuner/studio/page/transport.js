@@ -47,11 +47,12 @@ function showTime() {
   clock.textContent = `${minutes(now)} / ${minutes(seconds)}`;
 }
 
-function attach() {
+function attach(keepsTempo = false) {
   current.audio.ontimeupdate = current.audio.onseeking = showTime;
   fill(holder, current.audio);
   title.textContent = current.title;
-  [tempo.value, instrument.value] = [Math.round(current.piece.tempo * 10) / 10, current.piece.instrument];
+  if (!keepsTempo) tempo.value = Math.round(current.piece.tempo * 10) / 10;
+  instrument.value = current.piece.instrument;
   showTime();
   showState();
 }
@@ -112,7 +113,7 @@ function change(fields) {
     await track.change(fields);
     track.dispatchEvent(new CustomEvent("replayed", { detail: fields }));
     if (track !== current) return;
-    attach();
+    attach(!("tempo" in fields)); // a tempo may have been typed meanwhile
     if (!wasPlaying) return;
     prepare(track);
     track.audio.currentTime = beats / track.piece.tempo;
