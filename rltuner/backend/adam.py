@@ -16,10 +16,8 @@ class Adam:
         self.variance = tf.Variable(np.zeros_like(flat))
         self.updates = tf.Variable(0.0, dtype=tf.float64)
 
-    def apply(self, gradient: Tensor, learning_rate: Tensor, clip_norm: float, weight_decay: float = 0.0) -> None:
+    def apply(self, gradient: Tensor, learning_rate: Tensor, clip_norm: float) -> None:
         count = tf.cast(self.updates.assign_add(1.0), tf.float32)
-        if weight_decay:
-            self.weights.assign(self.weights * (1 - learning_rate * weight_decay))
         tf.raw_ops.ResourceApplyAdam(
             var=self.weights.handle,
             m=self.mean.handle,

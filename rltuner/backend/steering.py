@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rltuner.backend.bonuses import bonuses_by_kind, pointer_bonuses
-from rltuner.backend.layers import sum_rows, unflattened
+from rltuner.backend.layers import dense, sum_rows, unflattened
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.model import steering
 from rltuner.model.intervals import INTERVAL_KINDS
@@ -20,18 +20,17 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     def rows_of(name: str, dtype: Tensor) -> Tensor:
         return tf.cast(tf.reshape(stored[name], [-1, stored[name].shape[-1]]), dtype)
 
-    def dense(name: str, *parts: Tensor, scale: float = 1.0) -> Tensor:
-        kernel = scale * weights[name]
-        return tf.nn.bias_add(tf.concat(parts, axis=1) @ kernel[:-1], kernel[-1])
+    def layer(name: str, *parts: Tensor, scale: float = 1.0) -> Tensor:
+        return dense(scale * weights[name], tf.concat(parts, axis=1))
 
     categories = tf.concat([rows_of("recalled", tf.int32), rows_of("categories", tf.int32)], axis=1)
     rows = tf.reshape(categories + np.array(layout.first_rows[:-1], np.int32), [-1])
     embedded = tf.ensure_shape(sum_rows(weights["embedding"], rows, len(layout.names)), [None, layout.width])
-    noticed = tf.nn.relu(dense("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
-    counted = tf.reshape(dense("tally", embedded, noticed, scale=steering.TALLY_SCALE * layout.counts), [steps, -1])
+    noticed = tf.nn.relu(layer("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
+    counted = tf.reshape(layer("tally", embedded, noticed, scale=steering.TALLY_SCALE * layout.counts), [steps, -1])
     tallies = tf.reshape(_running_sums(counted, layout.span_steps) if layout.counts else counted, [-1, layout.tallies])
-    decided = noticed + tf.nn.relu(dense("decide", noticed, tallies))
-    head = dense("head", decided, tallies, scale=steering.HEAD_SCALE)
+    decided = noticed + tf.nn.relu(layer("decide", noticed, tallies))
+    head = layer("head", decided, tallies, scale=steering.HEAD_SCALE)
     outputs = dict(zip(layout.outputs, tf.split(head, list(layout.outputs.values()), axis=1)))
 
     log_lstm = rows_of("lstm_table", tf.float32)

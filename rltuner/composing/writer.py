@@ -13,6 +13,7 @@ from rltuner.composing.constraints import Solver
 from rltuner.composing.demands import solver_of
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
 from rltuner.composing.options import is_narrow
+from rltuner.composing.outlines import is_exercise
 from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
 from rltuner.composing.scale_map import ScaleMap, scale_map, scale_under
@@ -93,7 +94,7 @@ class Writer:
         self._hears_form = "part_ending" in model.network.base.layout.features
         self.has_form = bool(spec.context.style or request.form or (model.forms and not spec.primer))
         self.is_exercise = spec.lengths is not None or request.max_leap is not None
-        self._is_confined = self.is_exercise or is_narrow(request.range)
+        self._is_confined = is_exercise(request)
         self._is_asked_more = bool(
             spec.primer
             or spec.context.harmony

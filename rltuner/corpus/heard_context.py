@@ -13,16 +13,11 @@ from rltuner.music.events import FIRST_PITCH
 from rltuner.music.form import FULL_CADENCE, OTHER_CADENCE, Part, earlier_playing
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
-from rltuner.music.styles import STYLES
+from rltuner.music.styles import PLAIN_PART_BARS, usual_part_bars
 from rltuner.music.syllables import Sung
 
-_PLAIN_PART_BARS = 8
 _LEAST_REPEATED_SHARE = 0.15
 _LEAST_SUNG_SHARE = 0.4  # of the notes; with fewer syllables, most of the words are missing
-
-
-def usual_part_bars(style: str | None) -> int:
-    return STYLES[style].part_bars if style in STYLES else _PLAIN_PART_BARS
 
 
 def heard_context(piece: Piece, part_bars: int | None = None) -> tuple[Context, ByStep]:
@@ -31,7 +26,7 @@ def heard_context(piece: Piece, part_bars: int | None = None) -> tuple[Context, 
     meter = strain.meter
     steps = len(events) - (pickup if pickup and events[-pickup:].max() < FIRST_PITCH else 0)
     parts = _parts(piece, part_bars or usual_part_bars(piece.style))
-    if part_bars is None and usual_part_bars(piece.style) >= _PLAIN_PART_BARS and not _repeated_share(parts):
+    if part_bars is None and usual_part_bars(piece.style) >= PLAIN_PART_BARS and not _repeated_share(parts):
         halves = _parts(piece, usual_part_bars(piece.style) // 2)  # as in a single reel
         parts = halves if _repeated_share(halves) >= _LEAST_REPEATED_SHARE else parts
     if closes(events[:steps], meter, pickup):

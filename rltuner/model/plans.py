@@ -28,9 +28,8 @@ from rltuner.music.form import (
 )
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
-from rltuner.music.styles import SONGS, STYLES, Style, nearest_style
+from rltuner.music.styles import SONGS, STYLES, Style, nearest_style, usual_part_bars
 
-_PLAIN_PART_BARS = 8  # with no style
 _LEAST_USUAL_PART_BARS = 4
 _MOST_OWN_BARS = 2  # of a first or second ending
 
@@ -52,14 +51,10 @@ def style_doubt(model: NoteRNN, style: Style) -> str | None:
     )
 
 
-def _part_bars(style: str | None) -> int:
-    return STYLES[style].part_bars if style else _PLAIN_PART_BARS
-
-
 def usual_bars(style: str | None, form: str | None) -> int | None:
     """The length that a style or a form brings; None where there is neither."""
     if form is not None:
-        return len(parse_form(form)) * _part_bars(style)
+        return len(parse_form(form)) * usual_part_bars(style)
     return STYLES[style].bars if style else None
 
 
@@ -71,7 +66,7 @@ def usual_pickup(meter: Meter) -> int:
 
 def usual_form(style: str | None, bars: int) -> tuple[str, ...]:
     """The style's form where it fits so many bars, and else one with as many parts as there is room for."""
-    own, part_bars = STYLES[style].form if style else "AABA", _part_bars(style)
+    own, part_bars = STYLES[style].form if style else "AABA", usual_part_bars(style)
     if style and bars / len(own) in (_LEAST_USUAL_PART_BARS, part_bars, 2 * part_bars):
         return tuple(own)
     count = max(1, bars // part_bars)

@@ -8,6 +8,7 @@ from rltuner.music.meter import Meter
 
 # The two families of styles. The models `folk` and `song` are the prior with one of them as its default.
 DANCES, SONGS = "dances", "songs"
+PLAIN_PART_BARS = 8  # with no style
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ REPERTOIRES = (
     *(None, "reel", "jig", "hornpipe", "waltz", "hymn", "song", "standard", "baroque"),
     *("air", "march", "polka", "country-dance", "chorale", DANCES, SONGS, "lied", "mazurka", "polonaise", "keyboard"),
 )
+
+
+def usual_part_bars(style: str | None) -> int:
+    return STYLES[style].part_bars if style in STYLES else PLAIN_PART_BARS
 
 
 def parse_style(name: str) -> Style:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.corpus.heard_context import heard_context, usual_part_bars
+from rltuner.corpus.heard_context import heard_context
 from rltuner.corpus.heard_form import heard_form
 from rltuner.corpus.pieces import Piece, excerpt, held_to_the_end
 from rltuner.corpus.strains import Strain, in_meter, in_mode, is_compound
@@ -19,7 +19,7 @@ from rltuner.music.cadences import arrival, inner_ending
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDDLE_C
 from rltuner.music.form import ANY_ENDING, FULL_CADENCE
-from rltuner.music.styles import STYLES
+from rltuner.music.styles import STYLES, usual_part_bars
 from rltuner.pretraining.chords import recoloured, with_guessed_chords
 
 MOST_STEPS = 1200
