@@ -230,3 +230,11 @@ def test_the_solver_gives_the_same_table_when_it_passes_over_like_steps(marks, l
 
     given = np.full(80, NO_EVENT)
     np.testing.assert_array_equal(Solver(constraint, given).latest_end, EveryStep(constraint, given).latest_end)
+
+
+def test_solvers_stand_side_by_side_only_under_one_rule_of_arrival():
+    def solver(steps, **rules):
+        return Solver(Constraint(may_end=EVENTS == 14, **rules), np.full(steps, NO_EVENT))
+
+    assert solver(8).can_stand_beside(solver(16))
+    assert not solver(8).can_stand_beside(solver(16, may_arrive=(EVENTS == 16)[:, None]))

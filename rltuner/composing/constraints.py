@@ -98,10 +98,10 @@ class Solver:
         # [steps, first pitch, kind, last pitch]: the latest end for what starts here; 0 if it cannot.
         self.latest_end = self._work_back(may_join & IS_PITCH & (constraint.may_end | ends_with_own))
 
-    @property
-    def is_simple(self) -> bool:
-        """Whether it can stand `side_by_side` with others."""
-        return not (self.has_join or self.lengths) and bool(self.is_free.all() and self._may_follow.all())
+    def can_stand_beside(self, other: "Solver") -> bool:
+        """Whether only its table tells it from `other`, as `side_by_side` needs."""
+        is_simple = not (self.has_join or self.lengths) and self.is_free.all() and self._may_follow.all()
+        return bool(is_simple and np.array_equal(self._arrives, other._arrives))  # noqa: SLF001
 
     def may_follow(self, step: int) -> Array:
         return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow

@@ -45,10 +45,14 @@ class Guide:
     weighs_timing: bool = True
     columns: ByMelody | None = None  # for each melody, where solvers stand side by side
 
-    @property
-    def only_masks(self) -> bool:
+    def can_join(self, other: "Guide") -> bool:
+        """Whether it only masks, and by the same rules as `other`."""
         is_bent = any(each.bends for each in self.scale_maps)
-        return self.solver.is_simple and self.particles == 1 and not (self.biases or self.forcings or is_bent)
+        return (
+            self.solver.can_stand_beside(other.solver)
+            and self.particles == 1
+            and not (self.biases or self.forcings or is_bent)
+        )
 
 
 def joined(guides: Sequence[Guide], counts: Sequence[int]) -> Guide:

@@ -68,7 +68,8 @@ def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
     ]
     groups, first = list(places.values()), orders[0][0]
     steps = max(writer.spec.frame.steps for writer in places)
-    if len(guides) > 1 and len(masks := [each for each in guides if each and each.only_masks]) == len(guides):
+    masks = [each for each in guides if each]
+    if len(guides) == len(masks) > 1 and all(each.can_join(masks[0]) for each in masks):
         guides, groups = [joined(masks, list(map(len, groups)))], [list(itertools.chain(*groups))]
     choosers = [
         _chooser(guide, [rngs[place] for place in own], steps, first.spec.request.temperature)
