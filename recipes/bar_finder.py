@@ -18,8 +18,8 @@ from rltuner.pretraining.training import Schedule, train
 from rltuner.reading.timing.cues import Sounds, cues
 from rltuner.reading.timing.network import DILATIONS, METERS, WEIGHTS_FILE, known_as
 
-STEPS, WINDOW, UNITS, BATCH, PIECES = 192, 64, 40, 24, 4500
-SCHEDULE = Schedule(epochs=8, learning_rate=0.003, dropout=0.0, weight_decay=0.05)
+STEPS, WINDOW, UNITS, BATCH, PIECES = 192, 64, 40, 24, 6000
+SCHEDULE = Schedule(epochs=9, learning_rate=0.003, dropout=0.0, weight_decay=0.05)
 SHARES = {"cre": 0.24, "bach": 0.05, "openpsalm": 0.06, "partsongs": 0.09, "polish": 0.14, "mutopia": 0.22, "pop": 0.2}
 _SHORTENED = {Meter(4, 4): (Meter(7, 8), 16), Meter(3, 4): (Meter(5, 4), 24)}  # with the steps that they are cut from
 

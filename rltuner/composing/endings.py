@@ -15,10 +15,10 @@ _WIDEST_JOIN = 7  # semitones from a loop's last note to its first
 
 
 def last_beat(spec: Spec) -> int:
-    """Where the last beat starts; the one before, if a pickup has cut it to less than a quarter."""
+    """Where the last beat starts; the one before, if a pickup has cut it to less than an eighth."""
     steps = spec.frame.steps
     beats = np.flatnonzero(spec.context.strength(steps) >= BEAT)
-    long_enough = beats[steps - beats >= min(STEPS_PER_QUARTER, spec.frame.meter.beat_lengths[-1])]
+    long_enough = beats[steps - beats >= min(STEPS_PER_QUARTER // 2, spec.frame.meter.beat_lengths[-1])]
     return int(long_enough[-1]) if len(long_enough) else 0
 
 

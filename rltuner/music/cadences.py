@@ -34,13 +34,14 @@ def inner_ending(events: ByStep, meter: Meter) -> int:
 def closes(events: ByStep, meter: Meter, pickup_steps: int = 0) -> bool:
     """Whether a piece ends with a cadence.
 
-    Its last note is the tonic, struck on a beat and a quarter or more before the end, and reached from the second,
-    third, fifth or seventh.
+    Its last note is the tonic, struck on a beat and a quarter or more before the last bar line, and reached from
+    the second, third, fifth or seventh. A last bar that a pickup has shortened counts as whole.
     """
     onsets = np.flatnonzero(events >= FIRST_PITCH)
     degrees = (events[onsets] - FIRST_PITCH) % 12
     if not degrees.any() or degrees[-1] != 0:
         return False
     is_on_a_beat = (onsets[-1] - pickup_steps) % meter.bar_steps in meter.beat_starts
-    is_long = len(events) - onsets[-1] >= min(STEPS_PER_QUARTER, meter.beat_lengths[-1])
+    last_bar_line = len(events) + (pickup_steps - len(events)) % meter.bar_steps
+    is_long = last_bar_line - onsets[-1] >= min(STEPS_PER_QUARTER, meter.beat_lengths[-1])
     return bool(is_on_a_beat and is_long and degrees[degrees != 0][-1] in APPROACHES)
