@@ -1,4 +1,4 @@
-"""Write docs/reference.md and docs/commands.md from the source. A test holds them current.
+"""Write docs/reference.md, docs/commands.md and rltuner/api/options.py from the source. A test holds them current.
 
 python docs/make_reference.py
 """
@@ -7,26 +7,50 @@ import argparse
 import inspect
 import re
 import textwrap
+import types
 from pathlib import Path
 
 import rltuner
 from rltuner import gym
+from rltuner.api.documenting import OPTIONS_HEADING
 from rltuner.cli import COMMANDS
+from rltuner.settings.arranging import ArrangingRequest
+from rltuner.settings.composing import EvaluationRequest, Request
+from rltuner.settings.declare import settings_of
+from rltuner.tuning.choices import known_settings
 
 MADE = "Made from the source by `python docs/make_reference.py`."
 # Users get these from functions and never build them.
-MADE_FOR_YOU = "Algorithm Batch Episodes Evaluation History Minibatch Model Pretrained Scored Sweep Update"
+MADE_FOR_YOU = "Algorithm Batch Comparison Episodes Evaluation History Minibatch Model Pretrained Scored Sweep Update"
+# In Python these also take lists, paths or objects.
+TAKE_OBJECTS = ("prior", "start_from", "preset", "algorithm", "like", "more_like", "less_like", "pairs")
+TAKE_OBJECTS += (
+    "key",
+    "meter",
+    "scale",
+    "chords",
+    "lengths",
+    "voices",
+    "instrument",
+    "part",
+    "keep_bars",
+    "keep_notes",
+)
 
 
 def signature(function):
     """Without annotations, which name private types."""
+    own = function.__init__ if inspect.isclass(function) else function
+    if hasattr(own, "__signature__"):  # its options are those of a command
+        function = types.FunctionType(own.__code__, {}, argdefs=own.__defaults__, closure=own.__closure__)
+        function.__kwdefaults__ = own.__kwdefaults__
     parameters = inspect.signature(function).parameters.values()
     plain = [each.replace(annotation=each.empty) for each in parameters if not each.name.startswith(("self", "_"))]
     return str(inspect.Signature(plain)).replace("<factory>", "…")
 
 
 def summary(thing):
-    own = thing.__doc__ or ""
+    own = (thing.__doc__ or "").partition(OPTIONS_HEADING)[0]
     return "" if re.match(r"\w+\(.*\)$", own) else " ".join(inspect.cleandoc(own).split())
 
 
@@ -75,8 +99,22 @@ def commands():
     return "\n".join(lines)
 
 
-PAGES = {"reference.md": reference, "commands.md": commands}
+def options():
+    declared = {"Compose": Request, "Evaluate": EvaluationRequest, "Arrange": ArrangingRequest}
+    about = "The public functions' options, for editors. Made by `python docs/make_reference.py`."
+    lines = [f'"""{about}"""', "", "from typing import Any, TypedDict"]
+    for name, settings in (
+        {name: settings_of(each) for name, each in declared.items()} | {"Train": known_settings()}
+    ).items():
+        lines += ["", "", f"class {name}Options(TypedDict, total=False):"]
+        for option, each in settings.items():
+            kind = "Any" if option in TAKE_OBJECTS else f"{each.kind.__name__} | None"
+            lines += [f"    {option}: {kind}", f"    {each.help!r}"]
+    return "\n".join(lines) + "\n"
+
+
+PAGES = {"reference.md": reference, "commands.md": commands, "../rltuner/api/options.py": options}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():
-        Path(__file__).with_name(page).write_text(make(), encoding="utf-8")
+        (Path(__file__).parent / page).write_text(make(), encoding="utf-8")

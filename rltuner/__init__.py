@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.1.0"
 
 if TYPE_CHECKING:
+    from rltuner.analysis.comparison import Comparison as Comparison
     from rltuner.analysis.curves import History as History
     from rltuner.analysis.evaluation import Evaluation as Evaluation
     from rltuner.api.arranging import arrange as arrange
     from rltuner.api.composing import compose as compose
+    from rltuner.api.evaluating import compare as compare
     from rltuner.api.evaluating import evaluate as evaluate
     from rltuner.api.evaluating import write_report as write_report
     from rltuner.api.melody import Melodies as Melodies
@@ -44,11 +46,12 @@ if TYPE_CHECKING:
     from rltuner.tuning.reporters import Update as Update
 
 _HOMES = {
+    "analysis.comparison": ("Comparison",),
     "analysis.curves": ("History",),
     "analysis.evaluation": ("Evaluation",),
     "api.arranging": ("arrange",),
     "api.composing": ("compose",),
-    "api.evaluating": ("evaluate", "write_report"),
+    "api.evaluating": ("compare", "evaluate", "write_report"),
     "api.melody": ("Melodies", "Melody", "read"),
     "api.model": ("Model", "load"),
     "api.rules": ("Rules", "check_rule"),

@@ -2,6 +2,9 @@
 
 gymnasium.make("rltuner.gym:rltuner/Melody-v0", preset="musical")
 gymnasium.make_vec("rltuner.gym:rltuner/Melody-v0", num_envs=64)
+
+Melody-v0 has plain lines of 8 bars unless it is given a style, a form or a length. Piece-v0 has just what `rltuner train`
+practises with the same settings: by default, whole pieces in every style.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -16,7 +19,7 @@ from rltuner.errors import InputError, optional_import
 from rltuner.files import PathLike
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep
 from rltuner.music.events import EVENT_COUNT
-from rltuner.settings.tuning import SCORING_PRESET, Settings
+from rltuner.settings.tuning import Settings
 
 if TYPE_CHECKING:
     import gymnasium
@@ -30,34 +33,38 @@ class MelodyEnv(gymnasium.Env[Array, int]):
     """An action is an event, and its reward is `log p(event) + theory / c` and any other terms, as in training.
 
     An observation is the melody so far, with 38 in the steps still to come. `info` has the prior's
-    `prior_probabilities` for the next event, a Magenta network's `primer`, and after a step each rule's reward.
+    `prior_probabilities` for the next event, the melody's `length` in steps, a Magenta network's `primer`, and after a
+    step each rule's reward.
     """
 
     def __init__(
         self,
-        prior: Model | PathLike = Settings.prior,
-        preset: Rules | PathLike = SCORING_PRESET,
+        prior: Model | PathLike | None = None,
+        preset: Rules | PathLike = Settings.preset,
         *,
         c: float | None = None,
         key: str | None = None,
         meter: str | None = None,
         bars: int | None = None,
         chords: str | None = None,
+        whole_pieces: bool = False,
         render_mode: None = None,
         **settings: Any,
     ) -> None:
         """`settings` are any more of `rltuner train`'s that shape the reward, such as `prior_weight` and `like`."""
         _refuse_rendering(render_mode)
         given = settings | {"c": c, "key": key, "meter": meter, "bars": bars, "chords": chords}
-        self._task = Environment(1, prior, preset, given)
+        self._task = Environment(1, prior, preset, given, whole_pieces)
         self.action_space, self.observation_space = _spaces(self._task)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Begin a melody."""
         super().reset(seed=seed)
         info = self._task.reset(self.np_random)
         return self._task.events[0].copy(), _first_row(info)
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Play one event."""
         if not self._task.is_over and not self.action_space.contains(action):
             raise InputError(f"{action!r} is not an event; choose from 0 to {EVENT_COUNT - 1}")
         reward, info = self._task.step(np.array([action]))
@@ -75,16 +82,18 @@ class MelodyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     def __init__(
         self,
         num_envs: int = 1,
-        prior: Model | PathLike = Settings.prior,
-        preset: Rules | PathLike = SCORING_PRESET,
+        prior: Model | PathLike | None = None,
+        preset: Rules | PathLike = Settings.preset,
         *,
+        whole_pieces: bool = False,
         render_mode: None = None,
         **settings: Any,
     ) -> None:
         _refuse_rendering(render_mode)
         if num_envs < 1:
             raise InputError(f"num_envs must be at least 1, not {num_envs}")
-        self.num_envs, self._task, self._has_begun = num_envs, Environment(num_envs, prior, preset, settings), False
+        self.num_envs, self._has_begun = num_envs, False
+        self._task = Environment(num_envs, prior, preset, settings, whole_pieces)
         self.single_action_space, self.single_observation_space = _spaces(self._task)
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
         self.observation_space = gymnasium.vector.utils.batch_space(self.single_observation_space, num_envs)
@@ -94,11 +103,15 @@ class MelodyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByMelodyStep, dict[str, Any]]:
+        """Begin all the melodies, in one key, metre and form."""
+        if not np.all((options or {}).get("reset_mask", True)):
+            raise InputError("these melodies go in step, so some cannot be reset alone; leave reset_mask out")
         super().reset(seed=seed)
         info, self._has_begun = self._task.reset(self.np_random), True
         return self._task.events.copy(), self._with_masks(info)
 
     def step(self, actions: ByMelody) -> tuple[ByMelodyStep, ByMelody, ByMelody, ByMelody, dict[str, Any]]:
+        """Play one event of each melody."""
         never = np.zeros(self.num_envs, dtype=bool)
         if self._task.is_over and self._has_begun:
             observations, info = self.reset()
@@ -135,12 +148,15 @@ def _spaces(task: Environment) -> tuple[Any, Any]:
 
 def _first_row(info: dict[str, Any]) -> dict[str, Any]:
     primer = None if info["primer"] is None else int(info["primer"][0])
-    first = {"prior_probabilities": info["prior_probabilities"][0], "primer": primer}
+    first = {"prior_probabilities": info["prior_probabilities"][0], "primer": primer, "length": int(info["length"][0])}
     if "rules" in info:
         first["rules"] = {name: float(values[0]) for name, values in info["rules"].items()}
     return first
 
 
-gymnasium.register(
-    "rltuner/Melody-v0", entry_point="rltuner.gym:MelodyEnv", vector_entry_point="rltuner.gym:MelodyVectorEnv"
-)
+_ENTRY_POINTS: dict[str, Any] = {
+    "entry_point": "rltuner.gym:MelodyEnv",
+    "vector_entry_point": "rltuner.gym:MelodyVectorEnv",
+}
+gymnasium.register("rltuner/Melody-v0", **_ENTRY_POINTS)
+gymnasium.register("rltuner/Piece-v0", kwargs={"whole_pieces": True}, **_ENTRY_POINTS)

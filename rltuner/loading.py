@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -29,6 +29,7 @@ class Restored:
     series: Series
     checkpoint: str
     step: int
+    history_file: Path | None = None
 
 
 def load(name_or_path: PathLike) -> NoteRNN:
@@ -80,7 +81,16 @@ def restore(
     if len(str(checkpoint)) > _LONGEST_NAME:
         raise InputError(f"a name of {len(str(checkpoint)):,} characters is no checkpoint's; give its name or its step")
     run = RunDirectory(path)
-    named_history = None if reward_file is None else read_series(_reward_file(path, reward_file))
+    history_file = None if reward_file is None else _reward_file(path, reward_file)
+    restored = _restored(run, checkpoint, read_series(history_file) if history_file else None, with_history)
+    own_file = path / f"{restored.checkpoint}.npz"
+    return replace(restored, history_file=history_file or (own_file if own_file.is_file() else None))
+
+
+def _restored(
+    run: RunDirectory, checkpoint: str | int | None, named_history: Series | None, with_history: bool
+) -> Restored:
+    path = run.path
     if checkpoint is not None and (file := _saved_model(path, str(checkpoint))):
         return _restore_saved(file, named_history)
     if not run.is_run and not run.steps():

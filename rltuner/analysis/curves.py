@@ -21,7 +21,8 @@ _VARIETY = {
     "eval_distinct": "distinct melodies",
     "eval_difference": "steps that differ",
 }
-_PANELS = ("net", "train", "eval", "rules", "variety", "targets")
+_FAULTS = {"eval_faults": "kinds of fault, a melody", "eval_closes": "share that close with a cadence"}
+_PANELS = ("net", "train", "eval", "rules", "variety", "targets", "faults")
 _MOST_POINTS = 200
 
 
@@ -53,11 +54,15 @@ class History(Mapping[str, Array]):
         return frame.rename_axis("report" if is_magentas(self) else "step")
 
     def plot(self, what: str = "eval", ax: "Axes | None" = None) -> "Axes":
-        """`what` is net, train, eval, rules (their gain since step 0), variety, or targets (next states' values)."""
-        if what not in _PANELS:
-            raise unknown("plot", what, _PANELS)
+        """`what` is net, train, eval, rules (their gain since step 0), variety, targets (next states' values), faults,
+        or one rule's name."""
+        rules = [name.removeprefix("eval_rule_") for name in self if name.startswith("eval_rule_")]
+        if what not in _PANELS and (what := what.removeprefix("rule:")) not in rules:
+            raise unknown("plot", what, [*_PANELS, *rules])
         ax, theirs = axes_or_new(ax, 7, 3.5), is_magentas(self)
+        of_rule = {f"{kind}_rule_{what}": label for kind, label in (("train", "training"), ("eval", "evaluation"))}
         title, lines = {
+            "faults": ("Faults", {name: label for name, label in _FAULTS.items() if name in self}),
             "net": ("Net reward, a melody", {f"eval_{k}": v for k, v in _NET.items() if f"eval_{k}" in self}),
             "train": (
                 "Training: Magenta's sums over a window" if theirs else "Training, a melody",
@@ -73,7 +78,7 @@ class History(Mapping[str, Array]):
             ),
             "variety": ("Variety", {name: label for name, label in _VARIETY.items() if name in self}),
             "targets": ("Mean value of next states", {"target_val_list": "target network"}),
-        }[what]
+        }.get(what, (f"{plain_label(what)} / c, a melody", of_rule))
         for index, (name, label) in enumerate(lines.items()):
             steps, values = axis_of(self, name), self[name] - (self[name][0] if what == "rules" else 0)
             if (window := len(values) // _MOST_POINTS) > 1:
@@ -119,7 +124,9 @@ def axis_of(history: History, name: str) -> Array:
 
 
 def overview_panels(history: History) -> list[str]:
-    rewards = ["net", "eval"] if "eval_net_reward" in history else ["train", "eval"]
+    rewards = (
+        ["net", "faults" if "eval_faults" in history else "eval"] if "eval_net_reward" in history else ["train", "eval"]
+    )
     return rewards + (["rules", "variety"] if "eval_entropy" in history else [])
 
 

@@ -10,12 +10,15 @@ from rltuner.analysis.narration import Narrator, rule_words
 from rltuner.analysis.tables import Table
 from rltuner.arranging.contexts import lift_of, sung
 from rltuner.arranging.sung_harmony import sung_harmony
+from rltuner.corpus.heard_form import parts_heard
+from rltuner.corpus.strains import Strain
 from rltuner.display import web
 from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.context import Contexts, heard_tune
-from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.music.styles import usual_part_bars
+from rltuner.music.tune import Tune, encode_tune, first_bar_line, lead_steps
 from rltuner.notation.fitting import bars_of
 from rltuner.notation.regular import Regular, bars_within
 from rltuner.progress import printable
@@ -45,6 +48,7 @@ class Explanation:
 
     @property
     def total(self) -> float:
+        """Of the rules that are paid."""
         return sum(reward for name, reward in self.rewards.items() if name not in self.unpaid)
 
     def _table(self) -> Table:
@@ -98,7 +102,9 @@ class Explanation:
         return str(web.tag("div", *parts, web.tag("details", web.tag("summary", "Every mark"), every)))
 
 
-def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] | None = None) -> Explanation:
+def explain(
+    tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] | None = None, style: str | None = None
+) -> Explanation:
     """Of the melody; or, where `prior` is a further voice's, of that voice."""
     view = _regular(tune)
     heard, line = view.tune if view else tune, tune
@@ -110,7 +116,12 @@ def explain(tune: Tune, rules: RuleSet, prior: NoteRNN, as_composed: list[int] |
     else:
         context, row = heard_tune(heard, None if view else as_composed)
         harmony = tuple((span.chord, span.start_step + lead, span.length_steps) for span in heard.harmony)
-        judged = dataclasses.replace(context, harmony=harmony)
+        bar = heard.meter.bar_steps
+        first = bar * bool(first_bar_line(heard) and len(row) > bar)
+        parts = parts_heard(Strain(row[first:], heard.meter, heard.key.mode, 0), usual_part_bars(style), first)
+        judged = dataclasses.replace(
+            context, harmony=harmony, style=style, form=parts, pickup_steps=first, loop=tune.loop
+        )
     narrator = Narrator(line)
 
     def own_step(step: int) -> int:

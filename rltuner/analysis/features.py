@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from rltuner.music.arrays import Array
-from rltuner.music.events import Note, decode
-from rltuner.music.frame import Frame
+from rltuner.music.context import Written
+from rltuner.music.events import HOLD, Note, decode
 
 
 def _entropy(values: Iterable[Hashable]) -> float:
@@ -21,12 +21,15 @@ def _longest_run(values: Iterable[Hashable]) -> int:
     return max((len(list(run)) for value, run in itertools.groupby(values) if value), default=0)
 
 
-def _describe(events: Array, frame: Frame) -> dict[str, float]:
+def _describe(melody: Written) -> dict[str, float]:
+    context, bar = melody.context, melody.context.frame.meter.bar_steps
+    events = melody.events[context.pickup_steps :].astype(np.int64)
+    events = np.pad(events, (0, -len(events) % bar), constant_values=HOLD)
     notes = decode(events, 0) or [Note(60, 0, 0)]
     pitches, starts, lengths = np.array(notes).T
     moves = np.diff(pitches) if len(notes) > 1 else np.zeros(1, dtype=int)
     triples = list(zip(pitches, pitches[1:], pitches[2:]))
-    bars = events.reshape(-1, frame.meter.bar_steps)
+    bars = events.reshape(-1, bar)
     halves = [pitches[(starts >= len(events) / 2) == late] for late in (False, True)]
     centred = pitches - pitches.mean()
     return {
@@ -44,7 +47,7 @@ def _describe(events: Array, frame: Frame) -> dict[str, float]:
         "longest_run": _longest_run(np.sign(moves)),
         "longest_note": lengths.max(),
         "distinct_triples": len(set(triples)) / max(len(triples), 1),
-        "distinct_rhythms": len({(bar > 1).tobytes() for bar in bars}),
+        "distinct_rhythms": len({(each > 1).tobytes() for each in bars}),
         "compressed_size": len(zlib.compress(events.astype(np.int8).tobytes())),
         "first_note_is_tonic": pitches[0] % 12 == 0,
         "last_note_is_tonic": pitches[-1] % 12 == 0,
@@ -52,7 +55,7 @@ def _describe(events: Array, frame: Frame) -> dict[str, float]:
     }
 
 
-def unrewarded_features(events: Array, frame: Frame) -> dict[str, Array]:
-    """[batch] for each feature."""
-    rows = [_describe(row, frame) for row in events]
+def unrewarded_features(melodies: Iterable[Written]) -> dict[str, Array]:
+    """[melodies] for each feature, from the first bar line."""
+    rows = [_describe(melody) for melody in melodies]
     return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}

@@ -3,21 +3,19 @@
 import contextlib
 import math
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltuner.arranging.practice import plain_contexts
+from rltuner.composing.planner import Planner
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.plans import usual_contexts
-from rltuner.model.sampling import at_temperature, in_chunks, sample
+from rltuner.model.sampling import at_temperature, chunk_size, in_chunks, on_every_core, sample
 from rltuner.music.arrays import Array
-from rltuner.music.context import Contexts
+from rltuner.music.context import Contexts, Written, batched
 from rltuner.music.events import EVENT_COUNT
-from rltuner.music.frame import Frame
 from rltuner.rewards.metric import Metric
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.statistics import (
@@ -45,8 +43,11 @@ LABELS = {
     "distinct": "Distinct melodies",
     DIFFERENCE: "Steps at which two melodies differ",
     **{name: statistic.label for name, statistic in STATISTICS.items()},
+    "auc": "Classifier's AUC against the real tunes",
+    "auc_unrewarded": "The same, by features that nothing rewards",
+    "copied": "Copies of a real tune",
 }
-SHARES = {"distinct", DIFFERENCE, *(name for name, statistic in STATISTICS.items() if statistic.is_share)}
+SHARES = {"distinct", "copied", DIFFERENCE, *(name for name, statistic in STATISTICS.items() if statistic.is_share)}
 
 
 class Figure(NamedTuple):
@@ -58,14 +59,14 @@ class Figure(NamedTuple):
 
 
 NOT_AVAILABLE = Figure(math.nan, math.nan, math.nan)
+_Chunk = tuple[dict[str, Array], list[Written]]
 _NEED_EVERY_RULE = ("net_reward", "theory", "objective")
 
 
 @dataclass(frozen=True)
 class Measured:
     figures: dict[str, Figure]
-    events: Array  # the first samples, [at most DISTINCT_OF, steps]
-    contexts: Contexts  # of the first chunk of them
+    melodies: list[Written]  # the first DISTINCT_OF
 
     def __getitem__(self, name: str) -> float:
         return self.figures[name].value
@@ -89,7 +90,7 @@ def ratio(counted: Array, out_of: Array, is_share: bool) -> Figure:
 
 def measure(
     model: NoteRNN,
-    frame: Frame,
+    planner: Planner,
     metric: Metric,
     count: int,
     seed: int | list[int],
@@ -97,60 +98,91 @@ def measure(
     rates: Iterable[str] | None = None,
     temperature: float = 1.0,
 ) -> Measured:
-    """The net reward and its parts, variety, the targets' rates, and `rates`."""
-    rules = metric.rules
-    if rates is None:
-        rates = (PRIOR_LOG_PROB, *([*VOICE_STATISTICS, "rests_and_holds"] if frame.voice else MELODY_STATISTICS))
-    wanted = [name for name in dict.fromkeys([*rates, *rules.targets]) if name not in (DIFFERENCE, DISTINCT)]
+    """Of plain samples: the net reward and its parts, variety, the targets' rates, and `rates`."""
+    tally = _Tally(model.prior, metric, rates)
 
-    # Chunks run on several threads, which a user's judge need not expect.
-    scoring = threading.Lock() if rules.own_rules else contextlib.nullcontext()
-
-    def work(size: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array, Contexts]:
-        drawn = sample(model, plain_contexts(frame, size, rng), rng, at_temperature(temperature), with_prior=True)
+    def work(size: int, rng: np.random.Generator) -> _Chunk:
+        drawn = sample(model, planner.contexts(size, rng), rng, at_temperature(temperature), with_prior=True)
         samples = drawn.tempered(temperature)
-        events, batch = samples.events, rules.batch(samples.events, samples.contexts)
-        with scoring:
+        parts, melodies = tally.of(samples.contexts, samples.events, samples.log_prior)
+        (entropy, kl), each, steps = samples.entropy_and_kl(), np.ones(size), samples.contexts.lengths
+        own = {"net_reward": (metric.net_reward(parts["theory"][0], kl), each), "kl": (kl, each)}
+        own |= {"entropy": (entropy, steps), "distance": (kl, steps)}
+        return {name: np.stack(both) for name, both in own.items()} | parts, melodies
+
+    return tally.figures(in_chunks(work, count, planner.usual_steps, seed, least=2), on_melodies)
+
+
+def measure_given(melodies: Sequence[Written], prior: NoteRNN, metric: Metric) -> Measured:
+    """The figures that need no policy, of melodies from anywhere."""
+    tally, ordered = _Tally(prior, metric, None), sorted(melodies, key=lambda melody: len(melody.events))
+    size = chunk_size(len(ordered[-1].events))
+
+    def work(first: int) -> _Chunk:
+        contexts, events = batched(ordered[first : first + size])
+        is_played = np.arange(contexts.steps) < contexts.lengths[:, None]
+        return tally.of(contexts, events, log_likelihood(prior, contexts, events) * is_played)
+
+    return tally.figures(on_every_core(work, range(0, len(ordered), size)), lambda done: None)
+
+
+class _Tally:
+    """Each figure is a sum over melodies divided by another: its parts are [2, melodies]."""
+
+    def __init__(self, prior: NoteRNN, metric: Metric, rates: Iterable[str] | None) -> None:
+        self._prior, self._metric, self._rules = prior, metric, metric.rules
+        if rates is None:
+            of_voice = [*VOICE_STATISTICS, "rests_and_holds"]
+            rates = (PRIOR_LOG_PROB, *(of_voice if prior.frame.voice else MELODY_STATISTICS))
+        named = dict.fromkeys([*rates, *metric.rules.targets])
+        self._rates = [name for name in named if name not in (DIFFERENCE, DISTINCT)]
+        # Chunks run on several threads, which a user's judge need not expect.
+        self._scoring = threading.Lock() if metric.rules.own_rules else contextlib.nullcontext()
+
+    def of(self, contexts: Contexts, events: Array, log_prior: Array) -> _Chunk:
+        parts: dict[str, Array] = {}
+        for rows, alike in contexts.by_frame():
+            for name, values in self._of_one_frame(alike, events[rows], log_prior[rows, : alike.steps]).items():
+                parts.setdefault(name, np.zeros((2, len(events))))[:, rows] = values
+        return parts, contexts.written(events.astype(np.int8))
+
+    def _of_one_frame(self, contexts: Contexts, events: Array, log_prior: Array) -> dict[str, Array]:
+        rules, batch = self._rules, self._rules.batch(events, contexts)
+        with self._scoring:
             scores, theory = rules.score(batch)
-        entropy, distance = samples.entropy_and_distance()
         means = {
-            "net_reward": metric.net_reward(theory.sum(axis=1), distance * frame.steps),
-            "kl": distance * frame.steps,
-            "objective": metric.objective(samples.log_prior, theory).sum(axis=1),
+            "objective": self._metric.objective(log_prior.sum(axis=1), theory.sum(axis=1)),
             "theory": theory.sum(axis=1),
-            "log_prior": samples.log_prior.sum(axis=1),
-            "entropy": entropy,
-            "distance": distance,
+            "log_prior": log_prior.sum(axis=1),
             **{RULE_PREFIX + name: values.sum(axis=1) for name, values in scores.items()},
         }
-        log_prior = samples.log_prior
-        if model.primed and frame.steps > 1 and PRIOR_LOG_PROB in wanted:
+        if self._prior.primed and contexts.steps > 1 and PRIOR_LOG_PROB in self._rates:
             # A random primer is no part of a melody, so the comparable likelihood starts from its first event.
-            log_prior = log_likelihood(model.prior, Contexts.alike(frame, size, events[:, 0]), events[:, 1:])
-        parts = {name: np.stack([values, np.ones(size)]) for name, values in means.items()}
-        parts |= {name: totals(rules.rate_parts(name, batch, log_prior), events.shape) for name in wanted}
-        return parts, events.astype(np.int8), samples.contexts
+            primed = Contexts.alike(contexts.frame, len(events), events[:, 0])
+            log_prior = log_likelihood(self._prior, primed, events[:, 1 : contexts.steps])
+        parts = {name: np.stack([values, np.ones(len(events))]) for name, values in means.items()}
+        return parts | {name: totals(rules.rate_parts(name, batch, log_prior), events.shape) for name in self._rates}
 
-    chunks, kept, drawn_in, done = [], [], [], 0
-    for parts, events, contexts in in_chunks(work, count, frame.steps, seed, least=2):
-        chunks.append(parts)
-        drawn_in.append(contexts)
-        kept.append(events[: max(0, DISTINCT_OF - done)].copy())
-        on_melodies(done := done + len(events))
-    figures = {}
-    for name in chunks[0]:
-        counted, out_of = np.concatenate([chunk[name] for chunk in chunks], axis=1)
-        figures[name] = ratio(counted, out_of, name in SHARES and name not in rules.rules)
-    if rules.left_out:
-        figures |= dict.fromkeys(_NEED_EVERY_RULE, NOT_AVAILABLE)
-    first = np.concatenate(kept)
-    return Measured(figures | _variety(first), first, drawn_in[0])
+    def figures(self, chunks: Iterable[_Chunk], on_melodies: Callable[[int], None]) -> Measured:
+        every, kept, done = [], list[Written](), 0
+        for parts, melodies in chunks:
+            every.append(parts)
+            kept += melodies[: max(0, DISTINCT_OF - done)]
+            on_melodies(done := done + len(melodies))
+        figures = {}
+        for name in every[0]:
+            counted, out_of = np.concatenate([parts[name] for parts in every], axis=1)
+            figures[name] = ratio(counted, out_of, name in SHARES and name not in self._rules.rules)
+        if self._rules.left_out:
+            figures |= {name: NOT_AVAILABLE for name in _NEED_EVERY_RULE if name in figures}
+        return Measured(figures | _variety(kept), kept)
 
 
-def _variety(events: Array) -> dict[str, Figure]:
-    count, steps = events.shape
-    is_first = np.zeros(count)
-    is_first[list({row.tobytes(): index for index, row in enumerate(events)}.values())] = 1
+def _variety(melodies: Sequence[Written]) -> dict[str, Figure]:
+    """Steps are compared as far as the shortest melody goes."""
+    count, steps = len(melodies), min(len(melody.events) for melody in melodies)
+    is_first, events = np.zeros(count), np.array([melody.events[:steps] for melody in melodies])
+    is_first[list({melody.events.tobytes(): index for index, melody in enumerate(melodies)}.values())] = 1
     alike = np.zeros(count)
     for column in events.T:
         alike += np.bincount(column, minlength=EVENT_COUNT)[column] - 1
@@ -191,10 +223,11 @@ def collapse_warnings(before: dict[str, float], after: dict[str, float]) -> list
 
 def magenta_totals(model: NoteRNN, rules: RuleSet, count: int, key: str | None, seed: int) -> dict[str, Any]:
     """Magenta's per-melody statistics over plain samples, added up as its evaluation does."""
-    frame = model.frame.changed(key)
+    planner = Planner(model, key=key, bars=model.frame.bars)
+    frame = planner.frame
 
     def work(size: int, rng: np.random.Generator) -> dict[str, Array]:
-        contexts = usual_contexts(frame, size, rng)
+        contexts = Contexts.alike(planner.line, size)
         return magenta_statistics(rules.batch(sample(model, contexts, rng).events, contexts))
 
     chunks = list(in_chunks(work, max(count, 1), frame.steps, seed))

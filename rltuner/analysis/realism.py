@@ -1,6 +1,7 @@
 """How near samples are to real tunes, and whether they are copies."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,27 +9,26 @@ import numpy as np
 
 from rltuner.analysis.features import unrewarded_features
 from rltuner.corpus.collection import Entry
+from rltuner.corpus.heard_context import heard_piece
 from rltuner.corpus.strains import all_passages, strains_of
 from rltuner.errors import InputError
 from rltuner.music.arrays import Array
+from rltuner.music.context import Context, Written, batched
 from rltuner.music.events import FIRST_PITCH
 from rltuner.music.frame import Frame
-from rltuner.rewards.rules.batch import plain_batch
-from rltuner.rewards.traits import running_traits
+from rltuner.rewards.trait_groups import stacked_traits, trait_names, whole_figures
 
 COPIED_NOTES = 25
 _FOLDS = 5
-_LEAST_TUNES = 2 * _FOLDS
+LEAST_TUNES = 2 * _FOLDS
 _MOST_STRAINS = 4000
 _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _features(events: Array, frame: Frame) -> tuple[dict[str, Array], dict[str, Array]]:
+def _features(melodies: Sequence[Written]) -> tuple[dict[str, Array], dict[str, Array]]:
     """Those that `like` rewards, and those that nothing does."""
-    parts = [running_traits(plain_batch(part, frame)) for part in np.array_split(events, 1 + events.size // 30_000)]
-    return {name: np.concatenate([part[name][:, -1] for part in parts]) for name in parts[0]}, unrewarded_features(
-        events, frame
-    )
+    traits = whole_figures(melodies, lambda batch: stacked_traits(batch, trait_names()))
+    return dict(zip(trait_names(), traits)), unrewarded_features(melodies)
 
 
 def overlap(first: Array, second: Array) -> float:
@@ -83,50 +83,53 @@ def longest_shared(samples: Array, tunes: list[Array]) -> Array:
 
 @dataclass(frozen=True)
 class RealTunes:
-    """The strains of a corpus that are in one frame's metre, mode and length."""
+    """A corpus as it compares with samples: its whole tunes, or its strains of one metre, mode and length."""
 
-    frame: Frame
-    events: Array
-    tunes: Array
+    melodies: list[Written]
+    tunes: Array  # the number of each one's tune
     whole: list[Array]
 
     @classmethod
-    def of(cls, entries: list[Entry], frame: Frame) -> "RealTunes":
+    def of(cls, entries: list[Entry], frame: Frame | None) -> "RealTunes":
+        """With no `frame`, the whole tunes."""
+        if frame is None:
+            pieces = [piece for entry in entries[:_MOST_STRAINS] if (piece := heard_piece(entry))]
+            if len(pieces) < LEAST_TUNES:
+                raise InputError(f"comparing needs {LEAST_TUNES} real tunes, and there are {len(pieces)}; give more")
+            return cls(pieces, np.arange(len(pieces)), [entry.events for entry in entries])
         strains = strains_of(all_passages(entries), frame.bars)
         kinds = Counter(
             (meter, mode) for meter, mode, _ in {(strain.meter, strain.mode, strain.tune) for strain in strains}
         )
-        if (found := kinds[frame.meter, frame.key.mode]) < _LEAST_TUNES:
+        if (found := kinds[frame.meter, frame.key.mode]) < LEAST_TUNES:
             others = (
                 ", ".join(f"{count} in {meter} {mode}" for (meter, mode), count in kinds.most_common(3))
                 or "none that long"
             )
             raise InputError(
-                f"comparing needs {_LEAST_TUNES} real tunes with {frame.bars} bars of {frame.meter} "
+                f"comparing needs {LEAST_TUNES} real tunes with {frame.bars} bars of {frame.meter} "
                 f"{frame.key.mode}, and there are "
                 f"{found} (it has {others}); give more, or another --key, --meter or --bars"
             )
         alike = [strain for strain in strains if (strain.meter, strain.mode) == (frame.meter, frame.key.mode)][
             :_MOST_STRAINS
         ]
-        events = np.array([strain.events for strain in alike], dtype=np.int64)
-        return cls(
-            alike[0].frame, events, np.array([strain.tune for strain in alike]), [entry.events for entry in entries]
-        )
+        melodies = [Written(Context(strain.frame), strain.events) for strain in alike]
+        return cls(melodies, np.array([strain.tune for strain in alike]), [entry.events for entry in entries])
 
-    def compare(self, samples: dict[str, Array]) -> dict[str, Any]:
+    def compare(self, samples: dict[str, list[Written]]) -> dict[str, Any]:
         """JSON: for each named set of samples, the AUCs, each feature's distribution and overlap, and copying."""
-        real = _features(self.events, self.frame)
+        real = _features(self.melodies)
         tune_numbers = np.unique(self.tunes, return_inverse=True)[1]
         halves = np.random.default_rng(0).permutation(tune_numbers.max() + 1)[tune_numbers] % 2 == 0
         result: dict[str, Any] = {
-            "strains": len(self.events),
+            "strains": len(self.melodies),
             "tunes": int(tune_numbers.max() + 1),
             "real": {"auc": _aucs([real], halves, self.tunes), "features": _summaries(real, real)},
         }
-        for name, events in samples.items():
-            found = _features(events.astype(np.int64), self.frame)
-            is_real = np.arange(len(self.events) + len(events)) < len(self.events)
+        for name, melodies in samples.items():
+            found, (_, events) = _features(melodies), batched(melodies)
+            is_real = np.arange(len(self.melodies) + len(events)) < len(self.melodies)
             shared = longest_shared(events, self.whole)
             result[name] = {
                 "auc": _aucs([real, found], is_real, np.concatenate([self.tunes, -1 - np.arange(len(events))])),

@@ -11,8 +11,8 @@ from rltuner.analysis.curves import History, axis_of, overview_panels, plain_lab
 from rltuner.analysis.evaluation import Evaluation, tables_of
 from rltuner.analysis.measuring import LABELS, NOT_AVAILABLE
 from rltuner.analysis.tables import figure_label, shown
-from rltuner.arranging.practice import plain_contexts
 from rltuner.composing.compose import compose
+from rltuner.composing.planner import Planner
 from rltuner.display import web
 from rltuner.display.piano_roll import figure_bytes, new_figure
 from rltuner.display.score import score_svg
@@ -43,6 +43,15 @@ def report_page(subjects: Sequence[Subject], *opening: Html) -> bytes:
         subjects = [replace(subject, name=f"{number}. {subject.name}") for number, subject in enumerate(subjects, 1)]
     each = (tag("section", tag("h2", subject.name), *_sections(subject, 1, "h3")) for subject in subjects)
     return page(f"rltuner: {len(subjects)} runs compared", *opening, *_comparison(subjects), *each)
+
+
+def listening_page(name: str, summary: Sequence[str], pairs: Sequence[tuple[str, Tune, Tune]]) -> bytes:
+    """Each pair is a title, and pieces from before and after tuning with one plan and one seed."""
+    rows = (
+        tag("div", _card(f"{title}, before", before), _card(f"{title}, after", after), class_="pair")
+        for title, before, after in pairs
+    )
+    return page(f"rltuner: {name}, before and after", tag("p", summary[0]), tag("pre", "\n".join(summary[1:])), *rows)
 
 
 def _plot(draw: Any, description: str) -> Html:
@@ -90,7 +99,9 @@ def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
     sides = {"Prior": model.prior, "Tuned": model} if model.is_tuned else {model.name: model}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RLTunerWarning)  # a silent sample is shown as one
-        asked = Request(pairs, evaluation.seed, evaluation.key, meter=evaluation.meter, bars=evaluation.bars)
+        asked = Request(
+            pairs, evaluation.seed, evaluation.key, meter=evaluation.meter, bars=evaluation.bars, style=evaluation.style
+        )
         melodies = {side: _samples(each, asked) for side, each in sides.items()}
     parts = [tag("p", f"Warning: {text}", class_="warning") for text in subject.evaluation.warnings]
     parts.append(tag(heading, "Listen"))
@@ -113,8 +124,8 @@ def _sections(subject: Subject, pairs: int, heading: str) -> list[Html]:
 def _samples(model: NoteRNN, asked: Request) -> list[Tune]:
     if not model.frame.voice:
         return [piece.tune for piece in compose(model, asked).pieces]
-    frame, rng = model.frame.changed(asked.key, asked.meter, asked.bars), np.random.default_rng(asked.seed)
-    drawn = sample(model, plain_contexts(frame, asked.count, rng), rng)
+    planner, rng = Planner(model, key=asked.key, meter=asked.meter, bars=asked.bars), np.random.default_rng(asked.seed)
+    drawn = sample(model, planner.contexts(asked.count, rng), rng)
     return [drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events)]
 
 
@@ -125,7 +136,7 @@ def _card(title: str, melody: Tune) -> Html:
         "a",
         "Download MIDI",
         href=web.data_url("audio/midi", midi_bytes(melody)),
-        download=f"{title.replace(' ', '-')}.mid",
+        download=f"{title.replace(',', '').replace(' ', '-')}.mid",
     )
     sheet = web.image("image/svg+xml", score_svg(melody).encode(), "Score")
     return tag("div", tag("b", title), " ", link, sheet, web.melody_html(melody))

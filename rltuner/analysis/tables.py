@@ -1,6 +1,7 @@
 """Figures as text, for terminals and pages."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from rltuner.analysis.measuring import LABELS, RULE_PREFIX, SHARES, Figure
@@ -22,6 +23,7 @@ class Table(NamedTuple):
 def shown(name: str, figure: Figure, interval: bool = True) -> str:
     if math.isnan(figure.value):
         return "n/a"
+    interval = interval and not math.isnan(figure.low)
     if name in SHARES:
         value, low, high = (
             f"{100 * each:.{3 if 0 < each < 0.001 else 2 if 0 < each < 0.01 else 1}f}" for each in figure
@@ -29,6 +31,12 @@ def shown(name: str, figure: Figure, interval: bool = True) -> str:
         return f"{value}% ({low} to {high})" if interval else f"{value}%"
     places = 3 if abs(figure.value) < 10 else 1
     return f"{figure.value:z.{places}f}" + (f" ± {figure.high - figure.value:.{places}f}" if interval else "")
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Those that a table shows, each once."""
+    given = dict.fromkeys(names)
+    return [*(name for name in LABELS if name in given), *(name for name in given if name.startswith(RULE_PREFIX))]
 
 
 def figure_label(name: str) -> str:
@@ -55,9 +63,10 @@ def realism_tables(against: dict[str, Any]) -> list[Table]:
         ),
         [f"Samples sharing {COPIED_NOTES} or more", "", *(f"{side['copied_share']:.2%}" for side in sides)],
     ]
+    strains = f"{against['strains']:,} strains of " * (against["strains"] != against["tunes"])
     tables = [
         Table(
-            [f"Against {against['strains']:,} strains of {against['tunes']:,} tunes", "real (the floor)", *names],
+            [f"Against {strains}{against['tunes']:,} tunes", "real (the floor)", *names],
             summary,
         )
     ]

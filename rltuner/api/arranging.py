@@ -6,12 +6,14 @@ import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
+from rltuner.api.documenting import with_options
 from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
 from rltuner.api.model import Model, rnn_of
+from rltuner.api.options import ArrangeOptions
 from rltuner.arranging.agents import Agent
 from rltuner.arranging.arrange import arranged
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
@@ -30,25 +32,22 @@ from rltuner.parallel import single_threaded_blas
 from rltuner.reading.reader import tune_readers
 from rltuner.rewards.metric import metric_of
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices, says_none
-from rltuner.settings.declare import checked
+from rltuner.settings.declare import checked, listed
 
 Source = Tune | PathLike
 Run = Model | PathLike
 
 
-def arrange(melodies: Source | Iterable[Source], *, dir: Run | Iterable[Run] | None = None, **request: Any) -> Melodies:
-    """Melodies or files, with chords and further voices. The options are those of `rltuner arrange`.
+@with_options(ArrangingRequest)
+def arrange(
+    melodies: Source | Iterable[Source], *, dir: Run | Iterable[Run] | None = None, **options: Unpack[ArrangeOptions]
+) -> Melodies:
+    """Melodies or files, with chords and further voices.
 
     `dir` is a run of `train --voice`, or one for each voice. Nothing is written.
     """
-    arranger = Arranger(ArrangingRequest(**checked(ArrangingRequest, request)), _listed(dir))
-    return Melodies((job() for source in _listed(melodies) for job in arranger.jobs(source)), arranger.seed)
-
-
-def _listed(given: Any) -> list[Any]:
-    return (
-        [] if given is None else list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    )
+    arranger = Arranger(ArrangingRequest(**checked(ArrangingRequest, options)), listed(dir))
+    return Melodies((job() for source in listed(melodies) for job in arranger.jobs(source)), arranger.seed)
 
 
 class Arranger:

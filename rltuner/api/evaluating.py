@@ -1,38 +1,75 @@
-"""`evaluate` and `write_report`."""
+"""`evaluate`, `compare` and `write_report`."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from rltuner.analysis.comparison import Comparison
 from rltuner.analysis.curves import History
-from rltuner.analysis.evaluation import Evaluation, evaluation_of
+from rltuner.analysis.evaluation import Evaluation, evaluation_of, evaluation_of_given
 from rltuner.analysis.report import Subject, report_page
+from rltuner.api.documenting import with_options
 from rltuner.api.model import Model, rnn_of
+from rltuner.api.options import EvaluateOptions
 from rltuner.api.rules import Rules, rule_set_of
-from rltuner.errors import warn
-from rltuner.files import PathLike, as_path, named_path, refuse_existing, write_new
+from rltuner.api.tuner import RLTuner
+from rltuner.corpus.collection import Music, entries_of
+from rltuner.errors import InputError, warn
+from rltuner.files import PathLike, as_path, base_name, named_path, refuse_existing, write_new
 from rltuner.loading import restore
-from rltuner.rewards.metric import metric_of
-from rltuner.settings.composing import DEFAULT_MODEL
+from rltuner.model.shipped import shipped_model
+from rltuner.music.tune import Tune
+from rltuner.rewards.metric import Metric, metric_of
+from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest
+from rltuner.settings.tuning import Settings
+
+Evaluated = Model | RLTuner | PathLike | Music
 
 
+@with_options(EvaluationRequest)
 def evaluate(
-    model: Model | PathLike = DEFAULT_MODEL,
+    model: Evaluated | None = None,
     *,
+    files: Music | None = None,
     preset: Rules | PathLike | None = None,
-    against: PathLike | None = None,
+    against: Music | None = None,
     progress: bool = False,
-    **request: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
-    """Measure a model and its prior. Options: `count`, `seed`, `key`, `meter`, `bars`, `c` and `temperature`."""
-    rnn = rnn_of(model)
-    metric = metric_of(rnn, None if preset is None else rule_set_of(preset))
+    """Measure a model, a run or a tuner beside its prior; or give melodies from anywhere the same measures.
+
+    Melodies are a list in the place of `model`, or `files`: paths of files, folders and archives. `against` is real
+    tunes to compare with, given in either way.
+    """
+    if files is not None and model is not None:
+        raise InputError("both a model and files were named; evaluate each alone, and then compare them")
+    rules = None if preset is None else rule_set_of(preset)
+    if isinstance(model, Tune | Iterable) and not isinstance(model, str):
+        files = model
+    if files is not None:
+        metric = Metric.of(rules or rule_set_of(Settings.preset), {})
+        name = base_name(files) if isinstance(files, str | os.PathLike) else "melodies"
+        entries = entries_of(files, keeps_duplicates=True)
+        return evaluation_of_given(name, entries, shipped_model(Settings.prior), metric, against, **options)
+    if isinstance(model, RLTuner) and rules is None:
+        return model.evaluate(against=against, progress=progress, **options)  # type: ignore[call-arg]
+    rnn = rnn_of(DEFAULT_MODEL if model is None else model)  # type: ignore[arg-type]
+    metric = metric_of(rnn, rules)
     for warning in metric.warnings:
         warn(warning)
-    return evaluation_of(rnn, metric, against, progress, **request)
+    return evaluation_of(rnn, metric, against, progress, **options)
+
+
+def compare(*subjects: Evaluation | Evaluated, **options: Any) -> Comparison:
+    """Evaluations side by side. Anything else that `evaluate` takes is evaluated first, with its `options`."""
+    if len(subjects) < 2:
+        raise InputError("there is nothing to compare with; give two or more, as in compare(first, second)")
+    return Comparison(tuple(each if isinstance(each, Evaluation) else evaluate(each, **options) for each in subjects))
 
 
 def subject_of(source: Model | PathLike, checkpoint: str | None = None, **options: Any) -> Subject:
+    source = source.model if isinstance(source, RLTuner) else source
     if isinstance(source, Model) or not named_path(source, "the model").is_dir():
         if checkpoint is not None:
             warn(f"the checkpoint {checkpoint} (--checkpoint) is ignored for {source}, which is no run")

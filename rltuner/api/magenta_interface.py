@@ -104,6 +104,7 @@ class MagentaInterface(ABC):
     def plot_rewards(
         self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
+        """The rewards of training. With `image_name`, the plot is also saved."""
         return self._plot("train", image_name, directory, ax)
 
     def plot_evaluation(
@@ -114,11 +115,13 @@ class MagentaInterface(ABC):
         *,
         ax: "Axes | None" = None,
     ) -> "Axes":
+        """The rewards of the evaluations, from the one numbered `start_at_epoch`."""
         return self._plot("eval", image_name, directory, ax, start_at_epoch)
 
     def plot_target_vals(
         self, image_name: PathLike | None = None, directory: PathLike | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
+        """The mean value of next states."""
         return self._plot("targets", image_name, directory, ax)
 
     def _plot(

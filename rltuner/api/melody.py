@@ -39,6 +39,7 @@ class Melody(Tune):
     """Notes, each (pitch, start_step, length_steps), with their key, metre and tempo. A step is a sixteenth."""
 
     file: Path | None = field(default=None, compare=False)  # where it was read from, or first saved
+    style: str | None = field(default=None, compare=False)  # that it was composed in
     _composed: _Composed | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -70,21 +71,25 @@ class Melody(Tune):
         return web.image("image/svg+xml", score_svg(tune_of(self)).encode(), "Score")
 
     def to_pretty_midi(self) -> "pretty_midi.PrettyMIDI":
+        """As pretty_midi's object, with its chords and voices."""
         return midi_writer.to_pretty_midi(tune_of(self))
 
     @classmethod
     def from_pretty_midi(cls, midi: "pretty_midi.PrettyMIDI", part: int | str | None = None) -> Self:
+        """The melody of pretty_midi's object, or the `part` that is named by number or name."""
         from rltuner.formats.midi.reader import parse_midi
         from rltuner.reading.sources import whole_tune
 
         return cls(**_fields(whole_tune(parse_midi(midi_writer.pretty_midi_bytes(midi)), part)))
 
     def to_note_sequence(self) -> Any:
+        """As note-seq's `NoteSequence`."""
         from rltuner.formats import note_seq
 
         return note_seq.to_note_sequence(tune_of(self))
 
     def to_note_seq_melody(self) -> Any:
+        """As note-seq's `Melody`."""
         from rltuner.formats import note_seq
 
         return note_seq.to_note_seq_melody(tune_of(self))
@@ -97,9 +102,11 @@ class Melody(Tune):
         return cls(**_fields(from_note_seq(music, part)))
 
     def to_json(self) -> dict[str, Any]:
+        """As the commands' `--json` gives it."""
         tune = tune_of(self)
         return {
             "file": None if self.file is None else str(self.file),
+            "style": self.style,
             "notes": [list(note) for note in tune.notes],
             "events": self.events,
             "key": str(tune.key),

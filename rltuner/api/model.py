@@ -1,7 +1,8 @@
 """`Model`: the public face of a note-RNN."""
 
 import dataclasses
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sized
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,7 @@ class Model:
 
     @property
     def name(self) -> str:
+        """A shipped name, or that of its file or run."""
         return self._rnn.name
 
     @cached_property
@@ -36,9 +38,12 @@ class Model:
         return Model(self._rnn.prior) if self._rnn.is_tuned else self
 
     def next_probabilities(self, events: ArrayLike) -> ByStepEvent:
-        """[len(events), 38]: row i is the policy after `events[: i + 1]`, in the model's own key, metre and length."""
+        """[len(events), 38]: row i is the policy after `events[: i + 1]`, in the model's own key, metre and length.
+
+        No events give one row, for the first event. A batch [melodies, steps] gives [melodies, steps, 38].
+        """
         probabilities = np.exp(self._after(events).log_policy.astype(np.float64))
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+        return probabilities / probabilities.sum(axis=-1, keepdims=True)
 
     def q_values(self, events: ArrayLike) -> ByStepEvent:
         """[len(events), 38]: Q, Psi or G after `events[: i + 1]`, whichever the model learned."""
@@ -47,7 +52,7 @@ class Model:
         outputs = self._after(events)
         if self._rnn.values == RAW_LOGITS:
             return outputs.logits
-        q_values = outputs.log_policy + outputs.value[:, None]
+        q_values = outputs.log_policy + outputs.value[..., None]
         return q_values - outputs.log_prior if self._rnn.values == RATIO_PLUS_VALUE else q_values
 
     def log_probability(self, melodies: Melody | Iterable[Melody | ArrayLike]) -> ByMelody:
@@ -71,16 +76,38 @@ class Model:
         if isinstance(melody, Tune):
             return heard_tune(tune_of(melody), composed_events(melody))
         events = checked_events(melody, ("steps",))
-        return Context(dataclasses.replace(self._rnn.frame, steps=len(events))), events
+        return self._line(len(events)), events
+
+    def _line(self, steps: int) -> Context:
+        """The context of a plain sample of so many steps, without a style."""
+        rnn, frame = self._rnn, dataclasses.replace(self._rnn.frame, steps=steps)
+        if not rnn.hears_form:
+            return Context(frame)
+        from rltuner.composing.planner import Planner  # it loads the arranger, which a first melody need not wait for
+
+        own = {name: value for name, value in rnn.request.items() if name in ("key", "scale", "chords")}
+        plain = dataclasses.replace(rnn, frame=dataclasses.replace(frame, style=None), request=own, forms=())
+        line = Planner(plain, bars=frame.bars).line
+        return dataclasses.replace(line, frame=dataclasses.replace(line.frame, steps=steps, style=frame.style))
 
     def _after(self, events: ArrayLike) -> Outputs:
-        played = checked_events(events, ("steps",))
-        following, rnn = np.append(played, 0)[None], self._rnn
+        rnn, context = self._rnn, self._line(self._rnn.frame.steps)
+        if isinstance(events, Sized) and not len(events):
+            if rnn.primed:
+                raise InputError(f"{self.name} is Magenta's, and always hears one event first; give at least one")
+            return Outputs(
+                *(array[0] for array in outputs_along(rnn, Contexts.alike(context, 1), np.zeros((1, 1), int)))
+            )
+        is_batch = (
+            isinstance(events, Iterable) and isinstance(next(iter(events)), Iterable) and not isinstance(events, str)
+        )
+        played = np.atleast_2d(checked_events(events, ("melodies", "steps") if is_batch else ("steps",)))
+        following = np.pad(played, ((0, 0), (0, 1)))
         if rnn.primed:
-            outputs = outputs_along(rnn, Contexts.alike(rnn.frame, 1, following[:, 0]), following[:, 1:])
+            outputs = outputs_along(rnn, Contexts.alike(context, len(played), following[:, 0]), following[:, 1:])
         else:
-            outputs = outputs_along(rnn, Contexts.alike(rnn.frame, 1), following)
-        return Outputs(*(array[0, -len(played) :] for array in outputs))
+            outputs = outputs_along(rnn, Contexts.alike(context, len(played)), following)
+        return Outputs(*(array[slice(None) if is_batch else 0, -played.shape[1] :] for array in outputs))
 
     def __repr__(self) -> str:
         frame, layout = self._rnn.frame, self._rnn.network.base.layout
@@ -89,7 +116,11 @@ class Model:
 
 def load(name_or_path: PathLike | Model) -> Model:
     """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
-    return name_or_path if isinstance(name_or_path, Model) else Model(loading.load(name_or_path))
+    if isinstance(model := getattr(name_or_path, "model", name_or_path), Model):  # a tuner has one
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"a {type(model).__name__} is no model; give a Model, a tuner, a shipped name or a path")
+    return Model(loading.load(model))
 
 
 def rnn_of(model: PathLike | Model) -> NoteRNN:

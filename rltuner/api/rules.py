@@ -51,6 +51,7 @@ class Rules:
 
     @property
     def weights(self) -> dict[str, float]:
+        """Each rule's and judge's weight, by its name."""
         return {name: rule.weight for name, rule in self._set.rules.items()}
 
     def with_rule(
@@ -75,6 +76,7 @@ class Rules:
         """Reward whole melodies: `function` takes a list of `Melody`, and gives a number for each.
 
         A run tells judges apart by their code and their answers, or, if you give one, by `version` alone.
+        A judge that learns is an object that also has `learn(melodies)`, `state()` and `load_state(arrays)`.
         """
         if not (callable(function) or isinstance(function, str)):
             raise InputError(f"a {type(function).__name__} is no judge; pass a function that takes a list of melodies")
@@ -87,7 +89,9 @@ class Rules:
     def _free_name(self, function: Any, kind: type[Rule]) -> str:
         """A plain function replaces a rule of its name, as when a cell is run again. Lambdas, partials and the
         functions of one factory share a name by accident, so each gets a number."""
-        wanted = getattr(function, "__name__", kind.__name__.lower())
+        wanted = getattr(
+            function, "__name__", (type(function) if hasattr(function, "learn") else kind).__name__.lower()
+        )
         is_named = wanted == getattr(function, "__qualname__", None) and wanted.isidentifier()
         name, number = wanted, 1
         while not is_named and name in self._set.rules and self._set.rules[name].is_own:
@@ -98,6 +102,7 @@ class Rules:
         return name
 
     def without(self, *names: str) -> "Rules":
+        """Drop these rules or judges, and any target on them."""
         return self._of(self._set.with_rules(dict.fromkeys(names, False)))
 
     def with_target(

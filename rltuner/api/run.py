@@ -12,21 +12,23 @@ from rltuner.analysis.evaluation import Evaluation, evaluation_of
 from rltuner.api.model import Model
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.api.taste import label_of, opened_ratings
+from rltuner.corpus.collection import Music
 from rltuner.errors import InputError, warn
 from rltuner.files import PathLike, free_stems, named_path
 from rltuner.loading import Restored, load, restore
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.context import Written
 from rltuner.progress import in_notebook, notice
 from rltuner.rewards.metric import Metric, metric_of
 from rltuner.rewards.rule_set import RuleSet
-from rltuner.rewards.taste.ratings import Rated
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
+from rltuner.settings.composing import DEFAULT_MODEL
 from rltuner.settings.tables import read_settings
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import checked_settings, named_algorithm
 from rltuner.tuning.launch import Launch
 from rltuner.tuning.plan import RunRequest
-from rltuner.tuning.rated import RATING_SETTINGS
+from rltuner.tuning.rated import PAIRS, RATING_SETTINGS, is_rated
 from rltuner.tuning.reporters import Reporter
 
 
@@ -35,7 +37,7 @@ class Run:
     directory: Path | None
     given: dict[str, Any]
     rules: RuleSet | None = None
-    rated: dict[str, list[Rated]] = field(default_factory=dict)
+    rated: dict[str, list[Written]] = field(default_factory=dict)
     restored: Restored | None = None
     restored_from: Path | None = None
     is_older: bool = False  # the restored checkpoint is not its run's newest
@@ -45,6 +47,8 @@ class Run:
     def asked(cls, directory: PathLike | None, config: PathLike | None, settings: dict[str, Any]) -> "Run":
         """`settings` are over those of the `config` file."""
         settings = dict(settings)
+        if "rules" in settings:
+            raise InputError("there is no setting rules; give your Rules as preset=rules")
         rules = rule_set_of(settings.pop("preset")) if isinstance(settings.get("preset"), Rules) else None
         if any(isinstance(value, Model) for value in settings.values()):
             raise InputError("a run records its prior by name; save the model with Model.save, and give that path")
@@ -62,10 +66,13 @@ class Run:
         return self.restored.step if self.restored else 0
 
     def model(self) -> NoteRNN:
-        """As trained or restored; before either, the one that training would start from."""
+        """As trained or restored; before either, its directory's newest, or else the one that training would start from."""
         if self.restored:
             return self.restored.model
-        usual = self.given.get("voice") or Settings.prior
+        if self.directory and (run := RunDirectory(self.directory)).is_run and run.steps():
+            return restore(self.directory, with_history=False).model
+        is_taught = "like" in self.given or is_rated(self.given)
+        usual = self.given.get("voice") or (DEFAULT_MODEL if is_taught else Settings.prior)
         return load(self.given.get("start_from") or self.given.get("prior", usual))
 
     def settings(self) -> dict[str, Any]:
@@ -83,12 +90,17 @@ class Run:
             warn(warning)
         return Metric.of(own.rules, {"c": own.c, "prior_weight": own.prior_weight} | self.given)
 
-    def evaluate(self, against: PathLike | None = None, **request: Any) -> Evaluation:
+    def evaluate(self, against: Music | None = None, **request: Any) -> Evaluation:
         return evaluation_of(self.model(), self.metric(), against, **request)
 
     def restore(self, path: Path, checkpoint: str | None = None, reward_file: PathLike | None = None) -> None:
         self.restored, self.restored_from = restore(path, checkpoint, reward_file), path.resolve()
         self.is_older = checkpoint is not None and self.step < max(RunDirectory(path).steps(), default=0)
+        if (judges := self.rules.learning_judges if self.rules else []) and RunDirectory(path).file(
+            self.step, ".state"
+        ).exists():
+            for judge in judges:
+                judge.load_state(RunDirectory(path).read_private(self.step, "state"))
 
     def train(
         self, steps: int | None, resume: bool, empty_replay: bool, reporters: Sequence[Reporter], progress: bool
@@ -131,14 +143,19 @@ class Run:
             raise KeyboardInterrupt
 
 
-def _take_ratings(settings: dict[str, Any]) -> dict[str, list[Rated]]:
+def _take_ratings(settings: dict[str, Any]) -> dict[str, list[Written]]:
     """The rated melodies that are not one path. In `settings`, a label takes their place."""
     rated = {}
     for name in RATING_SETTINGS:
         value = settings.get(name)
-        if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], str | os.PathLike):
+        if (
+            name != PAIRS
+            and isinstance(value, list | tuple)
+            and len(value) == 1
+            and isinstance(value[0], str | os.PathLike)
+        ):
             settings[name] = value[0]
         elif value is not None and not isinstance(value, str | os.PathLike):
-            rated[name] = opened_ratings(value)
+            rated[name] = opened_ratings(name, value)
             settings[name] = label_of(rated[name])
     return rated

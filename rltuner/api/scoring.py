@@ -1,22 +1,24 @@
 """`score` and `plot_probabilities`: one melody, as the rules and a model hear it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from rltuner.analysis.explain import Explanation, explain
 from rltuner.analysis.heat_map import plot_heat_maps
 from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.rules import Rules, rule_set_of
+from rltuner.corpus.sources import music_files
 from rltuner.errors import InputError
-from rltuner.files import PathLike
+from rltuner.files import PathLike, as_path
 from rltuner.loading import shipped_voice
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.declare import checked
-from rltuner.settings.tuning import SCORING_PRESET, Settings
+from rltuner.settings.tuning import Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,24 +31,42 @@ class Scored(Explanation):
     melody: Melody
 
     def to_json(self) -> dict[str, Any]:
+        """As `rltuner score --json` gives each file."""
         marks = {name: [mark._asdict() for mark in getattr(self, name)] for name in ("marks", "surprises")}
         return self.melody.to_json() | {"changes": self.changes, "rewards": self.rewards, "total": self.total, **marks}
 
 
+@overload
+def score(melody: Melody | PathLike, preset: Rules | PathLike | None = None, **options: Any) -> Scored: ...
+
+
+@overload
 def score(
-    melody: Melody | PathLike,
+    melody: list[Any] | tuple[Any, ...], preset: Rules | PathLike | None = None, **options: Any
+) -> list[Scored]: ...
+
+
+def score(  # type: ignore[misc]
+    melody: Melody | PathLike | list[Any] | tuple[Any, ...],
     preset: Rules | PathLike | None = None,
     *,
     prior: Model | PathLike | None = None,
     key: str | None = None,
     chords: str | None = None,
     voice: str | None = None,
-) -> Scored:
-    """Score a melody or a file. `key` overrides the one that was found, and `chords` are a chart to judge it by.
+) -> Scored | list[Scored]:
+    """Score a melody or a file; a list of them, or a folder, gives a list. `key` overrides the one that was found, and `chords` are a chart to judge it by.
 
-    With `voice`, it is that voice that is scored, under the melody. The preset and the prior are `musical` and `folk`
+    With `voice`, it is that voice that is scored, under the melody. The preset and the prior are `natural` and `melody`
     unless named; for a voice, `counterpoint` and the voice's own.
     """
+    if isinstance(melody, list | tuple) or (isinstance(melody, str | os.PathLike) and as_path(melody).is_dir()):
+        several = melody if isinstance(melody, list | tuple) else music_files(as_path(melody))
+        return [score(each, preset, prior=prior, key=key, chords=chords, voice=voice) for each in several]
+    if not isinstance(melody, Melody | str | os.PathLike):
+        raise InputError(
+            f"a {type(melody).__name__} cannot be scored; give a Melody or a file, or use Rules.score for events"
+        )
     rules, rnn = _rules_and_prior(preset, prior, voice)
     given = melody if isinstance(melody, Melody) else read(melody)
     if not given.notes:
@@ -58,7 +78,7 @@ def score(
         )
     scored = melody_of(given, file=given.file, key=key or given.key, chords=chords or given.chords)
     as_composed = composed_events(given) if key is None else None
-    return Scored(**vars(explain(scored, rules, rnn, as_composed)))
+    return Scored(**vars(explain(scored, rules, rnn, as_composed, given.style)))
 
 
 def _rules_and_prior(
@@ -71,7 +91,7 @@ def _rules_and_prior(
     rnn = rnn or (shipped_voice(voice).prior if voice else rnn_of(Settings.prior))
     if voice and rnn.frame.voice != voice:
         raise InputError(f"{rnn.name} is no prior of the {voice}; leave it out")
-    return rules or rule_set_of(VOICE_PRESET if voice else SCORING_PRESET), rnn
+    return rules or rule_set_of(VOICE_PRESET if voice else Settings.preset), rnn
 
 
 def plot_probabilities(

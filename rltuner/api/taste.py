@@ -3,57 +3,73 @@
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from rltuner.api.melody import Melody, tune_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
-from rltuner.loading import load
-from rltuner.music.frame import Frame
+from rltuner.music.context import Written
 from rltuner.music.tune import Tune
-from rltuner.rewards.taste.ratings import Rated, Taste, Usual
-from rltuner.settings.tuning import Settings
-from rltuner.tuning.rated import rated_melodies, usual_of
+from rltuner.rewards.taste.ratings import Placed, Taste
+from rltuner.settings.declare import listed
+from rltuner.tuning.rated import (
+    PAIRS,
+    RATING_SETTINGS,
+    Source,
+    compared_melodies,
+    learned_taste,
+    rated_melodies,
+    ratings_of,
+    read_pairs,
+)
 
-Ratings = Melody | PathLike | Iterable[Melody | PathLike]
+Rated = Melody | PathLike | Iterable[Melody | PathLike]
+Pairs = PathLike | Iterable[tuple[Melody | PathLike, Melody | PathLike]]
 
 
-def opened_ratings(given: Any) -> list[Rated]:
-    is_one = isinstance(given, Tune | str | os.PathLike) or not isinstance(given, Iterable)
-    sources = [given] if is_one else list(given)
+def _sources(given: Any) -> list[Source]:
+    sources = listed(given)
     for source in sources:
         if not isinstance(source, Tune | str | os.PathLike):
             raise InputError(f"a {type(source).__name__} cannot be rated; give melodies, or their files or folders")
-    return rated_melodies([tune_of(source) if isinstance(source, Tune) else source for source in sources])
+    return [tune_of(source) if isinstance(source, Tune) else source for source in sources]
 
 
-def label_of(rated: Sequence[Rated]) -> str:
+def opened_ratings(setting: str, given: Any) -> list[Written]:
+    """The melodies of one of the rating settings."""
+    if setting != PAIRS:
+        return rated_melodies(_sources(given))
+    if isinstance(given, str | os.PathLike):
+        return compared_melodies(read_pairs(given))
+    pairs = [_sources(pair) for pair in listed(given)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError("each of pairs is two melodies or files; write pairs=[(better, worse), ...]")
+    return compared_melodies(pairs)
+
+
+def label_of(rated: Sequence[Written]) -> str:
     """What a run stores for melodies that have no one path."""
     digest = hashlib.sha256(b"".join(melody.events.astype("i1").tobytes() for melody in rated)).hexdigest()
     return f"{len(rated)} melodies ({digest[:8]})"
 
 
-@lru_cache(maxsize=8)
-def _usual(frame: Frame) -> Usual:
-    return usual_of(load(Settings.prior), frame)
+def _taste(*given: Any) -> Taste:
+    return learned_taste(
+        ratings_of({}, {name: opened_ratings(name, each) for name, each in zip(RATING_SETTINGS, given)})
+    )
 
 
-def _taste(more: list[Rated], less: list[Rated], others: Sequence[Rated] = ()) -> Taste:
-    frames = [melody.frame for melody in (*others, *more, *less)]
-    return Taste.learned(more, less, _usual(frames[0] if frames else Frame()))
-
-
-def describe_taste(more_like: Ratings = (), less_like: Ratings = ()) -> list[str]:
-    """In a musician's words, what tuning on these ratings would bring out, and how sure that is."""
-    return _taste(opened_ratings(more_like), opened_ratings(less_like)).words()
+def describe_taste(more_like: Rated = (), less_like: Rated = (), *, pairs: Pairs = ()) -> list[str]:
+    """In a musician's words, what tuning on these ratings and (better, worse) pairs would bring out, and how surely."""
+    return _taste(more_like, less_like, pairs).words()
 
 
 def worth_rating(
-    candidates: Sequence[Melody], more_like: Ratings = (), less_like: Ratings = (), count: int = 1
+    candidates: Sequence[Melody], more_like: Rated = (), less_like: Rated = (), count: int = 1, *, pairs: Pairs = ()
 ) -> list[int]:
-    """The indices of the candidates whose ratings would teach most, given the ratings so far."""
-    sounding = [index for index, melody in enumerate(candidates) if melody.notes]
-    offered = opened_ratings([candidates[index] for index in sounding])
-    taste = _taste(opened_ratings(more_like), opened_ratings(less_like), offered)
-    return [sounding[row] for row in taste.belief.most_telling(taste.usual.standardised(offered), count)]
+    """The indices of the candidates whose ratings would teach most, given the ratings and pairs so far."""
+    offered = {index: heard for index, melody in enumerate(candidates) for heard in rated_melodies([tune_of(melody)])}
+    if not offered:
+        return []
+    qualities = Placed.of(list(offered.values())).within_styles()
+    return [list(offered)[row] for row in _taste(more_like, less_like, pairs).belief.most_telling(qualities, count)]

@@ -3,19 +3,24 @@
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from rltuner.analysis.evaluation import Evaluation
-from rltuner.api.composing import compose
+from rltuner.api.composing import Strength, chosen_model, compose_for
+from rltuner.api.documenting import with_options
 from rltuner.api.magenta_interface import MagentaInterface
 from rltuner.api.magenta_names import from_magentas_names
 from rltuner.api.melody import Melodies
 from rltuner.api.model import Model
+from rltuner.api.options import TrainOptions
 from rltuner.api.run import Run
+from rltuner.corpus.collection import Music
 from rltuner.display import web
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path
+from rltuner.reading.primer import Primer
 from rltuner.runs.series import empty_series
+from rltuner.settings.composing import Request
 from rltuner.tuning.choices import known_settings
 from rltuner.tuning.reporters import Callback, CallbackReporter
 
@@ -24,12 +29,17 @@ class RLTuner(MagentaInterface):
     """Tunes a prior in a run directory, restores from one, and composes.
 
     `settings` are those of `rltuner train`, with underscores, over those of a `config` file; `preset` may also be
-    `Rules`, and `algorithm` a subclass of `Algorithm`. Nothing is written until `train`, which with no `directory`
+    `Rules`, `algorithm` a subclass of `Algorithm`, `more_like` and `less_like` lists of melodies, and `pairs` a list of
+    (better, worse). Nothing is written until `train`, which with no `directory`
     makes a new one under checkpoints/.
     """
 
-    def __init__(self, directory: PathLike | None = None, *, config: PathLike | None = None, **settings: Any) -> None:
-        self._run = Run.asked(directory, config, from_magentas_names(settings))
+    @with_options(known_settings())
+    def __init__(
+        self, directory: PathLike | None = None, *, config: PathLike | None = None, **settings: Unpack[TrainOptions]
+    ) -> None:
+        """Check the settings. A preset or an algorithm may change the defaults shown."""
+        self._run = Run.asked(directory, config, from_magentas_names(dict(settings)))
         self._model: Model | None = None
         self._calls = itertools.count()
         self._show(empty_series())
@@ -42,6 +52,7 @@ class RLTuner(MagentaInterface):
 
     @property
     def directory(self) -> Path | None:
+        """The run's folder; None until `train` has made one."""
         return self._run.directory
 
     @directory.setter
@@ -50,11 +61,12 @@ class RLTuner(MagentaInterface):
 
     @property
     def step(self) -> int:
+        """How many events the run has composed, as trained or restored."""
         return self._run.step
 
     @property
     def model(self) -> Model:
-        """The model as trained or restored; before either, the one that training would start from."""
+        """The model as trained or restored; before either, its directory's newest, or the one to start from."""
         return self._model or Model(self._run.model())
 
     @property
@@ -105,16 +117,21 @@ class RLTuner(MagentaInterface):
             self._model = Model(restored.model)
             self._show(restored.series)
 
-    def compose(self, count: int = 1, **request: Any) -> Melodies:
-        """See `rltuner.compose`.
+    @with_options(Request)
+    def compose(
+        self, count: int = 1, *, strength: Strength | None = None, primer: Primer | None = None, **options: Any
+    ) -> Melodies:
+        """As `rltuner.compose`. `best_of` ranks by this tuner's rules, your own included.
 
         With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one.
         """
+        request = options | {"count": count}
         if request.get("seed") is None and "seed" in self._run.given:
             request["seed"] = self._run.given["seed"] + 1_000_003 * next(self._calls)
-        return compose(self.model, count=count, **request)
+        rules = self._run.named_rules() if options.get("best_of") else None
+        return compose_for((), chosen_model(self.model, None, None, strength), primer, request, rules)
 
-    def evaluate(self, count: int | None = None, *, against: PathLike | None = None, **request: Any) -> Evaluation:
+    def evaluate(self, count: int | None = None, *, against: Music | None = None, **request: Any) -> Evaluation:
         """The model beside its prior. See `rltuner.evaluate`."""
         return self._run.evaluate(against, count=count, **request)
 

@@ -10,9 +10,9 @@ from rltuner.arranging.chord_finder import find_chords
 from rltuner.arranging.contexts import lift_of, voice_context
 from rltuner.arranging.idiom import Idiom
 from rltuner.loading import shipped_voice
-from rltuner.model.plans import usual_contexts
+from rltuner.model.plans import heard_span, plan_piece, shift_into
 from rltuner.model.sampling import sample
-from rltuner.model.shipped import PRIOR_NAMES, shipped_model
+from rltuner.model.shipped import shipped_model
 from rltuner.music.accompanied import ALTO, BASS
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import Note
@@ -37,11 +37,6 @@ def practice_contexts(frame: Frame, purpose: int, count: int, rng: np.random.Gen
     return Contexts(tuple(pool[index] for index in rng.permutation(len(pool))[:kinds]), np.arange(count) % kinds)
 
 
-def plain_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
-    """What plain samples are drawn in."""
-    return practice_contexts(frame, EVALUATING, count, rng) if frame.voice else usual_contexts(frame, count, rng)
-
-
 @lru_cache(maxsize=16)
 def _pool(frame: Frame, purpose: int) -> list[Context]:
     rng = np.random.default_rng(purpose)
@@ -61,11 +56,8 @@ def _pool(frame: Frame, purpose: int) -> list[Context]:
 
 
 def _melodies(frame: Frame, count: int, rng: np.random.Generator) -> list[Tune]:
-    drawn = sample(
-        shipped_model(PRIOR_NAMES[_STYLE.family]),
-        usual_contexts(dataclasses.replace(frame, style=_STYLE.name), count, rng),
-        rng,
-    )
+    base = Context(frame, style=_STYLE.name, span=heard_span(_STYLE.span, shift_into(_STYLE.span, frame.key.tonic)))
+    drawn = sample(shipped_model("melody"), Contexts.of([plan_piece(base, own) for own in rng.spawn(count)]), rng)
     tunes = (drawn.contexts[row].tune(events) for row, events in enumerate(drawn.events))
     return [tune for tune in tunes if tune.notes]
 

@@ -8,8 +8,10 @@ from rltuner.backend.losses import taken
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.backend.steering import steer
 from rltuner.backend.step_lstm import forward
+from rltuner.model.sampling import NEVER
 from rltuner.model.steering import SteeringLayout
 from rltuner.model.step_lstm import LSTMLayout
+from rltuner.music.events import EVENT_COUNT, HOLD
 
 
 class Prediction(NamedTuple):
@@ -69,5 +71,8 @@ class Minibatch(Mapping[str, Tensor]):
             logits += self["prior_table"]
         elif "insisted" in self._stored:  # by a form; the prior's table already has it
             logits += tf.cast(self["insisted"], tf.float32)
+        if "is_padding" in self._stored:  # past its end, a melody is sure to hold and is worth nothing
+            logits = tf.where(self["is_padding"][..., None], tf.one_hot(HOLD, EVENT_COUNT, 0.0, NEVER), logits)
+            value = tf.where(self["is_padding"], 0.0, value)
         log_policy = tf.nn.log_softmax(logits)
         return Prediction(log_policy, taken(log_policy, self["events"]), value)

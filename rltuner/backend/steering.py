@@ -9,6 +9,7 @@ from rltuner.backend.layers import dense, sum_rows, unflattened
 from rltuner.backend.quiet import Tensor, tf
 from rltuner.model import steering
 from rltuner.model.intervals import INTERVAL_KINDS
+from rltuner.model.marks import UNPACKED
 from rltuner.model.steering import SteeringLayout
 from rltuner.music.events import EVENT_COUNT
 
@@ -17,8 +18,13 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     """Logits [steps, batch, 38] and values [steps, batch]. The base is not run: `stored` has what it gave."""
     weights, (steps, batch) = unflattened(layout.shapes, flat), tf.unstack(tf.shape(stored["events"]))
 
+    # Without running sums no step needs another, so those that only fill out a short melody are passed over.
+    skips = "is_padding" in stored and not layout.counts
+    played = tf.where(~tf.reshape(stored["is_padding"], [-1])) if skips else None
+
     def rows_of(name: str, dtype: Tensor) -> Tensor:
-        return tf.cast(tf.reshape(stored[name], [-1, stored[name].shape[-1]]), dtype)
+        rows = tf.reshape(stored[name], [-1, stored[name].shape[-1]])
+        return tf.cast(tf.gather_nd(rows, played) if skips else rows, dtype)
 
     def layer(name: str, *parts: Tensor, scale: float = 1.0) -> Tensor:
         return dense(scale * weights[name], tf.concat(parts, axis=1))
@@ -27,8 +33,10 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
     rows = tf.reshape(categories + np.array(layout.first_rows[:-1], np.int32), [-1])
     embedded = tf.ensure_shape(sum_rows(weights["embedding"], rows, len(layout.names)), [None, layout.width])
     noticed = tf.nn.relu(layer("notice", embedded, rows_of("lstm_hidden", tf.float32) * (1 / steering.HIDDEN_LEVELS)))
-    counted = tf.reshape(layer("tally", embedded, noticed, scale=steering.TALLY_SCALE * layout.counts), [steps, -1])
-    tallies = tf.reshape(_running_sums(counted, layout.span_steps) if layout.counts else counted, [-1, layout.tallies])
+    tallies = tf.zeros([tf.shape(noticed)[0], layout.tallies])
+    if layout.counts:
+        counted = tf.reshape(layer("tally", embedded, noticed, scale=steering.TALLY_SCALE), [steps, -1])
+        tallies = tf.reshape(_running_sums(counted, layout.span_steps), [-1, layout.tallies])
     decided = noticed + tf.nn.relu(layer("decide", noticed, tallies))
     head = layer("head", decided, tallies, scale=steering.HEAD_SCALE)
     outputs = dict(zip(layout.outputs, tf.split(head, list(layout.outputs.values()), axis=1)))
@@ -46,7 +54,14 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
             pointer_bonuses(outputs["pointers"], pointed),
         ]
     )
-    return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(outputs["value"], [steps, batch])
+    if layout.marks:
+        logits += tf.reduce_sum(tf.gather(UNPACKED, rows_of("marks", tf.int32)) * outputs["marks"][:, None], axis=2)
+    value = outputs["value"]
+    if skips:
+        logits, value = (
+            tf.scatter_nd(played, each, tf.cast([steps * batch, each.shape[1]], tf.int64)) for each in (logits, value)
+        )
+    return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(value, [steps, batch])
 
 
 def _running_sums(values: Tensor, span_steps: int) -> Tensor:

@@ -32,7 +32,20 @@ COMMANDS = {
     "sweep": sweep,
     "studio": studio,
 }
-_PATHS = ("dir", "model", "like", "against", "more_like", "less_like", "prior", "start_from", "html", "files", "paths")
+_PATHS = (
+    "dir",
+    "model",
+    "like",
+    "against",
+    "more_like",
+    "less_like",
+    "prior",
+    "start_from",
+    "html",
+    "files",
+    "paths",
+    "pairs",
+)
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _BAD_INPUT, _INTERRUPTED = 2, 130
 

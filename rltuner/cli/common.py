@@ -13,6 +13,8 @@ from rltuner.settings.declare import Setting, settings_of
 
 if TYPE_CHECKING:
     from rltuner.api.melody import Melodies
+    from rltuner.files import PathLike
+    from rltuner.loading import Restored
 
 
 class Result(NamedTuple):
@@ -29,10 +31,7 @@ def flag_of(name: str) -> str:
 def add_settings(parser: Any, declared: type | Mapping[str, Setting]) -> None:
     """Values stay text, and absent flags None, so that one place converts, checks and defaults them."""
     for name, setting in _by_name(declared).items():
-        described = setting.help + (f": {', '.join(setting.choices)}" if setting.choices else "")
-        described = (described + ("" if setting.default is None else f" (default: {setting.default})")).replace(
-            "%", "%%"
-        )
+        described = setting.described.replace("%", "%%")
         if setting.kind is bool:
             parser.add_argument(flag_of(name), dest=name, action=argparse.BooleanOptionalAction, help=described)
         elif setting.several:
@@ -76,10 +75,20 @@ def lines(*parts: str | Iterable[str]) -> str:
     return "\n".join(printable(line) for part in parts for line in ([part] if isinstance(part, str) else part))
 
 
+def checkpoint_line(directory: "PathLike | None", restored: "Restored") -> str:
+    history = f", and its reward history {restored.history_file.name}" if restored.history_file else ""
+    return f"{Path(directory or '') / restored.checkpoint}  the checkpoint{history}"
+
+
 def melody_lines(melodies: "Melodies") -> list[str]:
     from rltuner.display.web import caption
 
-    return [f"{melody.file}  {caption(melody)}" if melody.file else "(a silent melody: no file)" for melody in melodies]
+    return [
+        f"{melody.file}  {melody.style + ', ' if melody.style else ''}{caption(melody)}"
+        if melody.file
+        else "(a silent melody: no file)"
+        for melody in melodies
+    ]
 
 
 def format_lines(formats: Sequence[str], files: Sequence[Path]) -> list[str]:

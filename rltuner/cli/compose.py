@@ -5,6 +5,7 @@ rltuner compose --chords "Dm7 G7 | Cmaj7 | Am7 D7 | G7" --swing --format mid,wav
 rltuner compose --range C4-G4 --max-leap 4 --lengths quarter,half --count 20 --format html
 rltuner compose --primer "E4 G4 A4:6 G4:2" --best-of 16
 rltuner compose --primer my-tune.abc --vary 0.3
+rltuner compose --dir checkpoints/mine --strength 0.5 --style waltz
 """
 
 import argparse
@@ -25,13 +26,22 @@ from rltuner.settings.composing import Request
 
 def declare(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--dir", metavar="RUN", help="a run, ours or Magenta's")
+    source.add_argument(
+        "--dir", metavar="RUN", action="append", help="a run, ours or Magenta's; give it again to blend several"
+    )
     source.add_argument(
         "--model",
         metavar="NAME|PATH",
-        help="folk, song, folk-tuned, song-tuned or a file (default: the shipped model, in the style that suits)",
+        help="melody, folk or song, with or without -tuned, or a file (default: melody-tuned)",
     )
     add_checkpoint(parser)
+    parser.add_argument(
+        "--strength",
+        metavar="X",
+        nargs="+",
+        action="extend",
+        help="how much of what was taught, from 0 (none) to 2; one for all runs, or one for each (default: 1)",
+    )
     parser.add_argument(
         "--primer",
         metavar="FILE|NOTES",
@@ -48,14 +58,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    from rltuner.api.composing import compose_for
+    from rltuner.api.composing import chosen_model, compose_for
     from rltuner.api.outputs import parse_formats
     from rltuner.files import as_path, check_writable_folder
 
     formats = parse_formats(arguments.format)
     check_writable_folder(as_path(arguments.out))
-    source = arguments.model, arguments.dir, arguments.checkpoint
-    melodies = compose_for(formats, *source, arguments.primer, given(arguments, Request))
+    model = chosen_model(arguments.model, arguments.dir, arguments.checkpoint, arguments.strength)
+    melodies = compose_for(formats, model, arguments.primer, given(arguments, Request))
     files = melodies.save(arguments.out, formats)
     about_primer = [
         f"Primer: {text}" for text in (melodies[0].part and f"part {melodies[0].part}", *melodies[0].changes) if text

@@ -5,17 +5,18 @@ rltuner score song.mxl --part 2 --preset classic --html why.html
 """
 
 import argparse
+import itertools
 
 from rltuner.cli.common import Result, lines
 from rltuner.errors import RLTunerError
 from rltuner.settings.arranging import VOICE_PRESET
-from rltuner.settings.tuning import SCORING_PRESET, Settings
+from rltuner.settings.tuning import Settings
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help="MIDI, ABC or MusicXML")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="MIDI, ABC or MusicXML, or a folder of them")
     parser.add_argument(
-        "--preset", metavar="NAME|FILE", help=f"the rules (default: {SCORING_PRESET}; for a voice, {VOICE_PRESET})"
+        "--preset", metavar="NAME|FILE", help=f"the rules (default: {Settings.preset}; for a voice, {VOICE_PRESET})"
     )
     parser.add_argument(
         "--prior",
@@ -29,7 +30,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--key", help="the key, if not the one that is found")
     parser.add_argument("--meter", help="the metre, such as 3/4, if not the file's own or the one that is found")
-    parser.add_argument("--chords", help='chords to judge the melody against, one a bar: "Am F C G"')
+    parser.add_argument("--chords", help='chords to judge the melody against, such as "Am F C G"')
     parser.add_argument("--why", action="store_true", help="list every place where a rule paid or charged")
     parser.add_argument("--html", metavar="FILE", help="also write a page with those places marked on the piano roll")
 
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> Result:
     from rltuner.api.model import load
     from rltuner.api.rules import Rules
     from rltuner.api.scoring import score
+    from rltuner.corpus.sources import music_files
     from rltuner.display.web import Html, page, tag
     from rltuner.files import as_path, base_name, write_new
     from rltuner.music.meter import Meter
@@ -47,7 +49,8 @@ def run(arguments: argparse.Namespace) -> Result:
     meter = None if arguments.meter is None else Meter.parse(arguments.meter)
     rules = None if arguments.preset is None else Rules.preset(arguments.preset)
     prior, melodies, refusals = None if arguments.prior is None else load(arguments.prior), [], []
-    for file in arguments.files:
+    named = (music_files(as_path(each)) if as_path(each).is_dir() else [each] for each in arguments.files)
+    for file in itertools.chain.from_iterable(named):
         try:
             readers = tune_readers(file, arguments.part, arguments.tune, meter)
         except RLTunerError as error:

@@ -1,7 +1,8 @@
-"""Tune a prior against rules, in a new or a resumed run. A preset may change the defaults shown.
+"""Tune a prior by rules, examples or ratings, in a new or a resumed run. A preset may change the defaults shown.
 
 rltuner train --dir checkpoints/first
-rltuner train --key "D dorian" --meter 6/8 --like ~/my-tunes
+rltuner train --like ~/my-tunes
+rltuner train --style waltz --key "E minor" --more-like liked --less-like disliked
 rltuner train --dir checkpoints/first --resume --steps 2000000
 """
 
@@ -10,13 +11,18 @@ import contextlib
 import dataclasses
 import statistics
 import sys
+from typing import TYPE_CHECKING, Any
 
-from rltuner.cli.common import Result, add_out, add_settings, lines, melody_data, melody_lines, quoted
+from rltuner.cli.common import Result, add_out, add_settings, checkpoint_line, lines, melody_data, melody_lines, quoted
 from rltuner.files import as_path, check_writable_folder
 from rltuner.settings.declare import Setting, settings_of
 from rltuner.settings.tuning import Settings
 
-_MELODIES = 3
+if TYPE_CHECKING:
+    from rltuner.api.melody import Melodies
+    from rltuner.api.run import Run
+
+_MELODIES = 4
 _NO_SETTINGS = ("command", "json", "dir", "resume", "empty_replay", "config", "out")
 _LEAST_SAMPLES, _EVALUATED_STEPS = 100, 128_000
 
@@ -57,6 +63,7 @@ def declare_more(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    from rltuner.analysis.summary import summary_lines
     from rltuner.api.composing import compose
     from rltuner.api.melody import Melodies
     from rltuner.api.model import Model
@@ -66,19 +73,36 @@ def run(arguments: argparse.Namespace) -> Result:
     check_writable_folder(as_path(arguments.out))
     training = Run.asked(arguments.dir, arguments.config, settings)
     training.train(None, arguments.resume, arguments.empty_replay, (), progress=True)
-    data = {"dir": str(training.directory), "step": training.step}
-    if not training.has_trained:
+    data: dict[str, Any] = {"dir": str(training.directory), "step": training.step}
+    if not (training.has_trained and training.restored and (tuning := training.model().provenance.tuning)):
         standing = lines(f"{training.directory} is at step {training.step:,}")
         return Result(standing, data | {"evaluation": None} | melody_data(Melodies()))
-    evaluated_steps = min(_EVALUATED_STEPS, training.step)  # a short run's table must not take longer than the run
-    evaluation = training.evaluate(count=max(_LEAST_SAMPLES, evaluated_steps // training.model().frame.steps))
-    melodies = compose(Model(training.model()), count=_MELODIES, seed=training.settings()["seed"])
+    model, summary = training.model(), summary_lines(training.restored.series, tuning)
+    melodies = compose(Model(model), count=_MELODIES, seed=tuning.settings["seed"])
     melodies.save(arguments.out)
-    more = f"For more: rltuner compose --dir {quoted(training.directory)} --count 8"
-    if training.model().frame.voice:
-        more = f"For a tune of your own: rltuner arrange FILE --dir {quoted(training.directory)}"
-    taste = training.model().provenance.references.get("taste", {}).get("words", [])
+    data["page"] = page = _save_page(training, summary, melodies, arguments.out)
+    if arguments.json:
+        steps = min(_EVALUATED_STEPS, training.step)  # a short run's table must not take longer than the run
+        data["evaluation"] = training.evaluate(count=max(_LEAST_SAMPLES, steps // model.frame.steps)).to_json()
+        data |= {"taste": taste["words"]} if (taste := model.provenance.references.get("taste")) else {}
+    named = f"--dir {quoted(training.directory)}"
+    more = f"rltuner arrange FILE {named}" if model.frame.voice else f"rltuner compose {named} --count 8"
+    files = [*melody_lines(melodies), f"{page}  before beside after, to hear"]
+    files.append(checkpoint_line(training.directory, training.restored))
     return Result(
-        f"{evaluation!r}\n\n{lines(taste, melody_lines(melodies), more)}",
-        data | {"evaluation": evaluation.to_json()} | ({"taste": taste} if taste else {}) | melody_data(melodies),
+        lines(summary, "", files, f"For more: {more}", f"For every figure: rltuner evaluate {named}"),
+        data | melody_data(melodies),
     )
+
+
+def _save_page(training: "Run", summary: list[str], after: "Melodies", out: str) -> str:
+    from rltuner.analysis.report import listening_page
+    from rltuner.api.composing import compose
+    from rltuner.api.model import Model
+    from rltuner.api.saving import save_content
+    from rltuner.files import base_name, free_stems
+
+    before = compose(Model(training.model()), strength=0, count=len(after), seed=after.seed)
+    titles = (f"{(melody.style or 'melody').capitalize()} {number}" for number, melody in enumerate(after, 1))
+    content = listening_page(base_name(training.directory or ""), summary, list(zip(titles, before, after)))
+    return str(save_content(content, free_stems(as_path(out), "before-and-after"), "html"))

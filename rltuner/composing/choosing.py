@@ -10,9 +10,10 @@ from rltuner.composing.writer import Candidate, Seed, Writer, write
 from rltuner.errors import warn
 from rltuner.model.decoding import log_likelihood
 from rltuner.music.arrays import ByMelody, ByMelodyStep, ByStep
-from rltuner.music.context import Context, Contexts
+from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, latest
 from rltuner.rewards.metric import Metric, metric_of
+from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.statistics import ends_settled
 
 _NEAR_DUPLICATE = 0.6  # of the notes that two melodies were free to choose
@@ -61,11 +62,11 @@ def _is_near(events: ByStep, others: ByMelodyStep, is_free: ByStep) -> bool:
     return bool((((others == events) & is_note).sum(axis=1) >= _NEAR_DUPLICATE * notes).any())
 
 
-def best(writer: Writer, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+def best(writer: Writer, candidates: Sequence[Candidate], count: int, rules: RuleSet | None) -> list[Candidate]:
     """Those with the fewest failings, and among them the highest merit, passing over near duplicates."""
     spec, events = writer.spec, np.array([candidate.events for candidate in candidates])
     is_free, original, kept = spec.given.is_free, writer.original, list[int]()
-    for index in np.lexsort((-_merit(writer, candidates, events), _failings(writer, events))):
+    for index in np.lexsort((-_merit(writer, candidates, events, rules), _failings(writer, events))):
         row, others = events[index], events[kept] if original is None else np.vstack([events[kept], original])
         is_exact = spec.request.vary is not None or is_free.sum() < _COMPARED_STEPS
         is_old = (others == row).all(axis=1).any() if is_exact else _is_near(row, others, is_free)
@@ -81,26 +82,26 @@ def best(writer: Writer, candidates: Sequence[Candidate], count: int) -> list[Ca
     return [candidates[index] for index in kept or [0]]
 
 
-def _merit(writer: Writer, candidates: Sequence[Candidate], events: ByMelodyStep) -> ByMelody:
+def _merit(writer: Writer, candidates: Sequence[Candidate], events: ByMelodyStep, rules: RuleSet | None) -> ByMelody:
     """The model's objective, but with nothing for being more predictable than is usual: that favours loops."""
-    metric, heard = metric_of(writer.model), writer.as_heard(events)
+    metric, heard = metric_of(writer.model, rules), writer.as_heard(events)
     for warning in metric.warnings:
         warn(warning)
     likelihood, theory = np.zeros((2, len(candidates)))
     for rows in np.array_split(np.arange(len(candidates)), -(-len(candidates) // 512)):
         contexts = Contexts.of([candidates[row].context for row in rows])
         likelihood[rows] = log_likelihood(writer.model.prior, contexts, heard[rows]) @ writer.spec.given.is_free
-        theory[rows] = _theory(metric, writer.spec.context, heard[rows])
+        theory[rows] = _theory(metric, contexts, heard[rows])
     return np.asarray(metric.objective(np.minimum(likelihood, np.median(likelihood)), theory))
 
 
-def _theory(metric: Metric, context: Context, events: ByMelodyStep) -> ByMelody:
-    """Rules count from a bar line, and are given the notes as the model heard them: those of its mode."""
-    pickup, key = context.pickup_steps % context.frame.steps, dataclasses.replace(context.frame.key, custom_scale=None)
-    frame = dataclasses.replace(context.frame, key=key, steps=context.frame.steps - pickup)
-    harmony = tuple((chord, start - pickup, length) for chord, start, length in context.harmony)
-    contexts = Contexts.alike(Context(frame, harmony=harmony), len(events))
-    return np.asarray(metric.rules.score(metric.rules.batch(events[:, pickup:], contexts))[1].sum(axis=1))
+def _theory(metric: Metric, contexts: Contexts, events: ByMelodyStep) -> ByMelody:
+    """Rules are given the notes as the model heard them: those of its mode."""
+    frame = dataclasses.replace(contexts.frame, key=dataclasses.replace(contexts.frame.key, custom_scale=None))
+    heard = dataclasses.replace(
+        contexts, kinds=tuple(dataclasses.replace(kind, frame=frame) for kind in contexts.kinds)
+    )
+    return np.asarray(metric.rules.score(metric.rules.batch(events, heard))[1].sum(axis=1))
 
 
 def _failings(writer: Writer, events: ByMelodyStep) -> ByMelody:

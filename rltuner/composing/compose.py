@@ -3,14 +3,15 @@
 import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rltuner.composing.defaults import completed, styles_for
 from rltuner.composing.given import opening_steps
 from rltuner.composing.options import check_options
 from rltuner.composing.original import Original
-from rltuner.composing.outlines import drawn_outlines
+from rltuner.composing.outlines import drawn_outlines, outlined
 from rltuner.composing.spec import Spec, spec_for
 from rltuner.composing.writer import Candidate, Writer, write
 from rltuner.errors import InputError, warn
@@ -21,6 +22,9 @@ from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, e
 from rltuner.music.moving import moved
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
+
+if TYPE_CHECKING:
+    from rltuner.rewards.rule_set import RuleSet
 
 _MOST_EVENTS = 50_000_000
 _WILD_TEMPERATURE = 2.0
@@ -42,23 +46,23 @@ def compose(
     model: NoteRNN,
     asked: Request,
     primer: Tune | None = None,
-    finishes: bool = False,
     check: Callable[[Tune, int], None] | None = None,
-    styles: Sequence[str] = (),
+    rules: "RuleSet | None" = None,
 ) -> Composed:
-    """`finishes` is for one who wants a tune rather than a model's own samples: each then has a cadence.
+    """`check` may refuse the work before it begins. It gets a tune that lacks only its notes, and the count.
 
-    `check` may refuse the work before it begins. It gets a tune that lacks only its notes, and the count.
-    `styles` are those to draw each piece's from, where the request names none.
+    `rules` choose among `best_of`, where they are not the model's own.
     """
     check_options(asked, primer is not None)
+    asked = completed(model, asked, primer is not None)
+    styles = styles_for(model, asked, primer is not None)
     original = Original(primer, asked) if primer else None
     request = original.request if original else asked
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
     places: dict[tuple[str | None, Outline], list[int]] = {}
     for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
         places.setdefault(drawn, []).append(place)
-    specs = [spec_for(model, dataclasses.replace(request, style=style), original, outline) for style, outline in places]
+    specs = [spec_for(model, outlined(request, style, outline), original, outline) for style, outline in places]
     longest = max(specs, key=lambda spec: spec.frame.steps)
     if (count := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
         raise InputError(
@@ -69,7 +73,7 @@ def compose(
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
 
-    groups = [(Writer(model, spec, finishes), own) for spec, own in zip(specs, places.values())]
+    groups = [(Writer(model, spec), own) for spec, own in zip(specs, places.values())]
     candidates = iter(
         write(
             [(writer, (seed, place, each)) for writer, own in groups for place in own for each in range(asked.best_of)]
@@ -79,7 +83,7 @@ def compose(
         place: _piece(model, writer, candidate)
         for writer, own in groups
         for place, candidate in zip(
-            own, _kept(writer, list(itertools.islice(candidates, len(own) * asked.best_of)), seed)
+            own, _kept(writer, list(itertools.islice(candidates, len(own) * asked.best_of)), seed, rules)
         )
     }
     pieces = [placed[place] for place in sorted(placed)]
@@ -92,12 +96,12 @@ def compose(
     return Composed(pieces, seed)
 
 
-def _kept(writer: Writer, candidates: list[Candidate], seed: int) -> list[Candidate]:
+def _kept(writer: Writer, candidates: list[Candidate], seed: int, rules: "RuleSet | None") -> list[Candidate]:
     request = writer.spec.request
     if request.best_of > 1:
         from rltuner.composing.choosing import best  # it loads the rules, which a plain melody need not wait for
 
-        return best(writer, candidates, len(candidates) // request.best_of)
+        return best(writer, candidates, len(candidates) // request.best_of, rules)
     if (writer.is_exercise or request.reworks) and request.vary != 0:
         from rltuner.composing.choosing import all_different
 
@@ -123,13 +127,13 @@ def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
     if (original := spec.original) is None:
         return Piece(tune, candidate.events.tolist(), style=spec.request.style)
     if spec.request.continuation_only and not spec.request.reworks:
-        return Piece(
-            moved(tune, -opening_steps(original.heard)), candidate.events[opening_steps(original.heard) :].tolist()
-        )
+        opening = opening_steps(original.heard)
+        return Piece(moved(tune, -opening), candidate.events[opening:].tolist(), style=spec.request.style)
     whole, delay = original.with_melody(tune)
     events = [HOLD] * delay + candidate.events.tolist() if moved(tune, delay).notes == whole.notes else None
     edges = np.flatnonzero(np.diff(~spec.given.is_free, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return Piece(whole, events, [range(*(original.step_back(edge) + delay for edge in each)) for each in edges])
+    kept = [range(*(original.step_back(edge) + delay for edge in each)) for each in edges]
+    return Piece(whole, events, kept, spec.request.style)
 
 
 def _triplets(model: NoteRNN, spec: Spec, candidate: Candidate) -> list[int]:

@@ -29,6 +29,10 @@ def is_narrow(text: str | None) -> bool:
     return high - low <= _NARROW_SEMITONES
 
 
+def is_exercise(request: Request) -> bool:
+    return request.lengths is not None or request.max_leap is not None or is_narrow(request.range)
+
+
 def parse_lengths(text: str) -> tuple[int, ...]:
     """Steps, from "4,8", "quarter, dotted half" or "1/4 1/2"."""
     mend = 'list sixteenths or names, such as "4,8" or "quarter,dotted-half"'

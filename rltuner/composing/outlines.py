@@ -1,10 +1,11 @@
 """What each piece draws for itself before its first note: a style, a length and a pickup, where none is asked for."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rltuner.composing.options import is_narrow
+from rltuner.composing.options import is_exercise
 from rltuner.model.forms import style_forms
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import Outline, drawn_outline, usual_bars
@@ -15,8 +16,10 @@ from rltuner.settings.composing import Request
 _STYLES, _OUTLINES = 1, 2  # random streams
 
 
-def is_exercise(request: Request) -> bool:
-    return request.lengths is not None or request.max_leap is not None or is_narrow(request.range)
+def outlined(request: Request, style: str | None, outline: Outline) -> Request:
+    """One piece's own request."""
+    key = request.key or (None if request.chords else outline.key)
+    return dataclasses.replace(request, style=style, key=key, meter=request.meter or outline.meter)
 
 
 def drawn_outlines(
@@ -32,9 +35,10 @@ def drawn_outlines(
         name = turns[place % len(turns)] if turns else request.style
         style = None if name is None else parse_style(name)
         if has_primer or not (forms := style_forms(style.name) if style else model.forms):
-            yield name, Outline()
+            yield style.name if style else None, Outline()
             continue
-        meter = Meter.parse(request.meter or (style or model.frame).meter)
+        # A user's own tunes bring their metres, unless a chart was written for one.
+        meter = request.meter or (style.meter if style else model.frame.meter if request.chords else None)
         bars = request.bars or (usual_bars(style.name if style else None, request.form) if request.form else None)
-        outline = drawn_outline(forms, meter, bars, pickup, rng)
-        yield name, outline._replace(bars=None) if is_plain else outline
+        outline = drawn_outline(forms, Meter.parse(meter) if meter else None, bars, pickup, rng)
+        yield style.name if style else None, outline._replace(bars=None) if is_plain else outline

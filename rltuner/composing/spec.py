@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from rltuner.composing import register
+from rltuner.composing.defaults import suited_repertoire
 from rltuner.composing.given import Given, given_by, opening_steps
 from rltuner.composing.harmony import harmony_after, harmony_of_chart, key_of_chart
 from rltuner.composing.options import parse_lengths, parse_range
@@ -18,7 +19,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.instruments import parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.styles import Style, parse_style
+from rltuner.music.styles import STYLES, Style, parse_style
 from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, check_tempo
 from rltuner.reading.primer import TypedTune
@@ -89,7 +90,9 @@ def spec_for(model: NoteRNN, request: Request, original: Original | None, outlin
         steps = original.heard.length_steps
     wanted = dataclasses.replace(wanted, steps=steps)
 
-    blank = _blank(request, primer, style, wanted, pickup, chart)
+    # Pieces like a user's own tunes are played as the style nearest to them is.
+    played_as = style or (STYLES.get(model.repertoire or "") if model.forms and not primer else None)
+    blank = _blank(request, primer, played_as, wanted, pickup, chart)
     # A model that was tuned over chords goes on hearing them as it did then.
     has_own_chords = chart is None and not (primer and primer.harmony)
     harmony = () if has_own_chords else tuple((span.chord, *span[1:]) for span in blank.harmony)
@@ -103,6 +106,8 @@ def spec_for(model: NoteRNN, request: Request, original: Original | None, outlin
     pitches = [note.pitch for note in notes]
     heard = heard_span((min([span[0], *pitches]), max([span[1], *pitches])), shift) if span else None
     context = Context(frame, harmony=harmony, style=_name(style), pickup_steps=pickup, loop=blank.loop, span=heard)
+    if style is None:
+        context = dataclasses.replace(context, repertoire=suited_repertoire(model, request, primer is not None))
     given = given_by(original, request, frame.steps, shift) if original else Given.nothing(frame.steps)
     if given.folded:
         blank.changes.append(
@@ -181,8 +186,7 @@ def _servable(model: NoteRNN, wanted: Frame, request: Request) -> Frame:
         warn(doubt)
     if "meter" not in features and wanted.meter != own.meter:
         raise InputError(
-            f"{model.name} knows only {own.meter}, in any key and length; "
-            f"for {wanted.meter} use folk-tuned or song-tuned"
+            f"{model.name} knows only {own.meter}, in any key and length; for {wanted.meter} use the shipped model"
         )
     if "meter" in features and wanted.meter not in METERS:
         warn(

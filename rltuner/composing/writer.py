@@ -12,8 +12,7 @@ from rltuner.composing import biases, endings
 from rltuner.composing.constraints import Solver
 from rltuner.composing.demands import solver_of
 from rltuner.composing.exercise_rhythm import ExerciseRhythm
-from rltuner.composing.options import is_narrow
-from rltuner.composing.outlines import is_exercise
+from rltuner.composing.options import is_exercise, is_narrow
 from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
 from rltuner.composing.scale_map import ScaleMap, scale_map, scale_under
@@ -71,8 +70,9 @@ def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
     masks = [each for each in guides if each]
     if len(guides) == len(masks) > 1 and all(each.can_join(masks[0]) for each in masks):
         guides, groups = [joined(masks, list(map(len, groups)))], [list(itertools.chain(*groups))]
+    temperature = first.spec.request.temperature
     choosers = [
-        _chooser(guide, [rngs[place] for place in own], steps, first.spec.request.temperature)
+        _chooser(guide, [rngs[place] for place in own], contexts[own[0]].frame.steps, temperature)
         for guide, own in zip(guides, groups)
     ]
     generate(Decoder(first.model, told, steps), choosers)
@@ -83,16 +83,17 @@ def _write_together(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
 def _chooser(guide: Guide | None, rngs: Sequence[np.random.Generator], steps: int, temperature: float) -> Chooser:
     if guide:
         return Search(guide, rngs, temperature)
-    return Unconstrained(np.stack([rng.random(steps, np.float32) for rng in rngs], axis=1), at_temperature(temperature))
+    uniform = np.stack([rng.random(steps, np.float32) for rng in rngs], axis=1)
+    return Unconstrained(uniform, np.full(len(rngs), steps), at_temperature(temperature))
 
 
 class Writer:
-    """What a spec asks of the sampler. `finishes` asks for a cadence even of what would be a plain sample."""
+    """What a spec asks of the sampler."""
 
-    def __init__(self, model: NoteRNN, spec: Spec, finishes: bool) -> None:
+    def __init__(self, model: NoteRNN, spec: Spec) -> None:
         self.model, self.spec = model, spec
         request = spec.request
-        self._hears_form = "part_ending" in model.network.base.layout.features
+        self._hears_form = model.hears_form
         self.has_form = bool(spec.context.style or request.form or (model.forms and not spec.primer))
         self.is_exercise = spec.lengths is not None or request.max_leap is not None
         self._is_confined = is_exercise(request)
@@ -108,9 +109,11 @@ class Writer:
             or request.pickup
             or spec.blank.loop
         )
-        should_close = self._is_asked_more or self.has_form or finishes
+        should_close = self._is_asked_more or self.has_form or self._hears_form
         has_own_ending = spec.blank.loop or spec.keeps_ending
         self._closes = should_close and not has_own_ending if request.end_on_tonic is None else request.end_on_tonic
+        # Such a model still hears that the piece closes, as it did while it learned.
+        self._must_close = self._closes and bool(request.end_on_tonic or not model.has_own_endings)
         self._is_plain = not (should_close or spec.context.span)
 
     def prepared_steps(self) -> int:
@@ -139,7 +142,8 @@ class Writer:
         spec, request, context = self.spec, self.spec.request, self.spec.context
         if self.has_form or (self._hears_form and (self._closes or spec.blank.loop)):
             closes = self._closes and endings.finals(spec)[0] == spec.blank.key.tonic
-            context = plan_piece(context, rng, request.form, closes, () if context.style else self.model.forms)
+            planning = rng if self.has_form else np.random.default_rng(0)  # plain lines all have one plan
+            context = plan_piece(context, planning, request.form, closes, () if context.style else self.model.forms)
         if not self.has_form or (self.original is not None and request.form is None):
             # Nothing is repeated unasked, and a reworked tune has repeats of its own.
             form = tuple(part._replace(copied_from=0, copied_to=0) for part in context.form)
@@ -179,7 +183,7 @@ class Writer:
     def candidate(self, events: ByStep, context: Context) -> Candidate:
         """In the octave that suits it. A model's plain sample stays in its key's own, if the instrument allows."""
         spec, span, events = self.spec, self.spec.span or (0, 127), events[: self.spec.frame.steps]
-        if self._closes and self.has_form and not (spec.primer or spec.lengths):
+        if self._must_close and self.has_form and not (spec.primer or spec.lengths):
             events[np.flatnonzero(events >= FIRST_PITCH)[-1] + 1 :] = HOLD  # a repeat may have copied a rest there
         if spec.primer or spec.request.range or spec.context.style:
             return Candidate(events, context, spec.shift)
@@ -190,7 +194,7 @@ class Writer:
 
     @cached_property
     def _solver(self) -> Solver:
-        return solver_of(self.spec, self._closes, holds_last_note=not (self._hears_form and self.has_form))
+        return solver_of(self.spec, self._must_close, holds_last_note=not (self._hears_form and self.has_form))
 
     @cached_property
     def _parting(self) -> int:

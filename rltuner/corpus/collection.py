@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -12,19 +13,21 @@ import numpy as np
 
 from rltuner.corpus.parse_cache import ParseCache
 from rltuner.corpus.sources import Source, walk
-from rltuner.errors import InputError, MissingError
+from rltuner.errors import InputError, MissingError, warn
 from rltuner.files import MEGABYTE, PathLike, as_path, named_path
 from rltuner.music.events import Array
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
-from rltuner.music.tune import ParsedTune, Section, encode_tune, lead_steps
+from rltuner.music.tune import ParsedTune, Section, Tune, encode_tune, lead_steps
 from rltuner.parallel import cores
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.reader import pieces
+from rltuner.settings.declare import listed
 
 _CHUNK_FILES, _CHUNK_BYTES = 128, 32 * MEGABYTE
 _SERIAL_BELOW_BYTES = 100_000  # starting worker processes would take longer
 _LEAST_NOTES = 4
+Music = Tune | PathLike | Iterable[Tune | PathLike]
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ def read_corpus(
     part: int | str | None = None,
     on_files: Callable[[int], None] = lambda count: None,
     meter: Meter | None = None,
+    keeps_duplicates: bool = False,
 ) -> Corpus:
     """Every usable tune under `paths`, in `meter` if given. Raises only if a path is missing or nothing is usable."""
     import joblib
@@ -89,7 +93,12 @@ def read_corpus(
             for name, data in chunk:
                 tunes = results[cache.key(data)] if isinstance(data, bytes) else [{"skipped": data}]
                 for number, tune in enumerate(tunes, 1):
-                    _add(corpus, f"{name} (tune {number})" if len(tunes) > 1 else name, tune, first_seen)
+                    _add(
+                        corpus,
+                        f"{name} (tune {number})" if len(tunes) > 1 else name,
+                        tune,
+                        {} if keeps_duplicates else first_seen,
+                    )
             on_files(files_read := files_read + len(chunk))
     if not corpus.entries:
         reasons = "; ".join(f"{PurePath(name).name}: {why.split(';')[0]}" for name, why in corpus.skipped[:5])
@@ -132,10 +141,30 @@ def _parse(data: bytes, name: str, part: int | str | None, meter: Meter | None) 
     return results
 
 
-def _stored(tune: ParsedTune) -> dict[str, Any]:
+def entries_of(music: Music, keeps_duplicates: bool = False) -> list[Entry]:
+    """From tunes, and from files, folders and archives of them."""
+    sources = listed(music)
+    if odd := [source for source in sources if not isinstance(source, Tune | str | os.PathLike)]:
+        raise InputError(f"a {type(odd[0]).__name__} is no melody; give melodies, or their files or folders")
+    entries = [entry_of(source) for source in sources if isinstance(source, Tune)]
+    if paths := [source for source in sources if not isinstance(source, Tune)]:
+        corpus = read_corpus(paths, keeps_duplicates=keeps_duplicates)
+        entries += corpus.entries
+        if unread := [f"{name}: {reason}" for name, reason in corpus.skipped if not reason.startswith("duplicate")]:
+            warn(f"{len(unread)} of the files could not be used, such as {unread[0]}")
+    return entries
+
+
+def entry_of(tune: Tune) -> Entry:
+    return _entry(tune.title, _stored(tune))
+
+
+def _stored(tune: Tune) -> dict[str, Any]:
     """As the cache keeps it."""
     encoded, lead = encode_tune(tune), lead_steps(tune)
     folded = [f"{encoded.folded} notes folded by octaves into the models' range"] if encoded.folded else []
+
+    sections = tune.meter_sections if isinstance(tune, ParsedTune) else [(-lead, tune.meter)]
 
     def later(spans: Iterable[tuple[Any, int, int]]) -> list[tuple[Any, int, int]]:
         return [(what, start + lead, length) for what, start, length in spans]
@@ -143,7 +172,7 @@ def _stored(tune: ParsedTune) -> dict[str, Any]:
     return {
         "events": encoded.events.astype(np.int8).tobytes().hex(),
         "key": str(tune.key),
-        "sections": [(step + lead, str(meter)) for step, meter in tune.meter_sections],
+        "sections": [(step + lead, str(meter)) for step, meter in sections],
         "triplets": [step + lead for step in tune.triplets],
         "harmony": later(tune.harmony),
         "form": later(tune.form),

@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 
+from rltuner.corpus.collection import Entry
 from rltuner.corpus.heard_form import heard_form
-from rltuner.corpus.pieces import Piece
+from rltuner.corpus.pieces import Piece, excerpt, held_to_the_end, pieces_of
 from rltuner.music.arrays import ByStep
 from rltuner.music.cadences import closes, inner_ending
-from rltuner.music.context import Context
+from rltuner.music.context import Context, Written
 from rltuner.music.events import FIRST_PITCH
 from rltuner.music.form import FULL_CADENCE, OTHER_CADENCE, Part, earlier_playing
 from rltuner.music.frame import Frame
@@ -16,11 +17,12 @@ from rltuner.music.key import Key
 from rltuner.music.styles import PLAIN_PART_BARS, usual_part_bars
 from rltuner.music.syllables import Sung
 
+_MOST_STEPS = 1024
 _LEAST_REPEATED_SHARE = 0.15
 _LEAST_SUNG_SHARE = 0.4  # of the notes; with fewer syllables, most of the words are missing
 
 
-def heard_context(piece: Piece, part_bars: int | None = None) -> tuple[Context, ByStep]:
+def heard_context(piece: Piece, part_bars: int | None = None) -> Written:
     """Its context and events. With a pickup the last bar is that much shorter, where no note is lost by it."""
     strain, pickup, events = piece.strain, len(piece.pickup), piece.events
     meter = strain.meter
@@ -41,7 +43,16 @@ def heard_context(piece: Piece, part_bars: int | None = None) -> tuple[Context, 
         pickup_steps=pickup,
         syllables=_by_note(piece, events),
     )
-    return context, events[:steps]
+    return Written(context, events[:steps])
+
+
+def heard_piece(entry: Entry, style: str | None = None) -> Written | None:
+    """A tune's longest stretch of regular bars, as far as a model can hear at once. None if it has no whole bar."""
+    if not (pieces := list(pieces_of(entry, 0, style))):
+        return None
+    piece = max(pieces, key=lambda piece: len(piece.strain.events))
+    piece = excerpt(piece, 0, min(piece.strain.bars, max(1, _MOST_STEPS // piece.strain.meter.bar_steps)))
+    return heard_context(held_to_the_end(piece)) if piece.strain.events.max() >= FIRST_PITCH else None
 
 
 def _parts(piece: Piece, part_bars: int) -> list[Part]:

@@ -5,6 +5,7 @@ import string
 from rltuner.corpus.strains import Strain
 from rltuner.music.arrays import Array
 from rltuner.music.events import FIRST_PITCH
+from rltuner.music.form import Part
 
 _ALIKE, _SURELY_ALIKE = 0.6, 0.85  # of the notes, for two stretches to be playings of one part
 _MOST_PART_BARS = 48
@@ -56,3 +57,9 @@ def heard_form(strain: Strain, usual_bars: int) -> list[tuple[str, int, int]]:
         form.append((letter, bar, bars))
         bar += bars
     return form
+
+
+def parts_heard(strain: Strain, usual_bars: int, first_step: int) -> tuple[Part, ...]:
+    """As a plan has them, where the strain starts on `first_step`. They say nothing of how each is meant to end."""
+    bar = strain.meter.bar_steps
+    return tuple(Part(letter, first_step + at * bar, bars * bar) for letter, at, bars in heard_form(strain, usual_bars))

@@ -48,6 +48,13 @@ def walk(root: Path) -> Iterator[Source]:
         waiting += reversed(folders)
 
 
+def music_files(folder: Path) -> list[Path]:
+    """In the folder and below it, without opening archives."""
+    if files := sorted(path for path in folder.rglob("*") if _is_music(path.name) and path.is_file()):
+        return files
+    raise InputError(f"{folder} holds no MIDI, ABC or MusicXML file; name a folder that does")
+
+
 def _is_music(name: str) -> bool:
     return name.lower().endswith(MUSIC_SUFFIXES) and not PurePath(name).name.startswith("._")
 

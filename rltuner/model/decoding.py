@@ -31,9 +31,10 @@ class Decoder:
     """A model working through a batch of melodies: `outputs`, then `hear`, once a step."""
 
     def __init__(self, model: NoteRNN, contexts: Contexts, steps: int, with_prior: bool = False) -> None:
-        self._policy, self._adds_prior = model.network, model.adds_prior
-        self._prior = model.prior_network if with_prior or model.adds_prior else None
-        networks = [self._policy, self._prior or self._policy]
+        self._terms = model.blend or ((model, 1.0),)
+        self._policy, self._prior = self._terms[0][0].network, model.prior_network if with_prior else None
+        heard = (each for term, _ in self._terms for each in (term.network, term.adds_prior and term.prior_network))
+        networks = [each for each in (*heard, self._prior) if each]
         # A steered policy and its prior share one base network, which runs once.
         self._bases = {base: base.start(contexts, steps) for base in dict.fromkeys(each.base for each in networks)}
         self._steerings = {each: SteeringState(each, contexts, steps) for each in networks if isinstance(each, Steered)}
@@ -63,15 +64,25 @@ class Decoder:
         for steered, steering in self._steerings.items():
             if is_dictated and not steered.layout.counts:
                 found[steered] = found[steered.base]
+                steering.pass_over(self._inputs)
                 continue
             hidden = self._bases[steered.base].hidden
             found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.base))
-        (logits, value), log_prior = found[self._policy], log_probabilities(self._prior or self._policy)
-        log_policy = log_softmax(logits + log_prior) if self._adds_prior else log_probabilities(self._policy)
+
+        def log_policy_of(model: NoteRNN) -> Array:
+            if model.adds_prior and model.prior_network:
+                return log_softmax(found[model.network][0] + log_probabilities(model.prior_network))
+            return log_probabilities(model.network)
+
+        (logits, value), log_policy = found[self._policy], log_policy_of(self._terms[0][0])
+        if len(self._terms) > 1:
+            log_policy = log_softmax(np.sum([weight * log_policy_of(term) for term, weight in self._terms], axis=0))
+        log_prior = log_probabilities(self._prior) if self._prior else log_policy
         self.seen = dict(self._steerings[self._policy].seen) if isinstance(self._policy, Steered) else {}
         if self._struck is not None:
             if (bonus := self._insisted(self._struck[self._inputs.step])) is not None:
-                log_policy, log_prior = log_softmax(log_policy + bonus), log_softmax(log_prior + bonus)
+                log_policy = log_softmax(log_policy + bonus)
+                log_prior = log_softmax(log_prior + bonus) if self._prior else log_policy
             self.seen["insisted"] = np.zeros(logits.shape, np.int8) if bonus is None else bonus.astype(np.int8)
         return Outputs(log_policy, log_prior, logits, value)
 

@@ -21,7 +21,9 @@ from rltuner.model.triplets import HEAD_WIDTH
 from rltuner.music.arrays import Array
 from rltuner.music.events import EVENT_COUNT, HOLD, LOWEST_MIDI, REST, STEPS_PER_QUARTER
 from rltuner.music.frame import Frame
-from rltuner.music.styles import REPERTOIRES
+from rltuner.music.styles import REPERTOIRES, parse_style
+from rltuner.settings.composing import REQUESTED
+from rltuner.settings.declare import checked
 
 MODEL_FORMAT = 3
 MODEL_SUFFIX = ".safetensors"
@@ -37,11 +39,14 @@ _POLICIES = ("softmax", "prior_times_exp")
 
 
 def model_bytes(model: NoteRNN, precision: type = np.float32) -> bytes:
-    roles = {"policy": model.network} | ({"prior": model.prior_network} if model.prior_network else {})
+    named = {"policy": model.network, "prior": model.prior_network, "start": model.start_network}
+    roles = {role: network for role, network in named.items() if network}
     steerings = {role: network for role, network in roles.items() if isinstance(network, Steered)}
     networks = {role: network.base for role, network in roles.items()}
     if steerings and networks.get("prior") is networks["policy"]:
         del networks["prior"]
+    if "start" in steerings and networks["start"] is networks["policy"]:
+        del networks["start"]
     header = {
         "vocabulary": _VOCABULARY,
         "policy": _POLICIES[model.adds_prior],
@@ -50,12 +55,15 @@ def model_bytes(model: NoteRNN, precision: type = np.float32) -> bytes:
         "frame": model.frame.to_json(),
         "networks": {role: dataclasses.asdict(network.layout) for role, network in networks.items()},
         "forms": forms_to_json(model.forms),
+        "styles": model.styles,
+        "request": dict(model.request),
+        "has_own_endings": model.has_own_endings,
         "info": model.provenance.to_json(),
     }
     tensors = {f"{role}/{name}": array for role, network in networks.items() for name, array in network.weights.items()}
     if steerings:
         header["steerings"] = {role: dataclasses.asdict(steered.layout) for role, steered in steerings.items()}
-        header["shares_lstm"] = len(networks) < len(roles)
+        header["shares_lstm"] = "prior" in roles and "prior" not in networks
     for role, steered in steerings.items():
         tensors |= {f"{role}/steering/{name}": array for name, array in steered.weights.items()}
     tensors = {name: array.astype(precision) for name, array in tensors.items()}
@@ -80,7 +88,7 @@ def read_model(path: Path, name: str | None = None) -> NoteRNN:
         if header.get("shares_lstm"):
             networks["prior"] = networks["policy"]
         for role, layout in header.get("steerings", {}).items():
-            networks[role] = _steered(path, role, layout, tensors, networks[role].base)
+            networks[role] = _steered(path, role, layout, tensors, networks.get(role, networks["policy"]).base)
         if header["vocabulary"] != _VOCABULARY or header["values"] not in VALUE_KINDS:
             raise ValueError("an unknown vocabulary or kind of values")
         adds_prior = bool(_POLICIES.index(header["policy"]))
@@ -95,6 +103,10 @@ def read_model(path: Path, name: str | None = None) -> NoteRNN:
             Provenance.from_json(header["info"]),
             tensors[_TRIPLET_HEAD].reshape(-1, HEAD_WIDTH) if _TRIPLET_HEAD in tensors else None,
             forms_from_json(header.get("forms", [])),
+            tuple(parse_style(style).name for style in header.get("styles", [])),
+            checked(REQUESTED, header.get("request", {})),
+            bool(header.get("has_own_endings")),
+            networks.get("start"),
         )
 
 
@@ -127,7 +139,7 @@ def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, A
     sizes = {name: stored[name] for name in ("lstm_units", "width", "units", "tallies")}
     features, pointers = tuple(stored["features"]), tuple(stored["pointers"])
     layout = SteeringLayout(
-        features, pointers, **sizes, counts=stored["counts"], span_steps=stored.get("span_steps", 0)
+        features, pointers, **sizes, counts=stored["counts"], span_steps=stored.get("span_steps", 0), marks=stored.get("marks", False)
     )
     if layout.lstm_units != base.layout.hidden_units:
         raise ValueError("its steering is for another network")

@@ -71,7 +71,7 @@ def _tables(context: Context, steps: int) -> dict[str, Array]:
     follows = np.array([what_follows(parts, index, context.loop) for index in numbers])[which]
     bars_left = np.maximum(end - 1 - step, 0) // bar
     role = np.array([_role(parts, index) if context.form else 0 for index in numbers])[which]
-    repertoire = REPERTOIRES.index(context.style or context.frame.style)
+    repertoire = REPERTOIRES.index(context.style or context.frame.style or context.repertoire)
     tables = {
         "repertoire": repertoire,
         "style": repertoire if repertoire <= _STORED_STYLES else 0,

@@ -26,32 +26,35 @@ class Form(NamedTuple):
     meter: Meter
     pickup_steps: int
     parts: tuple[FormPart, ...]
+    key: str = ""  # of a user's own tune; a style has one key for all
 
     @property
     def bars(self) -> int:
         return sum(part.bars for part in self.parts)
 
 
-def form_of(context: Context) -> Form:
+def form_of(context: Context, with_key: bool = False) -> Form:
     meter = context.frame.meter
     parts = (
         FormPart(part.name, part.length_steps // meter.bar_steps, part.ending, part.copied_from < 0, part.copied_to)
         for part in context.form
     )
-    return Form(meter, context.pickup_steps, tuple(parts))
+    return Form(meter, context.pickup_steps, tuple(parts), str(context.frame.key) * with_key)
 
 
 def forms_to_json(forms: Iterable[Form]) -> list[Any]:
-    """Each different one as [how many tunes have it, metre, pickup, parts]."""
-    return [[count, str(meter), pickup, parts] for (meter, pickup, parts), count in sorted(Counter(forms).items())]
+    """Each different one as [how many tunes have it, metre, pickup, parts], and then its key if it has one."""
+    counted = sorted(Counter(forms).items())
+    return [[count, str(meter), pickup, parts, *[key] * bool(key)] for (meter, pickup, parts, key), count in counted]
 
 
 def forms_from_json(stored: list[Any]) -> tuple[Form, ...]:
     meters = {meter: Meter.parse(meter) for meter in {row[1] for row in stored}}
     return tuple(
         form
-        for count, meter, pickup, parts in stored
-        for form in [Form(meters[meter], int(pickup), tuple(map(_part_from_json, parts)))] * min(count, 1000)
+        for count, meter, pickup, parts, *key in stored
+        for form in [Form(meters[meter], int(pickup), tuple(map(_part_from_json, parts)), *map(str, key))]
+        * min(count, 1000)
     )
 
 

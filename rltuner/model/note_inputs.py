@@ -14,7 +14,7 @@ from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, delayed, latest
 from rltuner.music.syllables import ENDS_LINE
 
-_LONGEST_STEPS, _WIDEST_MOVE, _LONGEST_LINE = 32, 13, 15
+_LONGEST_STEPS, _WIDEST_MOVE, _LONGEST_LINE, _MOST_REPETITIONS, _WIDEST_RANGE = 32, 13, 15, 8, 26
 _NO_WORDS, _NO_MORE_WORDS = 0, 1
 _SYLLABLES = ("sung_syllable", "coming_syllable", "syllable_after_next", "line_notes_left")
 # What `Counts` keeps up: name -> size.
@@ -23,6 +23,7 @@ COUNTED = {
     "last_length": _LONGEST_STEPS + 1,  # of the one before it
     "earlier_pitch": EVENT_COUNT + 1,  # the pitch before `last_pitch`
     **dict.fromkeys(_SYLLABLES, 20),
+    "repetitions": _MOST_REPETITIONS + 1,  # of `last_pitch`, in a row
 }
 
 
@@ -38,6 +39,10 @@ def _room(low: Array, high: Array) -> Array:
     return ((low > 0) & (high > 0)) * (1 + np.minimum(np.maximum(high - low, 0), _WIDEST_MOVE))
 
 
+def _apart(low: Array, high: Array) -> Array:
+    return np.minimum(high - low, _WIDEST_RANGE)
+
+
 PLANNED: dict[str, tuple[int, Callable[[Context, ByStep], ByStep | int]]] = {
     "lowest_allowed": (EVENT_COUNT + 1, _bound(0)),
     "highest_allowed": (EVENT_COUNT + 1, _bound(1)),
@@ -47,8 +52,11 @@ DERIVED = {
     "last_move": Derived(2 * _WIDEST_MOVE + 2, ("last_pitch", "earlier_pitch"), _move),
     "room_below": Derived(_WIDEST_MOVE + 2, ("lowest_allowed", "last_pitch"), _room),
     "room_above": Derived(_WIDEST_MOVE + 2, ("last_pitch", "highest_allowed"), _room),
+    "above_lowest": Derived(_WIDEST_RANGE + 1, ("lowest_pitch", "last_pitch"), _apart),
+    "below_highest": Derived(_WIDEST_RANGE + 1, ("last_pitch", "highest_pitch"), _apart),
 }
-FEATURES = (*PLANNED, *COUNTED, *DERIVED)
+FOR_STEERING = ("repetitions", "above_lowest", "below_highest")
+FEATURES = tuple(name for name in (*PLANNED, *COUNTED, *DERIVED) if name not in FOR_STEERING)
 
 
 @lru_cache(maxsize=1024)
@@ -78,7 +86,10 @@ def whole_counts(contexts: Contexts, events: ByMelodyStep) -> dict[str, ByMelody
     last_pitch = delayed(latest(events, strikes))
     tables = np.stack([_syllable_table(kind, steps) for kind in contexts.kinds])
     sung = tables[contexts.kind_of_row[:, None], np.cumsum(strikes, axis=1) - strikes]
+    struck = np.cumsum(strikes, axis=1)
+    repetitions = struck - np.maximum.accumulate(struck * (strikes & (events != last_pitch)), axis=1)
     return {
+        "repetitions": np.minimum(delayed(repetitions, fill=0), _MOST_REPETITIONS),
         "held_steps": np.minimum(held, _LONGEST_STEPS),
         "last_length": np.clip(delayed(latest(held, changes)), 0, _LONGEST_STEPS),
         "earlier_pitch": 1 + delayed(latest(last_pitch, strikes)),
@@ -103,7 +114,9 @@ class Counts:
         """From the features that were heard before `events`."""
         holds, strikes = events == HOLD, events >= FIRST_PITCH
         notes = now["notes"] + strikes
+        repetitions = (now["repetitions"] + strikes) * (~strikes | (events + 1 == now["last_pitch"]))
         return self._sung(kind_of_row, notes) | {
+            "repetitions": np.minimum(repetitions, _MOST_REPETITIONS),
             "held_steps": np.minimum(now["held_steps"] * holds + 1, _LONGEST_STEPS),
             "last_length": np.where(holds, now["last_length"], now["held_steps"]),
             "earlier_pitch": np.where(strikes, now["last_pitch"], now["earlier_pitch"]),

@@ -1,7 +1,9 @@
 """A model: a network, how its outputs become a policy, and the frame that it composes to."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rltuner.model.forms import Form
 from rltuner.model.prior import Prior
@@ -29,12 +31,17 @@ class NoteRNN:
     primed: bool = False  # starts from one random event, as Magenta's networks do
     provenance: Provenance = field(default_factory=Provenance)
     triplet_head: Array | None = None  # see `model.triplets`
-    forms: tuple[Form, ...] = ()  # of the tunes that a user's own prior learned from
+    # What it writes where a request does not say:
+    forms: tuple[Form, ...] = ()  # those of a user's own tunes
+    styles: tuple[str, ...] = ()  # or these styles, in turn
+    request: Mapping[str, Any] = field(default_factory=dict)  # the fields of a request that it was tuned for
+    has_own_endings: bool = False  # it was taught to end otherwise than with a cadence, so none is forced on it
+    start_network: AnyNetwork | None = None  # what its run started from, where that was not its prior
+    blend: tuple[tuple["NoteRNN", float], ...] = ()  # where given, its log-policy is the weighted sum of theirs
 
     @property
-    def style(self) -> str | None:
-        """The one that it composes in unless told otherwise."""
-        return self.frame.style
+    def hears_form(self) -> bool:
+        return "part_ending" in self.network.base.layout.features
 
     @property
     def is_tuned(self) -> bool:
@@ -42,13 +49,17 @@ class NoteRNN:
 
     @property
     def prior(self) -> "NoteRNN":
-        """The model that this one was tuned from; a prior's is itself."""
+        """The model that this one was tuned from, asked for the same kind of melody. A prior's is itself."""
         if self.prior_network is None:
             return self
         name = self.provenance.prior or "prior"
-        return NoteRNN(
-            name, self.prior_network, self.frame, primed=self.primed, triplet_head=self.triplet_head, forms=self.forms
-        )
+        own: dict[str, Any] = {"forms": self.forms, "styles": self.styles, "request": self.request}
+        return NoteRNN(name, self.prior_network, self.frame, primed=self.primed, triplet_head=self.triplet_head, **own)
+
+    @property
+    def start(self) -> "NoteRNN":
+        """The model that its run started from."""
+        return replace(self, network=self.start_network) if self.start_network else self.prior
 
     @property
     def repertoire(self) -> str | None:

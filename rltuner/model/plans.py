@@ -13,7 +13,7 @@ import numpy as np
 from rltuner.errors import InputError
 from rltuner.model.forms import Form, FormPart, style_forms
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.context import Context, Contexts
+from rltuner.music.context import Context
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDI_OFFSET, Note, centring_shift
 from rltuner.music.form import (
     ANY_ENDING,
@@ -26,7 +26,6 @@ from rltuner.music.form import (
     parse_form,
     what_follows,
 )
-from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
 from rltuner.music.styles import SONGS, STYLES, Style, nearest_style, usual_part_bars
 
@@ -35,10 +34,12 @@ _MOST_OWN_BARS = 2  # of a first or second ending
 
 
 class Outline(NamedTuple):
-    """What a piece's length and pickup are, where they are not asked for. None leaves the usual."""
+    """A piece's length, pickup, metre and key, where they are not asked for. None leaves the usual."""
 
     bars: int | None = None
     pickup_steps: int | None = None
+    meter: str | None = None
+    key: str | None = None
 
 
 def style_doubt(model: NoteRNN, style: Style) -> str | None:
@@ -78,15 +79,15 @@ def usual_form(style: str | None, bars: int) -> tuple[str, ...]:
 
 
 def drawn_outline(
-    forms: Sequence[Form], meter: Meter, bars: int | None, pickup: bool | None, rng: np.random.Generator
+    forms: Sequence[Form], meter: Meter | None, bars: int | None, pickup: bool | None, rng: np.random.Generator
 ) -> Outline:
     """That of one of `forms`, as far as any is in the metre and has what is asked for."""
-    fitting = [each for each in forms if each.meter == meter and pickup in (None, bool(each.pickup_steps))]
+    fitting = [each for each in forms if meter in (None, each.meter) and pickup in (None, bool(each.pickup_steps))]
     fitting = [each for each in fitting if each.bars == bars] or fitting
     if not fitting:
         return Outline()
     drawn = fitting[rng.integers(len(fitting))]
-    return Outline(bars or drawn.bars, drawn.pickup_steps)
+    return Outline(bars or drawn.bars, drawn.pickup_steps, None if meter else str(drawn.meter), drawn.key or None)
 
 
 def heard_span(span: tuple[int, int], shift: int) -> tuple[int, int] | None:
@@ -160,7 +161,7 @@ def _placed(base: Context, drawn: Sequence[FormPart], closes: bool) -> Context:
             # A cadence of its own needs a few notes to come to.
             own = bar * (1 + is_slow) if part.ending != earlier.ending else bar * (1 + is_slow) // 2 * is_last
             bars, steps = divmod(
-                min(copied, shared - min(max(own, pickup + bar // 2 * is_last), max(bar, shared // 2))), bar
+                min(copied, shared - min(max(own, pickup + bar * is_last), max(bar + pickup * is_last, shared // 2))), bar
             )
             if (copied := bars * bar + max(beat for beat in meter.beat_starts if beat <= steps)) > 0:
                 is_repeat = source.copies_pickup or earlier is parts[index - 1]
@@ -189,12 +190,3 @@ def plan_piece(
         return _placed(base, real[rng.integers(len(real))].parts, closes)
     names = usual_form(base.style, bars) if form is None else parse_form(form)
     return _placed(base, _laid_out(names, bars, base, forms, rng), closes)
-
-
-def usual_contexts(frame: Frame, count: int, rng: np.random.Generator) -> Contexts:
-    """Those of a model's plain samples: whole pieces where its frame has a style, and else the frame alone."""
-    if frame.style is None:
-        return Contexts.alike(frame, count)
-    span = STYLES[frame.style].span
-    base = Context(frame, style=frame.style, span=heard_span(span, shift_into(span, frame.key.tonic)))
-    return Contexts.of([plan_piece(base, own) for own in rng.spawn(count)])

@@ -15,18 +15,21 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.softmax import log_softmax
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, ByMelodyStep, ByStepEventMelody, NamedArrays
 from rltuner.music.context import Contexts
-from rltuner.music.events import EVENT_COUNT
+from rltuner.music.events import EVENT_COUNT, HOLD
 from rltuner.parallel import cores, single_threaded_blas
 
 Result = TypeVar("Result")
 # From the policy's log-probabilities to the weights that an event is drawn by.
 Behaviour = Callable[[ByEventMelody], ByEventMelody]
 _RUNNING_SUM = np.tri(EVENT_COUNT, dtype=np.float32)  # as a product it is several times faster than cumsum
+NEVER = -60.0  # a log-probability
 _CHUNK_MELODIES, _CHUNK_STEPS = 512, 65_536
 
 
 @dataclass(frozen=True)
 class Samples:
+    """Shorter melodies are filled out with holds, which are certain and have no value."""
+
     contexts: Contexts
     events: ByMelodyStep
     policy_table: ByStepEventMelody  # log-probabilities
@@ -51,13 +54,11 @@ class Samples:
             return self
         return dataclasses.replace(self, policy_table=log_softmax(self.policy_table / np.float32(temperature), axis=1))
 
-    def entropy_and_distance(self) -> tuple[ByMelody, ByMelody]:
-        """In nats a step: the policy's entropy, and its KL divergence from the prior."""
+    def entropy_and_kl(self) -> tuple[ByMelody, ByMelody]:
+        """In nats a melody: the policy's entropy, and its KL divergence from the prior."""
         policy = np.exp(self.policy_table)
-        entropy, crossed = (
-            -np.einsum("teb,teb->b", policy, table) / len(table) for table in (self.policy_table, self.prior_table)
-        )
-        return entropy, crossed - entropy
+        entropy = -np.einsum("teb,teb->b", policy, self.policy_table)
+        return entropy, np.einsum("teb,teb->b", policy, self.policy_table - self.prior_table)
 
 
 def at_temperature(temperature: float) -> Behaviour:
@@ -115,33 +116,46 @@ def generate(decoder: Decoder, choosers: Sequence[Chooser]) -> None:
 
 
 class Unconstrained:
-    """Draws by a behaviour, and keeps what the model gave at each step."""
+    """Draws by a behaviour, and keeps what the model gave at each step. Past its length a melody is sure to hold."""
 
     def __init__(
-        self, uniform: Array, behaviour: Behaviour, with_prior: bool = False, watched: Decoder | None = None
+        self,
+        uniform: Array,
+        lengths: ByMelody,
+        behaviour: Behaviour,
+        with_prior: bool = False,
+        watched: Decoder | None = None,
     ) -> None:
         """`uniform` is [steps, melodies]. What a `watched` decoder has seen is kept too."""
-        self._uniform, self._behaviour, self._watched = uniform, behaviour, watched
-        self.events, self.value = np.empty(uniform.shape, dtype=np.int64), np.empty(uniform.shape, dtype=np.float32)
-        self.policy = np.empty((len(uniform), EVENT_COUNT, len(self)), dtype=np.float32)
-        self.prior = np.empty_like(self.policy) if with_prior else self.policy
-        self.seen: list[NamedArrays] = []
-        self._step = 0
+        self._uniform, self._lengths, self._behaviour, self._watched = uniform, lengths, behaviour, watched
+        self.events, self.value = np.full(uniform.shape, HOLD), np.zeros(uniform.shape, dtype=np.float32)
+        self.policy = np.full((len(uniform), EVENT_COUNT, len(lengths)), NEVER, dtype=np.float32)
+        self.policy[:, HOLD] = 0
+        self.prior = self.policy.copy() if with_prior else self.policy
+        self.seen: NamedArrays = {}  # [steps, melodies, ...]
+        self._step, self._ends = 0, set(lengths.tolist())
+        self._rows: Array | slice = slice(None)  # those still under way
 
     def __len__(self) -> int:
-        return int(self._uniform.shape[1])
+        return len(self._lengths[self._rows])
 
     def survivors(self) -> Array | None:
-        return np.arange(0) if self._step == len(self._uniform) else None
+        if self._step not in self._ends:
+            return None
+        going_on = np.flatnonzero(self._lengths[self._rows] > self._step)
+        self._rows = np.flatnonzero(self._lengths > self._step)
+        return going_on
 
     def choose(self, outputs: Outputs) -> ByMelody:
-        step, self._step = self._step, self._step + 1
-        if self._watched:
-            self.seen.append(self._watched.seen)
+        step, rows, self._step = self._step, self._rows, self._step + 1
+        for name, values in self._watched.seen.items() if self._watched else ():
+            if name not in self.seen:
+                self.seen[name] = np.zeros((*self.events.shape, len(values)), values.dtype)
+            self.seen[name][step, rows] = values.T
         if self.prior is not self.policy:
-            self.prior[step] = outputs.log_prior
-        self.policy[step], self.value[step] = outputs.log_policy, outputs.value
-        self.events[step] = events = draw(self._behaviour(outputs.log_policy), self._uniform[step])
+            self.prior[step][:, rows] = outputs.log_prior
+        self.policy[step][:, rows], self.value[step, rows] = outputs.log_policy, outputs.value
+        self.events[step, rows] = events = draw(self._behaviour(outputs.log_policy), self._uniform[step, rows])
         return events
 
     def melodies(self) -> ByMelodyStep:
@@ -156,15 +170,14 @@ def sample(
     with_prior: bool = False,
     keep_seen: bool = False,
 ) -> Samples:
-    """With the default behaviour these are plain samples. Melody i is the same whatever the count."""
+    """With the default behaviour these are plain samples."""
     primers, draws = rng.spawn(2)
     contexts = with_primers(model, contexts, primers)
     decoder = Decoder(model, contexts, contexts.steps, with_prior)
     uniform = draws.random((len(contexts), contexts.steps), np.float32).T
-    drawn = Unconstrained(uniform, behaviour, with_prior, decoder if keep_seen else None)
+    drawn = Unconstrained(uniform, contexts.lengths, behaviour, with_prior, decoder if keep_seen else None)
     generate(decoder, [drawn])
-    seen = drawn.seen
-    kept = {name: np.moveaxis(np.stack([each[name] for each in seen]), -1, 0) for name in (seen[0] if seen else ())}
+    kept = {name: values.swapaxes(0, 1) for name, values in drawn.seen.items()}
     return Samples(contexts, drawn.melodies(), drawn.policy, drawn.prior, drawn.value.T, kept)
 
 

@@ -1,20 +1,21 @@
-"""The shipped melody model. One file holds the prior and its tuning, and each name gives it a default repertoire."""
+"""The shipped melody model. One file holds the prior and its tuning; `folk` and `song` keep it to a family of styles."""
 
 import dataclasses
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from rltuner.model.file import MODEL_SUFFIX, read_model
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.prior import Prior
-from rltuner.model.steering import Steered
-from rltuner.music.styles import DANCES, SONGS
+from rltuner.model.steering import AnyNetwork, Steered
+from rltuner.music.styles import DANCES, SONGS, STYLES
 
 SHIPPED_DIRECTORY = Path(__file__).parents[1] / "models"
 MELODY_FILE = SHIPPED_DIRECTORY / f"melody{MODEL_SUFFIX}"
-PRIOR_NAMES = {DANCES: "folk", SONGS: "song"}
-_TUNED = "-tuned"
-SHIPPED_NAMES = tuple(name + mark for name in PRIOR_NAMES.values() for mark in ("", _TUNED))
+FAMILY_OF = {"melody": None, "folk": DANCES, "song": SONGS}
+TUNED = "-tuned"
+SHIPPED_NAMES = tuple(name + mark for name in FAMILY_OF for mark in ("", TUNED))
 
 
 @cache
@@ -27,14 +28,24 @@ def with_repertoire(model: NoteRNN, repertoire: str | None) -> NoteRNN:
     base = model.network.base
     assert isinstance(base, Prior)
     prior = Prior(dataclasses.replace(base.layout, default_repertoire=repertoire), base.weights)
-    if not isinstance(model.network, Steered):
-        return dataclasses.replace(model, network=prior)
-    return dataclasses.replace(model, network=dataclasses.replace(model.network, base=prior), prior_network=prior)
+
+    @cache  # a network that has two roles stays one
+    def on_it(network: AnyNetwork) -> AnyNetwork:
+        if network.base is not base:
+            return network
+        return dataclasses.replace(network, base=prior) if isinstance(network, Steered) else prior
+
+    roles = {role: getattr(model, role) for role in ("network", "prior_network", "start_network")}
+    moved: dict[str, Any] = {role: on_it(network) for role, network in roles.items() if network}
+    return dataclasses.replace(model, **moved)
 
 
 def shipped_model(name: str) -> NoteRNN:
     """One of SHIPPED_NAMES."""
-    plain = name.removesuffix(_TUNED)
-    model = with_repertoire(_melody_model(), next(each for each in PRIOR_NAMES if PRIOR_NAMES[each] == plain))
-    tuned = dataclasses.replace(model, name=name, provenance=dataclasses.replace(model.provenance, prior=plain))
+    family = FAMILY_OF[plain := name.removesuffix(TUNED)]
+    model = with_repertoire(_melody_model(), family)
+    styles = tuple(style.name for style in STYLES.values() if family in (None, style.family))
+    tuned = dataclasses.replace(
+        model, name=name, provenance=dataclasses.replace(model.provenance, prior=plain), styles=styles
+    )
     return tuned.prior if name == plain else tuned

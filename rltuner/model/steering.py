@@ -19,9 +19,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rltuner.model import inputs, voice_inputs
+from rltuner.model import inputs, note_inputs, voice_inputs
 from rltuner.model.embedding import Embedding
 from rltuner.model.intervals import INTERVAL_KINDS, INTERVALS
+from rltuner.model.marks import MARKS, STANDING, UNPACKED, Marks
 from rltuner.model.prior import Prior
 from rltuner.model.recall import FAMILIARITIES, RECALLED, Recall
 from rltuner.model.step_lstm import StepLSTM
@@ -35,6 +36,8 @@ _WIDTH, _UNITS, _TALLIES = 32, 128, 32
 _READ_BESIDE_THE_PRIOR = (
     *("last_pitch", "event", "bar_position", "bar_number", "piece_bars_left", "meter", "mode", "chord", "held_steps"),
     *("highest_pitch", "lowest_pitch", "echo", *(f"event_{bars}_bars_ago" for bars in (1, 2, 4, 8))),
+    *("repertoire", "steps_left", "beat_strength", "part_bars_left", "part_ending", "part_role"),
+    *("last_degree", "last_move", "room_below", "room_above", *note_inputs.FOR_STEERING),
 )
 BaseNetwork = Prior | StepLSTM
 # Small factors on these make them learn more slowly than the layers below them.
@@ -53,26 +56,33 @@ class SteeringLayout:
     tallies: int = _TALLIES
     counts: bool = True  # if not, the tallies stay at zero
     span_steps: int = 0  # the tallies start afresh after so many, or in a longer piece they would pass all it has seen
+    marks: bool = False  # it reads the marks of `model.marks`, which need the features that the prior has
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Of all that is embedded, in the embedding's order."""
-        return RECALLED + self.features
+        return self.recalled + self.features
+
+    @property
+    def recalled(self) -> tuple[str, ...]:
+        """What it keeps up itself."""
+        return (*RECALLED, STANDING) if self.marks else RECALLED
 
     @cached_property
     def first_rows(self) -> list[int]:
         """Each name's first row in the embedding, and then its number of rows."""
-        sizes = (EVENT_COUNT + 1 if name in RECALLED else inputs.SIZES[name] for name in self.names)
+        sizes = (EVENT_COUNT + 1 if name in self.recalled else inputs.SIZES[name] for name in self.names)
         return list(itertools.accumulate(sizes, initial=0))
 
     @cached_property
     def outputs(self) -> dict[str, int]:
-        """How many of each. An event's logit gets a bonus for itself, its interval, its familiarity and each pointer
-        to it, so that what is learned of one pitch carries over to the others."""
+        """How many of each. An event's logit gets a bonus for itself, its interval, its familiarity, each mark
+        and each pointer to it, so that what is learned of one pitch carries over to the others."""
         return {
             "events": EVENT_COUNT,
             "intervals": INTERVALS,
             "familiarities": FAMILIARITIES,
+            **({"marks": len(MARKS)} if self.marks else {}),
             "sharpening": 1,
             "value": 1,
             "pointers": len(self.pointers),
@@ -107,7 +117,7 @@ class Steered:
         is_prior = isinstance(base, Prior)
         features = _READ_BESIDE_THE_PRIOR if is_prior else _worth_reading(("last_pitch", *base.layout.features))
         layout = SteeringLayout(
-            features, RECALLED + _pointing(features), base.layout.hidden_units, counts=counts, span_steps=span_steps
+            features, RECALLED + _pointing(features), base.layout.hidden_units, counts=counts, span_steps=span_steps, marks=is_prior
         )
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}
@@ -141,7 +151,7 @@ class Steered:
     @cached_property
     def matrices(self) -> list[Array]:
         """The kernels as [outputs, inputs + 1], with their scales."""
-        scales = {"notice": 1.0, "tally": TALLY_SCALE * self.layout.counts, "decide": 1.0, "head": HEAD_SCALE}
+        scales = {"notice": 1.0, "tally": TALLY_SCALE, "decide": 1.0, "head": HEAD_SCALE}
         return [np.ascontiguousarray(scale * self.weights[name].T) for name, scale in scales.items()]
 
 
@@ -166,13 +176,20 @@ class SteeringState:
         layout, batch = steered.layout, len(contexts)
         tables = dict(zip(layout.names, np.split(steered.weights["embedding"], layout.first_rows[1:-1])))
         self._embedding = Embedding(tables, contexts, steps)
-        self._recall = Recall(batch)
+        self._recall, self._marks = Recall(batch), Marks(contexts, steps) if layout.marks else None
         self._tallies = np.zeros((layout.tallies, batch), dtype=np.float32)
         self._first_output = dict(zip(layout.outputs, itertools.accumulate(layout.outputs.values(), initial=0)))
         self.seen: NamedArrays = {}  # at the latest step: what learning needs beside the features
 
     def hear(self, events: ByMelody) -> None:
         self._recall.hear(events)
+        if self._marks:
+            self._marks.hear(events)
+
+    def pass_over(self, heard: inputs.RunningInputs) -> None:
+        """In the place of `outputs`, on a step where they are not wanted."""
+        if self._marks:
+            self._marks.move_to(heard)
 
     def outputs(
         self, heard: inputs.RunningInputs, hidden: Array, log_lstm: ByEventMelody
@@ -180,11 +197,14 @@ class SteeringState:
         """Logits and values for the coming step, from the base's last layer and log-probabilities. Call once a step."""
         notice, tally, decide, head = self._matrices
         now, familiarity = heard.now | self._recall.now, self._recall.familiarity()
+        if self._marks:
+            marks, now[STANDING] = self._marks.at(heard)
         embedded, one = self._embedding.at(heard, now).T, np.ones_like(hidden[:1])
         noticed = np.maximum(notice @ np.concatenate([embedded, hidden, one]), 0)
         if self._layout.span_steps and heard.step % self._layout.span_steps == 0:
             self._tallies[:] = 0
-        self._tallies += tally @ np.concatenate([embedded, noticed, one])
+        if self._layout.counts:
+            self._tallies += tally @ np.concatenate([embedded, noticed, one])
         known = np.concatenate([noticed, self._tallies, one])
         known[: len(noticed)] += np.maximum(decide @ known, 0)
         outputs = head @ known
@@ -192,9 +212,13 @@ class SteeringState:
             "lstm_hidden": np.rint(hidden * HIDDEN_LEVELS).astype(np.int8),
             "lstm_table": log_lstm,
             "familiarity": familiarity,
-            "recalled": np.array([now[name] for name in RECALLED], dtype=np.int8),
+            "recalled": np.array([now[name] for name in self._layout.recalled], dtype=np.int8),
         }
-        return log_lstm + self._bonuses(outputs, now, familiarity, log_lstm), outputs[self._first_output["value"]]
+        logits = log_lstm + self._bonuses(outputs, now, familiarity, log_lstm)
+        if self._marks:
+            self.seen["marks"], first = marks, self._first_output["marks"]
+            logits += (UNPACKED[marks.T] @ outputs[first : first + len(MARKS)].T[..., None])[..., 0].T
+        return logits, outputs[self._first_output["value"]]
 
     def _bonuses(
         self, outputs: Array, now: NamedArrays, familiarity: ByEventMelody, log_lstm: ByEventMelody
@@ -214,4 +238,6 @@ class SteeringState:
 
     def select(self, rows: Array) -> None:
         self._recall.select(rows)
+        if self._marks:
+            self._marks.select(rows)
         self._tallies = self._tallies.take(rows, axis=1)

@@ -4,15 +4,17 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rltuner.music.accompanied import Accompanied
-from rltuner.music.arrays import Array, ByMelody, ByStep
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
-from rltuner.music.events import decode
+from rltuner.music.events import HOLD, decode
 from rltuner.music.form import Part, earlier_playing
 from rltuner.music.frame import Frame
+from rltuner.music.harmony import ChordSpan
 from rltuner.music.syllables import Sung
 from rltuner.music.tune import Section, Tune, encode_tune, lead_steps
 
@@ -30,6 +32,7 @@ class Context:
     accompanied: Accompanied | None = None  # where the frame's line is a further voice
     span: tuple[int, int] | None = None  # the lowest and the highest event that there is room for
     syllables: tuple[Sung, ...] = ()  # one for each note
+    repertoire: str | None = None  # what the prior hears where there is no style
 
     def __hash__(self) -> int:
         return self._hash
@@ -52,6 +55,7 @@ class Context:
             pickup_steps=self.pickup_steps,
             length_steps=len(events),
             chords=frame.chords,
+            harmony=[ChordSpan(chord.symbol, *time) for chord, *time in self.harmony],
             form=self.sections(),
             loop=self.loop,
         )
@@ -61,6 +65,28 @@ class Context:
         starts = [part.start_step - self.pickup_steps for part in self.form]
         ends = [*starts[1:], self.frame.steps]
         return [Section(part.name, start, end - start) for part, start, end in zip(self.form, starts, ends)]
+
+    def in_style(self, style: str) -> "Context":
+        return dataclasses.replace(self, style=style)
+
+    @property
+    def lead_steps(self) -> int:
+        """The silence that fills out the pickup's bar."""
+        return -self.pickup_steps % self.frame.meter.bar_steps
+
+    @cached_property
+    def in_whole_bars(self) -> "Context":
+        """With the pickup's bar and a short last bar filled out, so that step 0 is on a bar line."""
+        if not (lead := self.lead_steps):
+            return self
+        steps = self.frame.steps + lead
+        return dataclasses.replace(
+            self,
+            frame=dataclasses.replace(self.frame, steps=steps + -steps % self.frame.meter.bar_steps),
+            harmony=tuple((chord, start + lead, length) for chord, start, length in self.harmony),
+            form=tuple(part._replace(start_step=part.start_step + lead) for part in self.form),
+            pickup_steps=self.pickup_steps + lead,
+        )
 
     def since_bar_one(self, steps: int) -> ByStep:
         """Each step, counted from the first bar line."""
@@ -106,6 +132,22 @@ class Context:
             differs = (sources >= 0) & (notes != notes[sources]) & (notes[sources] != 0)
             sources[np.isin(bar, bar[differs])] = -1
         return sources
+
+
+class Written(NamedTuple):
+    """One melody as a model sees it."""
+
+    context: Context
+    events: ByStep
+
+
+def batched(melodies: Sequence[Written]) -> tuple["Contexts", ByMelodyStep]:
+    """Shorter ones are filled out with holds."""
+    contexts = Contexts.of([melody.context for melody in melodies])
+    events = np.full((len(melodies), contexts.steps), HOLD)
+    for row, melody in zip(events, melodies):
+        row[: len(melody.events)] = melody.events
+    return contexts, events
 
 
 def heard_tune(tune: Tune, as_composed: Sequence[int] | None = None) -> tuple[Context, ByStep]:
@@ -154,10 +196,19 @@ class Contexts:
         return max(kind.frame.steps for kind in self.kinds)
 
     @property
+    def lengths(self) -> ByMelody:
+        """Each row's steps."""
+        return np.array([kind.frame.steps for kind in self.kinds])[self.kind_of_row]
+
+    @property
     def frame(self) -> Frame:
         """Of rows that share one, such as those that `by_frame` gives."""
         (frame,) = {kind.frame for kind in self.kinds}
         return frame
+
+    def written(self, events: ByMelodyStep) -> list[Written]:
+        """Each row, cut to its own length."""
+        return [Written(self[row], events[row, :steps]) for row, steps in enumerate(self.lengths)]
 
     def select(self, rows: Array) -> "Contexts":
         used, kind_of_row = np.unique(self.kind_of_row[rows], return_inverse=True)
@@ -165,13 +216,14 @@ class Contexts:
         return Contexts(tuple(self.kinds[number] for number in used), kind_of_row, primers)
 
     def by_frame(self) -> Iterator[tuple[Array | slice, "Contexts"]]:
-        """The rows that share each frame, and their contexts."""
-        frames = dict.fromkeys(kind.frame for kind in self.kinds)
-        if len(frames) == 1:
+        """The rows that share each frame and pickup, and their contexts."""
+        numbers: dict[tuple[Frame, int], int] = {}
+        groups = np.array([numbers.setdefault((kind.frame, kind.pickup_steps), len(numbers)) for kind in self.kinds])
+        if len(numbers) == 1:
             yield slice(None), self
             return
-        for frame in frames:
-            rows = np.flatnonzero(np.array([kind.frame == frame for kind in self.kinds])[self.kind_of_row])
+        for number in numbers.values():
+            rows = np.flatnonzero(groups[self.kind_of_row] == number)
             yield rows, self.select(rows)
 
     def per_row(self, of_kind: Callable[[Context], Array]) -> Array:

@@ -1,23 +1,38 @@
-"""Under which name, `folk` or `song`, the shipped prior knows some tunes best."""
+"""As which repertoire the shipped prior knows some tunes best."""
 
-from rltuner.corpus.strains import Strain, by_frame
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.shipped import PRIOR_NAMES, shipped_model
-from rltuner.music.context import Contexts
+from rltuner.model.shipped import FAMILY_OF, shipped_model
+from rltuner.music.context import Context, Written, batched
+from rltuner.music.styles import REPERTOIRES
 
-MEASURED_BARS = 8
+_HEARD_STEPS, _HEARD_TUNES = 96, 24
 
 
-def strain_loss(model: NoteRNN, strains: list[Strain]) -> float:
-    total = sum(
-        log_likelihood(model, Contexts.alike(frame, len(events)), events).sum(dtype=float)
-        for frame, events in by_frame(strains).items()
+def nearest_repertoire(
+    prior: NoteRNN, tunes: Sequence[Written], among: Sequence[str | None] = REPERTOIRES[1:]
+) -> str | None:
+    """By the likelihood of some of their openings."""
+    heard = tunes[:: -(-len(tunes) // _HEARD_TUNES)]
+    contexts, events = batched(
+        [
+            Written(Context(context.frame, pickup_steps=context.pickup_steps, repertoire=each), events)
+            for each in among
+            for context, events in heard
+        ]
     )
-    return float(-total / sum(len(strain.events) for strain in strains))
+    events = events[:, :_HEARD_STEPS]
+    is_played = np.arange(events.shape[1]) < contexts.lengths[:, None]
+    likelihoods = log_likelihood(dataclasses.replace(prior, network=prior.network.base), contexts, events) * is_played
+    return among[int(likelihoods.reshape(len(among), -1).sum(axis=1).argmax())]
 
 
-def nearest_prior(strains: list[Strain]) -> NoteRNN:
-    """The shipped prior that predicts these best."""
-    sample = strains[:: max(1, len(strains) // 100)]
-    return min(map(shipped_model, PRIOR_NAMES.values()), key=lambda model: strain_loss(model, sample))
+def nearest_prior(tunes: Sequence[Written]) -> NoteRNN:
+    """`folk` or `song`."""
+    names = {family: name for name, family in FAMILY_OF.items() if family}
+    return shipped_model(names[nearest_repertoire(shipped_model("melody"), tunes, list(names)) or ""])

@@ -28,12 +28,13 @@ from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.model.steering import BaseNetwork
 from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.music.arrays import NamedArrays
+from rltuner.music.context import Context, Written
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.pretraining.batches import batches_of, groups_of, student_of
 from rltuner.pretraining.examples import MOST_STEPS, strain_example, varied_examples
-from rltuner.pretraining.nearest import MEASURED_BARS, nearest_prior
+from rltuner.pretraining.nearest import nearest_prior
 from rltuner.pretraining.ngram import ngram_loss
 from rltuner.pretraining.training import Schedule, train
 from rltuner.pretraining.triplet_head import fit_triplet_head
@@ -41,6 +42,7 @@ from rltuner.progress import Progress, notice
 from rltuner.settings.declare import checked
 from rltuner.settings.pretraining import PretrainSettings
 
+MEASURED_BARS = 8
 _MEASURING_BATCH_STEPS = 16_384
 _EMBEDDING_WIDTH = 80
 _LEAST_TUNES_TO_HOLD_OUT = 5
@@ -118,7 +120,7 @@ def pretrain(
     whole = [
         piece for piece in pieces if piece.is_whole and len(piece.events) <= MOST_STEPS and isinstance(network, Prior)
     ]
-    forms = tuple(form_of(heard_context(held_to_the_end(piece))[0]) for piece in whole)
+    forms = tuple(form_of(heard_context(held_to_the_end(piece))[0], with_key=True) for piece in whole)
     origin = Provenance(pretraining=record)
     model = NoteRNN(file.stem, network, frame, provenance=origin, triplet_head=fit_triplet_head(pieces), forms=forms)
     write_new(file, model_bytes(model))
@@ -148,7 +150,7 @@ def _starting_model(settings: PretrainSettings, training: list[Strain], has_own_
             "scratch", Prior.random(PriorLayout(PRIOR_FEATURES, PRIOR_POINTERS, settings.units, blocks), rng), Frame()
         )
     if settings.start_from == "auto":
-        return nearest_prior(training)
+        return nearest_prior([Written(Context(strain.frame), strain.events) for strain in training])
     model = load(settings.start_from)
     network = (model.prior if model.adds_prior else model).network.base
     return NoteRNN(

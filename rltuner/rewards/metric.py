@@ -10,7 +10,7 @@ from rltuner.music.frame import Frame
 from rltuner.rewards.presets import shipped_preset
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
-from rltuner.settings.tuning import SCORING_PRESET, Settings
+from rltuner.settings.tuning import Settings
 
 
 @dataclass(frozen=True)
@@ -47,5 +47,5 @@ def metric_of(model: NoteRNN, rules: RuleSet | None = None) -> Metric:
     """By these rules, else the model's own, and with its run's c."""
     if tuning := model.provenance.tuning:
         return Metric.of(rules or RuleSet.from_json(tuning.rules), tuning.settings)
-    usual = VOICE_PRESET if model.frame.voice else "magenta" if model.provenance.from_magenta else SCORING_PRESET
+    usual = VOICE_PRESET if model.frame.voice else "magenta" if model.provenance.from_magenta else Settings.preset
     return Metric.of(rules or shipped_preset(usual), {})

@@ -1,19 +1,19 @@
 """What a run is paid by, beside the prior: a list of reward terms."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from rltuner.discovery import subclasses_in
-from rltuner.model.plans import usual_contexts
-from rltuner.model.sampling import Samples
-from rltuner.music.arrays import ByMelodyStep, NamedArrays
+from rltuner.music.arrays import ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.rewards import terms
-from rltuner.rewards.rules.batch import Batch
+from rltuner.rewards.rules.batch import Batch, on_batch_steps, on_played_steps
 from rltuner.rewards.term import Played, RewardTerm, Task
+from rltuner.rewards.terms.theory import Theory
 
 
 @cache
@@ -26,41 +26,51 @@ class Objective:
         self._task = task
         self.terms = [term(task) for term in shipped_terms() if term.is_wanted(task)]
 
-    def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts:
-        for term in self.terms:
-            if contexts := term.draw_contexts(count, rng):
-                return contexts
-        return usual_contexts(self._task.frame, count, rng)
-
-    def pay(self, samples: Samples, pace: float) -> tuple[ByMelodyStep, dict[str, float]]:
-        """A round's rewards, and the terms' figures for it."""
-        reward, figures = np.zeros(samples.events.shape), dict[str, float]()
-        for rows, contexts in samples.contexts.by_frame():
-            batch = self._task.rules.batch(samples.events[rows], contexts)
-            played, share = (
-                Played(batch, samples.log_policy[rows], samples.log_prior[rows]),
-                len(contexts) / len(reward),
-            )
+    def pay(
+        self, contexts: Contexts, events: ByMelodyStep, log_policy: ByMelodyStep, log_prior: ByMelodyStep, pace: float
+    ) -> tuple[ByMelodyStep, dict[str, float]]:
+        """A round's rewards, and the terms' figures for it. The terms and any judges that learn move on by it."""
+        rules, reward, figures = self._task.rules, np.zeros(events.shape), dict[str, float]()
+        groups = [(rows, rules.batch(events[rows], alike)) for rows, alike in contexts.by_frame()]
+        # Users' code runs first, so that if it fails no term has moved, and the run can be saved as it was.
+        for _, batch in groups:
+            rules.score(batch)
+        for judge in rules.learning_judges:
+            judge.learn([batch for _, batch in groups])
+        for rows, batch in groups:
+            share, paid = len(batch.events) / len(events), np.zeros(batch.events.shape)
+            likelihoods = (on_batch_steps(batch, each[rows]) for each in (log_policy, log_prior))
+            played = Played(batch, *likelihoods, share=share, wished=np.zeros(len(paid)))
             for term in self.terms:
                 term.update(played, share * pace)
-                reward[rows] += term.reward(played)
+                paid += (own := term.reward(played))
+                played = dataclasses.replace(played, wished=played.wished + term.wished(played, own))
+            paid = on_played_steps(batch, paid)
+            reward[rows, : paid.shape[1]] = paid
             for name, value in self.figures().items():
                 figures[name] = figures.get(name, 0.0) + share * value
         return reward, figures
 
+    def beside_the_theory(self, contexts: Contexts, events: ByMelodyStep, log_prior: ByMelodyStep) -> ByMelody:
+        """Each melody's total from the terms other than the rules, as they stand. The rows share one frame."""
+        batch, nothing = self._task.rules.batch(events, contexts), np.zeros(len(events))
+        played = Played(batch, *[on_batch_steps(batch, log_prior)] * 2, share=0.0, wished=nothing)  # type: ignore[misc]
+        return sum((term.reward(played).sum(axis=1) for term in self.terms if not isinstance(term, Theory)), nothing)
+
     def figures(self) -> dict[str, float]:
         return {name: value for term in self.terms for name, value in term.figures().items()}
 
-    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
+    def evaluate(self, batches: Sequence[Batch], rates: Mapping[str, float]) -> dict[str, float]:
         """Figures of the same name, such as the shortfall, are added up."""
         total: Counter[str] = Counter()
         for term in self.terms:
-            total.update(term.evaluate(batch, rates))
+            total.update(term.evaluate(batches, rates))
         return dict(total)
 
     def state(self) -> NamedArrays:
-        return {name: array for term in self.terms for name, array in term.state().items()}
+        holders = (*self.terms, *self._task.rules.learning_judges)
+        return {name: array for each in holders for name, array in each.state().items()}
 
     def load_state(self, state: NamedArrays) -> None:
-        for term in self.terms:
-            term.load_state(state)
+        for each in (*self.terms, *self._task.rules.learning_judges):
+            each.load_state(state)

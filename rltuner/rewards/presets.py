@@ -1,6 +1,7 @@
 """Presets: files of rules, judges, targets and settings, which may extend one another."""
 
 import dataclasses
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,18 @@ def shipped_presets() -> dict[str, Path]:
 
 def shipped_preset(name: str) -> RuleSet:
     return load_preset(name, lambda settings, _: dict(settings))
+
+
+@cache
+def usual_rules() -> list[dict[str, Any]]:
+    """The default preset's, as a run stores them."""
+    return [rule.to_json() for rule in shipped_preset(Settings.preset).rules.values()]
+
+
+def wishes_in(rules: RuleSet) -> list[str]:
+    """The paid rules that the default preset does not have just so."""
+    usual = usual_rules()
+    return [name for name, rule in rules.rules.items() if rule.paid and rule.weight and rule.to_json() not in usual]
 
 
 def load_preset(name: PathLike, check: CheckSettings, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> RuleSet:

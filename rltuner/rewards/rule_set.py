@@ -13,7 +13,7 @@ from rltuner.music.arrays import ByMelodyStep
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 from rltuner.rewards.rules import probes
-from rltuner.rewards.rules.batch import Batch, MagentaBatch
+from rltuner.rewards.rules.batch import Batch, MagentaBatch, batch_of, remembered
 from rltuner.rewards.rules.judge import Judge
 from rltuner.rewards.rules.lookup import checked_options, from_function, from_source, option_defaults
 from rltuner.rewards.rules.rule import Rule
@@ -44,6 +44,10 @@ class RuleSet:
     @property
     def own_rules(self) -> list[Rule]:
         return [rule for rule in self.rules.values() if rule.is_own]
+
+    @property
+    def learning_judges(self) -> list[Judge]:
+        return [rule for rule in self.rules.values() if isinstance(rule, Judge) and rule.learns]
 
     def with_rules(self, changes: Mapping[str, Any], folder: Path = Path(), kind: type[Rule] = Rule) -> "RuleSet":
         """Each change is a weight, False to drop, a function, or a table of function, weight and options."""
@@ -80,14 +84,18 @@ class RuleSet:
         return dataclasses.replace(self, rules=rules)
 
     def batch(self, events: ByMelodyStep, contexts: Contexts) -> Batch:
-        """Of rows that share one frame."""
-        return (MagentaBatch if self.as_magenta else Batch)(events, contexts)
+        """Of rows that share one frame and pickup."""
+        return batch_of(events, contexts, MagentaBatch if self.as_magenta else Batch)
 
     def score(self, batch: Batch) -> tuple[Scores, ByMelodyStep]:
         """Each rule's weighted rewards, and the theory reward: the sum of those that are paid."""
-        scores = {name: rule.weight * rule.measure(batch) + 0.0 for name, rule in self.rules.items()}
-        paid = (values for name, values in scores.items() if self.rules[name].paid)
-        return scores, sum(paid, np.zeros(batch.events.shape))
+
+        def work() -> tuple[Scores, ByMelodyStep]:
+            scores = {name: rule.weight * rule.measure(batch) + 0.0 for name, rule in self.rules.items()}
+            paid = (values for name, values in scores.items() if self.rules[name].paid)
+            return scores, sum(paid, np.zeros(batch.events.shape))
+
+        return remembered(batch, ("scores", id(self)), work)
 
     def rate_parts(self, name: str, batch: Batch, log_prior: ByMelodyStep) -> Parts:
         """The numerator and denominator of whatever a target may name."""

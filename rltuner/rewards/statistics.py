@@ -10,8 +10,8 @@ from rltuner.music.events import FIRST_PITCH, MIDDLE_C, delayed
 from rltuner.music.frame import Frame
 from rltuner.music.meter import STRONG_BEAT
 from rltuner.rewards import voice_statistics
-from rltuner.rewards.rules import paper
-from rltuner.rewards.rules.batch import Batch, count_since, increments
+from rltuner.rewards.rules import faults, paper
+from rltuner.rewards.rules.batch import Batch, as_played, count_since, increments
 
 Parts = tuple[Array, Array]
 
@@ -54,6 +54,18 @@ def _partly_repeated(batch: Batch) -> Array:
     return np.where(looping, -0.5, paid)
 
 
+def _at_start(batch: Batch) -> Array:
+    return np.asarray(batch.step == as_played(batch)[1].kinds[0].lead_steps)
+
+
+def _at_end(batch: Batch) -> Array:
+    return np.asarray(batch.step == batch.length - 1)
+
+
+def _kinds_of_fault(batch: Batch) -> Array:
+    return np.sum([np.logical_or.accumulate(fault(batch) < 0, axis=1) for fault in faults.FAULTS], axis=0)
+
+
 def _on_chord(batch: Batch) -> Parts:
     strong = batch.is_sounding & (batch.strength >= STRONG_BEAT)
     return strong & batch.in_chord, strong
@@ -68,7 +80,7 @@ PAPER_STATISTICS = {
     **{f"autocorrelation_{lag}": _autocorrelation(lag) for lag in (1, 2, 3)},
     "not_in_key": Statistic("Not in key", _of_steps(paper.out_of_key)),
     "starts_on_tonic": Statistic(
-        "Starts on the tonic", lambda batch: ((batch.events == MIDDLE_C) & (batch.step == 0), batch.step == 0)
+        "Starts on the tonic", lambda batch: ((batch.events == MIDDLE_C) & _at_start(batch), batch.step == 0)
     ),
     "leaps_resolved": Statistic(
         "Leaps resolved",
@@ -87,6 +99,10 @@ MELODY_STATISTICS = {
     "ends_on_tonic": Statistic(
         "Ends on the tonic", lambda batch: ((batch.degree == 0) & (batch.step == batch.length - 1), batch.step == 0)
     ),
+    "closes": Statistic(
+        "Close with a cadence", lambda batch: (_at_end(batch) + faults.no_cadence(batch), _at_end(batch))
+    ),
+    "faults": Statistic("Kinds of fault, a melody", _of_melodies(_kinds_of_fault), is_share=False),
     "rests_and_holds": Statistic("Rests and holds", _of_steps(lambda batch: ~batch.is_note)),
 }
 VOICE_STATISTICS = {

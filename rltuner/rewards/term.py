@@ -1,14 +1,13 @@
 """What a reward term is. Each lives in one file of `terms/`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-from rltuner.music.arrays import ByMelodyStep, NamedArrays
-from rltuner.music.context import Contexts
+from rltuner.music.arrays import ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.frame import Frame
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.rules.batch import Batch
@@ -24,8 +23,9 @@ class Task:
     settings: Settings
     options: Mapping[str, Any]  # the settings that algorithms and terms declare
     rules: RuleSet
-    frame: Frame
+    frame: Frame  # where pieces differ, one that stands for them all
     references: Mapping[str, Any] = field(default_factory=dict)  # JSON measured beforehand, by its term's name
+    writes_pieces: bool = False  # whole ones with a form, as against plain lines in `frame`
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,12 @@ class Played:
     batch: Batch
     log_policy: ByMelodyStep
     log_prior: ByMelodyStep
+    share: float  # of their round
+    wished: ByMelody  # what the earlier terms paid for the user's own wishes
 
 
 class RewardTerm(ABC):
-    """Each round, a term gets `update` and then `reward`, with the same melodies.
+    """For each frame of a round, a term gets `update` and then `reward`, with the same melodies.
 
     Settings of its own are class attributes made by `setting`; they become flags, and arrive in `task.options`.
     """
@@ -56,6 +58,10 @@ class RewardTerm(ABC):
     def reward(self, played: Played) -> ByMelodyStep:
         """In nats, the unit of the prior's log-probability."""
 
+    def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
+        """Of its `reward`, each melody's total for what the user asked for. Staying real gives way to that."""
+        return np.asarray(reward.sum(axis=1))
+
     def update(self, played: Played, pace: float) -> None:  # noqa: B027
         """Learn from these melodies, at a pace that slows as the policy's does."""
 
@@ -63,13 +69,9 @@ class RewardTerm(ABC):
         """For the logs, as of the latest melodies."""
         return {}
 
-    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
+    def evaluate(self, batches: Sequence[Batch], rates: Mapping[str, float]) -> dict[str, float]:
         """For the history, from an evaluation's plain samples and their figures."""
         return {}
-
-    def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
-        """What the next round should practise, where that is not just the run's frame."""
-        return None
 
     def state(self) -> NamedArrays:
         """All that an exact resume needs, under names that no other term has."""

@@ -1,31 +1,28 @@
-"""Real tunes as the moments of their traits, in groups of one metre, mode and length."""
+"""Tunes as the moments of their traits: a group for each style, or for each metre of a user's tunes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from rltuner.corpus.strains import Strain, by_frame, in_mode, strains_of
-from rltuner.errors import InputError
-from rltuner.model.decoding import log_likelihood
-from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.arrays import Array, ByMelodyStep
-from rltuner.music.context import Contexts
+from rltuner.music.context import Context, Written, batched
 from rltuner.music.frame import Frame
-from rltuner.music.key import MODES
-from rltuner.rewards.rules.batch import Batch, plain_batch, remembered
-from rltuner.rewards.traits import FORMAT_1_TRAITS, TYPICALITY, finer_traits, running_traits, with_last_bar_apart
+from rltuner.rewards.rules.batch import Batch, batch_of, contexts_of, plain_batch, remembered
+from rltuner.rewards.traits import FORMAT_1_TRAITS, INTERVALS, finer_traits, running_traits
 
-_LEAST_STRAINS, ENOUGH_STRAINS, _LARGE_STRAINS, _MOST_STRAINS = 4, 30, 300, 2000
+ENOUGH_TUNES = 30
+_COUNTED_STEPS = 128  # counts are scaled to so many, so that pieces of any length compare
+_MOST_TUNES, _MOST_BATCH_STEPS = 1000, 30_000
 _LEAST_SPREAD = 0.5  # traits are counts, and one that never varies in a few tunes still may
 _Z_LIMIT = 3.0
-# Rounds spent on these, for each on the length asked for.
-_OTHER_LENGTHS = {0.5: 0.15, 2.0: 0.2, 4.0: 0.05}  # by multiples of that length
-_LACKING_MODE_SHARE = 0.04
-# Each unit of a multiplier lets an error of _SLACK + _DOUBT / strains stand. A few strains are not to be trusted, and
+# Each unit of a multiplier lets an error of _SLACK + _DOUBT / tunes stand. A few tunes are not to be trusted, and
 # pushing on and on at what the network cannot learn only spoils the rest.
 _SLACK, _DOUBT = 0.02, 2.0
+# Runs of format 2 counted these over all bars, or the last alone, and every other trait over all bars but the last.
+_COUNTED_OTHERWISE = ("last_bar_", "prior_log_prob", "degree_", "gaps_of_", "falling_", "root_of_", *INTERVALS)
 
 
 def moments_of(z: Array) -> Array:
@@ -47,41 +44,68 @@ def weighted_moments(z: Array, weights: Array) -> Array:
     return (total + 0.5 * weights[1] @ np.square(inner, out=inner)).reshape(shape)
 
 
-def stacked_traits(batch: Batch, names: Sequence[str], log_prior: ByMelodyStep | None = None) -> Array:
-    """[traits, batch, steps]. Without `log_prior`, TYPICALITY is 0."""
+def step_shares(batch: Batch) -> ByMelodyStep:
+    """Each step's share of a melody's traits.
+
+    A form's repeats have none, since they are no choice. Nor has the last bar: ours close, and many real ones lead on.
+    """
+
+    def of_kind(kind: Context) -> Array:
+        last_bar = batch.bar[-1] if batch.bar[-1] >= 2 else batch.length
+        counts = (kind.repeated_steps(batch.length) < 0) & (batch.bar >= 0) & (batch.bar < last_bar)
+        return np.asarray(counts / max(counts.sum(), 1), dtype=np.float32)
+
+    return contexts_of(batch).per_row(of_kind)
+
+
+def stacked_traits(batch: Batch, names: Sequence[str], steps: int = _COUNTED_STEPS) -> Array:
+    """[traits, batch, steps], with counts as for a melody of so many `steps`."""
 
     def work() -> Array:
-        running = running_traits(batch)
+        weights = steps * step_shares(batch)
+        running = running_traits(batch, weights)
         if set(names) - running.keys():
-            running |= finer_traits(batch, running)
-        if TYPICALITY in names:
-            running[TYPICALITY] = np.cumsum(np.zeros(batch.events.shape) if log_prior is None else log_prior, axis=1)
-        if set(names) - running.keys():
-            running = with_last_bar_apart(batch, running)
+            running |= finer_traits(batch, running, weights)
         return np.array([running[name] for name in names], dtype=np.float32)
 
-    return remembered(batch, ("traits", *names), work)
+    return remembered(batch, ("traits", steps, *names), work)
+
+
+def whole_figures(melodies: Sequence[Written], running: Callable[[Batch], Array]) -> Array:
+    """[figures, melodies]: the last step of a `running` [figures, batch, steps]."""
+    contexts, events = batched(melodies)
+    found = {}
+    for group, alike in contexts.by_frame():
+        places = np.arange(len(melodies))[group]
+        for rows in np.array_split(np.arange(len(places)), 1 + len(places) * alike.steps // _MOST_BATCH_STEPS):
+            if len(rows):
+                batch = batch_of(events[places[rows]], alike.select(rows))
+                found |= dict(zip(places[rows].tolist(), running(batch)[..., -1].T.copy()))
+    return np.array([found[place] for place in range(len(melodies))]).T
 
 
 @dataclass(frozen=True)
 class Group:
-    frame: Frame
-    strains: int
-    share: float
+    frame: Frame  # its counts are for that many steps
+    tunes: int
     traits: tuple[str, ...]
     mean: Array  # [traits]
     spread: Array
-    real: Array  # [3, traits]: the real strains' moments
+    real: Array  # [3, traits]: the tunes' moments
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Group":
-        traits = tuple(stored.get("traits", FORMAT_1_TRAITS))
-        numbers = (np.array(stored[name], np.float32) for name in ("mean", "spread", "real"))
-        return cls(Frame.from_json(stored["frame"]), stored["strains"], stored["share"], traits, *numbers)
+        traits, frame = stored.get("traits", FORMAT_1_TRAITS), Frame.from_json(stored["frame"])
+        kept = list(range(len(traits)))
+        if "last_bar_notes" in traits:
+            kept = [place for place in kept if not traits[place].startswith(_COUNTED_OTHERWISE)]
+            frame = replace(frame, steps=frame.steps - frame.meter.bar_steps)
+        numbers = (np.array(stored[name], np.float32)[..., kept] for name in ("mean", "spread", "real"))
+        return cls(frame, stored["strains"], tuple(traits[place] for place in kept), *numbers)
 
     @property
     def tolerance(self) -> float:
-        return _SLACK + _DOUBT / self.strains
+        return _SLACK + _DOUBT / self.tunes
 
     def moments(self, traits: Array) -> Array:
         """[3, traits, batch], from whole melodies' [traits, batch]."""
@@ -92,58 +116,18 @@ class Group:
         return self.real - moments.mean(axis=2)
 
 
-def trait_names(finely: bool) -> list[str]:
+@cache
+def trait_names() -> tuple[str, ...]:
     batch = plain_batch(np.zeros((1, 1), dtype=np.int64), Frame())
     running = running_traits(batch)
-    return [*running, *(finer_traits(batch, running) if finely else ())]
+    return (*running, *finer_traits(batch, running))
 
 
-def measure_group(
-    frame: Frame, events: Array, share: float, traits: list[str], prior: NoteRNN | None = None
-) -> dict[str, Any]:
-    """As JSON. TYPICALITY needs the `prior`."""
-
-    def whole_traits(part: Array) -> Array:
-        log_prior = log_likelihood(prior, Contexts.alike(frame, len(part)), part) if prior else None
-        return stacked_traits(plain_batch(part, frame), traits, log_prior)[..., -1]
-
-    parts = np.array_split(events[:_MOST_STRAINS], 1 + events[:_MOST_STRAINS].size // 16_384)
-    values = np.concatenate([whole_traits(part) for part in parts], axis=1)
+def measure_group(frame: Frame, melodies: Sequence[Written]) -> dict[str, Any]:
+    """As JSON. `frame` says which melodies are to be matched to these."""
+    values = whole_figures(melodies[:_MOST_TUNES], lambda batch: stacked_traits(batch, trait_names()))
     mean, spread = values.mean(axis=1), np.maximum(values.std(axis=1), _LEAST_SPREAD)
     real = moments_of((values - mean[:, None]) / spread[:, None]).mean(axis=2)
     numbers = {"mean": mean.tolist(), "spread": spread.tolist(), "real": real.tolist()}
-    return {"frame": frame.to_json(), "strains": len(events), "share": share, "traits": traits, **numbers}
-
-
-def _by_size(strains: Iterable[Strain]) -> list[tuple[Frame, Array]]:
-    return sorted(by_frame(strains).items(), key=lambda item: -len(item[1]))
-
-
-def measure_groups(passages: list[Strain], bars: int, broadly: bool, finely: bool = False) -> list[dict[str, Any]]:
-    """What to match, as JSON. The first group is the largest of the length asked for.
-
-    `broadly` adds other lengths, and for a large collection the modes that it lacks. `finely` adds the finer traits.
-    """
-    if broadly and len(strains_of(passages, bars)) < _LEAST_STRAINS:
-        bars = min(bars, *sorted((passage.bars for passage in passages), reverse=True)[:_LEAST_STRAINS])
-    strains = strains_of(passages, bars)
-    found = _by_size(strains)
-    if not found or len(found[0][1]) < _LEAST_STRAINS:
-        raise InputError(
-            f"too few tunes to match: {_LEAST_STRAINS} strains of {bars} bars in one metre and mode are needed; "
-            "give more, or fewer bars"
-        )
-    largest, count = found[0][0], len(found[0][1])
-    families = [(1.0, [item for item in found if len(item[1]) >= max(_LEAST_STRAINS, min(ENOUGH_STRAINS, count // 2))])]
-    for multiple, share in _OTHER_LENGTHS.items() if broadly else ():
-        others = _by_size(strains_of(passages, max(1, int(bars * multiple))))
-        families.append((share, [item for item in others if len(item[1]) >= ENOUGH_STRAINS]))
-    if broadly and count >= _LARGE_STRAINS:
-        lacking = [mode for mode in MODES if mode not in {frame.key.mode for frame, _ in families[0][1]}]
-        typical = [strain for strain in strains if strain.frame == largest][:_LARGE_STRAINS]
-        families += [(_LACKING_MODE_SHARE, _by_size(in_mode(strain, mode) for strain in typical)) for mode in lacking]
-    return [
-        measure_group(frame, events, share * len(events) / sum(len(each) for _, each in family), trait_names(finely))
-        for share, family in families
-        for frame, events in family
-    ]
+    counted = replace(frame, steps=_COUNTED_STEPS)
+    return {"frame": counted.to_json(), "strains": len(melodies), "traits": list(trait_names()), **numbers}

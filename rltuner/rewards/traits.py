@@ -1,4 +1,4 @@
-"""Whole-melody statistics that `like` matches, each as a running value whose last step is the statistic."""
+"""Whole-melody statistics that `like` and `stay_real` match, each as a running value whose last step is the statistic."""
 
 import itertools
 
@@ -22,12 +22,6 @@ FORMAT_1_TRAITS = (  # noqa: SIM905
     "rule_stable_beats rule_on_the_beat rule_motif_echo rule_rhythm_echo rule_answer rule_keep_moving range highest "
     "lowest pitches_used "
 ).split()
-TYPICALITY = "prior_log_prob"  # the one trait that is not in the notes alone
-_OF_LAST_BAR = (  # noqa: SIM905
-    "notes rests silent_steps notes_on_sixteenths notes_on_beats notes_held_past_4_steps unisons seconds thirds "
-    "semitones_moved height notes_as_2_bars_ago notes_as_4_bars_ago new_moves new_figures rule_on_the_beat bar_ranges"
-).split()
-LAST_BAR_TRAITS = {f"last_bar_{name}": name for name in _OF_LAST_BAR}
 # Most tunes have none of these and a few have many, which a mean and a spread alone do not say.
 _RARE = (  # noqa: SIM905
     "notes_on_sixteenths unisons fourths fifths wide_leaps rule_key rule_motif_echo gaps_of_4_steps gaps_of_6_steps "
@@ -39,7 +33,7 @@ _HELD_STEPS = (2, 3, 4)
 _FIGURE_NOTES, _LONG_FIGURE_NOTES = 4, 6
 _MIDDLE_OF_RANGE = MIDDLE_C + 5
 _CONTOUR_HALF_WAVES = (1, 2, 3, 4)
-_INTERVALS = {
+INTERVALS = {
     "unisons": (0, 0),
     "seconds": (1, 2),
     "thirds": (3, 4),
@@ -47,7 +41,6 @@ _INTERVALS = {
     "fifths": (6, 7),
     "wide_leaps": (8, 99),
 }
-_OF_EVERY_BAR = ("degree_", "gaps_of_", "falling_", *_INTERVALS)
 _RULES = (
     *(paper.key, musical.stepwise, musical.leap_recovery, musical.singable_range, musical.one_climax),
     *(musical.stable_beats, musical.on_the_beat, musical.motif_echo, musical.rhythm_echo, musical.answer),
@@ -81,7 +74,15 @@ def _bar_ranges(batch: Batch) -> Array:
     return _at_stretch_ends(batch, np.ptp(bars, axis=2), batch.meter.bar_steps)
 
 
-def running_traits(batch: Batch) -> dict[str, Array]:
+def _added_up(counted: dict[str, Array], weights: Array | None) -> dict[str, Array]:
+    stacked = np.array(list(counted.values()), dtype=np.float32)
+    if weights is not None:
+        stacked *= weights
+    return dict(zip(counted, np.cumsum(stacked, axis=2, out=stacked)))
+
+
+def running_traits(batch: Batch, weights: Array | None = None) -> dict[str, Array]:
+    """`weights` [batch, steps] say how much each step counts."""
     notes, size, bar = batch.is_note, np.abs(batch.interval), batch.meter.bar_steps
     moves = notes & (batch.previous_pitch >= 0)
     bar_ends = batch.step % bar == bar - 1
@@ -102,7 +103,7 @@ def running_traits(batch: Batch) -> dict[str, Array]:
             f"degree_{number}": notes & (batch.degree == degree)
             for number, degree in enumerate(MODES[batch.key.mode], 1)
         },
-        **{name: moves & (size >= least) & (size <= most) for name, (least, most) in _INTERVALS.items()},
+        **{name: moves & (size >= least) & (size <= most) for name, (least, most) in INTERVALS.items()},
         "rises": batch.interval > 0,
         "turns": batch.interval * before < 0,
         "returns": notes & (batch.events == note_before(batch, batch.previous_pitch, -1)),
@@ -124,12 +125,12 @@ def running_traits(batch: Batch) -> dict[str, Array]:
     }
     lowest, highest = extremes(batch)
     pitches = np.bitwise_count(np.bitwise_or.accumulate((1 << batch.events) * notes, axis=1))
-    running = {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+    running = _added_up(counted, weights)
     return running | {"range": highest - lowest, "highest": highest, "lowest": lowest, "pitches_used": pitches}
 
 
-def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
-    """Beside the `running` traits, for a network that recalls its own figures: their reuse, contour and lengths."""
+def finer_traits(batch: Batch, running: dict[str, Array], weights: Array | None = None) -> dict[str, Array]:
+    """Beside the `running` traits, which runs of format 1 had alone: the reuse of figures, contour and lengths."""
     notes, earlier, figures = batch.is_note, [batch.events], [batch.events]
     for _ in range(_LONG_FIGURE_NOTES - 1):
         earlier.append(note_before(batch, earlier[-1], NO_EVENT))
@@ -145,7 +146,7 @@ def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
     counted = {
         **{f"gaps_of_{steps}_steps": moves & (gap == steps) for steps in _GAP_STEPS},
         **{
-            f"falling_{name}": (-batch.interval >= _INTERVALS[name][0]) & (-batch.interval <= _INTERVALS[name][1])
+            f"falling_{name}": (-batch.interval >= INTERVALS[name][0]) & (-batch.interval <= INTERVALS[name][1])
             for name in ("seconds", "thirds")
         },
         **{
@@ -163,21 +164,5 @@ def finer_traits(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
         "semitones_from_the_middle": notes * np.abs(height),
         **{f"contour_{waves}": height * np.cos(waves * angle) / batch.meter.bar_steps for waves in _CONTOUR_HALF_WAVES},
     }
-    finer = {name: np.cumsum(values, axis=1, dtype=np.float32) for name, values in counted.items()}
+    finer = _added_up(counted, weights)
     return finer | {f"root_of_{name}": 2 * np.sqrt(np.abs((running | finer)[name])) for name in _RARE}
-
-
-def with_last_bar_apart(batch: Batch, running: dict[str, Array]) -> dict[str, Array]:
-    """LAST_BAR_TRAITS; the traits of notes as they are struck; and the others of all but the last bar.
-
-    Most real strains lead on into the next. Matched as a whole, a melody that is made to close would make up for its
-    long last note by crowding its other bars.
-    """
-    until = np.minimum(batch.step, batch.length - batch.meter.bar_steps - 1)
-    body = {
-        name: each.take(until, axis=1)
-        for name, each in running.items()
-        if not name.removeprefix("root_of_").startswith(_OF_EVERY_BAR)
-    }
-    last = {name: running[whole] - running[whole].take(until, axis=1) for name, whole in LAST_BAR_TRAITS.items()}
-    return running | body | last

@@ -66,7 +66,10 @@ class RunDirectory:
             check_version(file, manifest["format_version"], RUN_FORMAT)
             check_seal(file, data, manifest, _MANIFEST_MEND)
             parts = {name: manifest[name] for name in ("id", "settings", "rules", "frame", "digests", "likeness")}
-            return parts | {"references": manifest.get("references", {})}
+            return parts | {
+                "references": manifest.get("references", {}),
+                "writes_pieces": manifest.get("writes_pieces"),
+            }
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, RecursionError) as error:
             raise DamagedError(f"{file} is damaged ({repr(error)[:80]}); {_MANIFEST_MEND}") from None
 

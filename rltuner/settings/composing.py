@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from rltuner.music.styles import STYLES
 from rltuner.settings.arranging import VOICES_HELP
-from rltuner.settings.declare import setting
+from rltuner.settings.declare import setting, settings_of
 
-DEFAULT_MODEL = "folk-tuned"
+DEFAULT_MODEL = "melody-tuned"
 MOST_MELODIES = 1_000_000
 
 
@@ -29,10 +29,11 @@ class Request:
     )
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
     chords: str | None = setting(
-        None, 'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after'
+        None, 'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after', by_bar=True
     )
     end_on_tonic: bool | None = setting(
-        None, "end on the tonic; if not given, all do but loops and the plain samples of a model that you name"
+        None,
+        "end on the tonic; if not given, all do but loops, Magenta's networks, and runs that were taught another ending",
     )
     part: str | None = setting(None, "the primer's part, by number or name; its melody if not given")
     keep_bars: str | None = setting(
@@ -64,10 +65,20 @@ class Request:
         return self.keep_rhythm or any(each is not None for each in (self.keep_bars, self.keep_notes, self.vary))
 
 
+# The fields that say what kind of melody is meant. A run practises them, and its model keeps them.
+REQUESTED = {name: settings_of(Request)[name] for name in ("style", "key", "scale", "meter", "bars", "chords", "form")}
+
+
 @dataclass(frozen=True)
 class EvaluationRequest:
-    count: int = setting(2000, "plain samples from the model, and as many from its prior", least=2, most=MOST_MELODIES)
+    count: int | None = setting(
+        None,
+        "plain samples from the model, and as many from its prior; 2,000 lines of 8 bars, or as much of longer pieces",
+        least=2,
+        most=MOST_MELODIES,
+    )
     seed: int = setting(0, "fixes the samples", least=0)
+    style: str | None = setting(None, "the model's own if not given")
     key: str | None = setting(None, "the model's own if not given")
     meter: str | None = setting(None, "the model's own if not given")
     bars: int | None = setting(None, "the model's own if not given", least=1)

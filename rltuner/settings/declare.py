@@ -7,7 +7,7 @@ import numbers
 import os
 import re
 import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from rltuner.errors import InputError, unknown
@@ -29,8 +29,17 @@ class Setting:
     free: bool = False  # it may change when a run resumes
     needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
+    by_bar: bool = False  # a list has an item a bar, so ["C G", "Am"] is two
+
+    @property
+    def described(self) -> str:
+        """Its help, with its choices and its default."""
+        choices = f": {', '.join(self.choices)}" if self.choices else ""
+        return self.help + choices + ("" if self.default is None else f" (default: {self.default})")
 
     def value_of(self, written: Any) -> Any:
+        if self.by_bar and isinstance(written, list | tuple) and not any("|" in str(item) for item in written):
+            written = " | ".join(converted(self.name, item, str) for item in written)
         value = converted(self.name, written, self.kind)
         if self.choices is not None and (value := plain_name(value)) not in self.choices:
             raise unknown(self.name, value, self.choices)
@@ -84,6 +93,12 @@ def checked(declared: type | Mapping[str, Setting], given: Mapping[str, Any]) ->
                 raise InputError(f"{name} is set twice; keep one")
             values[name] = known[name].value_of(value)
     return values
+
+
+def listed(given: Any) -> list[Any]:
+    """For an argument that takes nothing, one thing or several."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if is_several else [] if given is None else [given]
 
 
 def converted(name: str, value: Any, kind: type) -> Any:

@@ -12,7 +12,7 @@ from rltuner.files import MEGABYTE, PathLike, as_path, base_name, decode_text, r
 # Converts a table of settings, given the folder of the file that it is from. Only tuning knows every algorithm's.
 CheckSettings = Callable[[Mapping[str, Any], Path], dict[str, Any]]
 
-PATH_SETTINGS = ("prior", "start_from", "preset", "like", "more_like", "less_like")
+PATH_SETTINGS = ("prior", "start_from", "preset", "like", "more_like", "less_like", "pairs")
 TABLE_SUFFIXES = (".toml", ".yaml", ".yml")
 _MOST_VALUES = 100_000
 _MOST_KEY_PARTS = 50  # tomllib's time and memory grow with their square

@@ -3,35 +3,32 @@
 from dataclasses import dataclass
 
 from rltuner.music.accompanied import VOICES
-from rltuner.music.chords import key_of_chords, parse_chords
-from rltuner.music.frame import Frame
-from rltuner.music.key import Key
-from rltuner.music.styles import STYLES, parse_style
+from rltuner.music.styles import STYLES
 from rltuner.settings.declare import setting
-
-# What `score`, and a model that was never tuned, are judged by.
-SCORING_PRESET = "musical"
 
 
 @dataclass(frozen=True)
 class Settings:
-    prior: str = setting("folk", "the model to tune: a shipped name, a model file, or Magenta's files")
+    prior: str = setting(
+        "melody",
+        "the model to tune: a shipped name, a model file, or Magenta's files; examples and ratings start from melody-tuned",
+    )
     start_from: str | None = setting(None, "a run, checkpoint or model whose weights a new run starts from")
     preset: str = setting("natural", "rules, targets and settings: a shipped name, or a TOML or YAML file")
-    like: str | None = setting(
-        None, "tunes (a file, folder or archive) to match; they also choose the prior, if not named"
-    )
+    like: str | None = setting(None, "tunes (a file, folder or archive) to match, with their metres, keys and forms")
     algorithm: str = setting("soft_q", "the learning algorithm: a shipped name, or your own as FILE.py:NAME")
     voice: str | None = setting(None, "tune a further voice, for arrange, in place of a melody", choices=VOICES)
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 
-    style: str | None = setting(None, f"practise whole pieces in this style: {', '.join(STYLES)}")
-    key: str | None = setting(None, 'such as "E minor"; the prior\'s own if not given')
+    # What is practised, read as `compose` reads it. With none of these, whole pieces in all of the prior's styles.
+    style: str | None = setting(None, f"practise only this style: {', '.join(STYLES)}")
+    key: str | None = setting(None, 'such as "E minor"; each style\'s own if not given')
     scale: str | None = setting(None, 'the notes allowed, such as "C D E F F# G A Bb B"; the key\'s if not given')
-    meter: str | None = setting(None, "such as 6/8; the prior's own if not given")
-    bars: int | None = setting(None, "bars a melody; the prior's own if not given", least=1, most=256)
-    chords: str | None = setting(None, 'chords to fit, one a bar, repeating: "Am F C G"')
+    meter: str | None = setting(None, "such as 6/8; without a style, plain lines are practised")
+    bars: int | None = setting(None, "bars a melody; without a style, plain lines are practised", least=1, most=256)
+    chords: str | None = setting(None, 'chords to fit: "Am F C G", "C G | Am F" or "I V vi IV"', by_bar=True)
+    form: str | None = setting(None, 'a letter or a name for each part: AABB, or "Verse Chorus Verse"')
 
     c: float = setting(0.6, "the reward is log p + theory / c: a lower c follows the rules harder", above=0)
     prior_weight: float = setting(1.0, "the factor on log p in the reward", least=0)
@@ -63,20 +60,3 @@ class Settings:
 def scheduled(start: float, end: float, step: int, settings: Settings) -> float:
     """Schedules follow decay_steps, not steps, so that a short run is the beginning of a long one."""
     return start + (end - start) * min(step / settings.decay_steps, 1)
-
-
-def frame_for(settings: Settings, own: Frame) -> Frame:
-    """A model's own frame, with whatever the settings change."""
-    if settings.style is not None and (style := parse_style(settings.style)).name != own.style:
-        own = Frame(style.key, style.meter, style.bars * style.meter.bar_steps, style=style.name)
-    key = own.key
-    if settings.key is not None:
-        key = Key.parse(settings.key)
-    elif settings.chords is not None:
-        key = key_of_chords(parse_chords(settings.chords))
-    return own.changed(
-        key if settings.scale is None else key.with_scale(settings.scale),
-        settings.meter,
-        settings.bars,
-        settings.chords,
-    )

@@ -1,9 +1,7 @@
 """Measuring a run as it goes, on plain samples."""
 
-import numpy as np
-
 from rltuner.analysis.measuring import RULE_PREFIX, Measured, measure
-from rltuner.music.context import Contexts
+from rltuner.music.context import batched
 from rltuner.rewards.term import SHORTFALL
 from rltuner.runs.series import SURELY_MET
 from rltuner.tuning.streams import CONFIRMING, EVALUATING
@@ -11,7 +9,7 @@ from rltuner.tuning.trainer import Trainer
 
 _CONFIRMING_STEPS = 320_000
 _CONFIRMING_WIDTHS = 1.3  # of the 95% interval: two and a half standard errors
-_RECORDED = ("net_reward", "kl", "entropy", "distance", "distinct", "difference", "rests_and_holds")
+_RECORDED = ("net_reward", "kl", "entropy", "distance", "distinct", "difference")
 
 
 def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
@@ -19,11 +17,12 @@ def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
     task, settings = trainer.plan.task, trainer.settings
     found = _measure(trainer, settings.eval_melodies, EVALUATING)
     rates = {name: figure.value for name, figure in found.figures.items()}
-    batch = task.rules.batch(found.events.astype(np.int64), Contexts.alike(task.frame, len(found.events)))
-    recorded = {name: rates[name] for name in _RECORDED}
+    contexts, events = batched(found.melodies)
+    batches = [task.rules.batch(events[rows], alike) for rows, alike in contexts.by_frame()]
+    recorded = {name: rates[name] for name in (*_RECORDED, *_rates(trainer))}
     recorded["merit"] = rates["net_reward" if trainer.algorithm.is_regularised else "objective"]
     recorded |= {f"rule_{name}": rates[RULE_PREFIX + name] / settings.c for name in task.rules.rules}
-    recorded |= trainer.objective.evaluate(batch, rates)
+    recorded |= trainer.objective.evaluate(batches, rates)
     seem_met = task.rules.targets and all(target.met_by(rates[name]) for name, target in task.rules.targets.items())
     if settings.stop_at_targets and seem_met and _surely_met(trainer):
         recorded[SHORTFALL] = SURELY_MET
@@ -33,15 +32,19 @@ def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
     return found, {f"eval/{name}": value for name, value in (logged | recorded).items()}
 
 
+def _rates(trainer: Trainer) -> list[str]:
+    return ["rests_and_holds", *(("closes", "faults") if trainer.policy.hears_form else ())]
+
+
 def _measure(trainer: Trainer, count: int, *stream: int) -> Measured:
     plan, seed = trainer.plan, [trainer.settings.seed, *stream]
-    return measure(trainer.policy, plan.task.frame, plan.metric, count, seed, rates=["rests_and_holds"])
+    return measure(trainer.policy, trainer.planner, plan.metric, count, seed, rates=_rates(trainer))
 
 
 def _surely_met(trainer: Trainer) -> bool:
     """Whether a large fresh sample puts every rate well inside its bounds, and not just by luck."""
     task = trainer.plan.task
-    count = max(task.settings.eval_melodies, _CONFIRMING_STEPS // task.frame.steps)
+    count = max(task.settings.eval_melodies, _CONFIRMING_STEPS // trainer.planner.usual_steps)
     found = _measure(trainer, count, CONFIRMING, trainer.step)
     for name, target in task.rules.targets.items():
         value, *ends = found.figures[name]

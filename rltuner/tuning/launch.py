@@ -63,14 +63,14 @@ class Launch:
             if run.steps():
                 self._refuse_used()
             run.write_manifest(self.plan.manifest())
-            settings, frame = self.plan.task.settings, self.plan.task.frame
+            settings, trainer = self.plan.task.settings, Trainer(self.plan, model)
             self._say(
                 f"Tuning {model.provenance.prior} with {settings.algorithm} on "
-                f"{settings.like or settings.preset}: {frame.bars} bars of {frame.meter} in {frame.key}, in {run.path}"
+                f"{settings.like or settings.preset}: {trainer.planner}, in {run.path}"
             )
             for line in self.plan.task.references.get("taste", {}).get("words", ()):
                 self._say(line)
-            return self._loop(Trainer(self.plan, model))
+            return self._loop(trainer)
 
     def _planned_again(self, stored: Plan) -> tuple[Plan, NoteRNN]:
         """A run holds only the base names of its files, and until its first checkpoint no copy of their contents."""

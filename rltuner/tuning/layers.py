@@ -4,11 +4,10 @@ import dataclasses
 from typing import Any
 
 from rltuner.errors import InputError, warn
-from rltuner.model.shipped import PRIOR_NAMES
-from rltuner.music.styles import parse_style
 from rltuner.rewards.presets import shipped_preset, shipped_presets
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
+from rltuner.settings.composing import DEFAULT_MODEL, REQUESTED
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.settings.tuning import Settings
@@ -19,32 +18,35 @@ from rltuner.tuning.choices import (
     term_options,
     used_settings,
 )
-from rltuner.tuning.plan import FRAME_SETTINGS, RunRequest, free_settings
+from rltuner.tuning.plan import RunRequest, free_settings
 from rltuner.tuning.rated import RATING_SETTINGS, is_rated
 
 _REWARD_SETTINGS = ("c", "prior_weight", "follow_weights")
-_TASTE_PRESET = "taste"
 _STEERING_RATE = 0.005  # the algorithms' own rates are for a whole LSTM, and hardly move a steering
 
 
 def rules_and_inheritance(request: RunRequest) -> tuple[RuleSet, dict[str, Any]]:
-    """With no rules and no tunes named, a warm start goes on under its source's rules and settings."""
+    """A warm start keeps its source's rules, settings, tunes and taste, each unless others are named."""
     given, origin = request.settings, request.source.provenance if request.source else None
     if origin and origin.from_magenta:
         return request.rules or shipped_preset("magenta"), {"algorithm": origin.algorithm} if origin.algorithm else {}
-    if request.rules or "like" in given or is_rated(given) or not origin or not origin.tuning:
-        usual = VOICE_PRESET if "voice" in given else _TASTE_PRESET if is_rated(given) else Settings.preset
+    if not origin or not origin.tuning:
+        usual = VOICE_PRESET if "voice" in given else Settings.preset
         return request.rules or shipped_preset(usual), {}
 
     rules, old = RuleSet.from_json(origin.tuning.rules), origin.tuning.settings
+    # New tunes take the place of the old tunes, and new ratings of the old ratings.
+    kept = (*(() if "like" in given else ("like",)), *(() if is_rated(given) else RATING_SETTINGS))
+    examples = {name: old[name] for name in kept if old.get(name)}
+    if request.rules:
+        return request.rules, examples
     if rules.left_out:
         raise InputError(
             f"that run has rules of your own ({', '.join(rules.left_out)}), whose code runs only when named; "
-            "give its --preset"
+            + own_rules_mend(origin.tuning.rules, old["preset"])
         )
-    examples = {name: old[name] for name in ("like", *RATING_SETTINGS) if old.get(name)}
     if given.get("algorithm", old["algorithm"]) == old["algorithm"]:
-        own = (*PATH_SETTINGS, *FRAME_SETTINGS, *free_settings(), "seed")
+        own = (*PATH_SETTINGS, *REQUESTED, *free_settings(), "seed")
         return rules, examples | {name: value for name, value in old.items() if name not in own}
     # Another algorithm's learning settings would not suit this one.
     preset_settings = shipped_preset(old["preset"]).settings if old["preset"] in shipped_presets() else {}
@@ -53,15 +55,25 @@ def rules_and_inheritance(request: RunRequest) -> tuple[RuleSet, dict[str, Any]]
     }
 
 
+def own_rules_mend(stored: dict[str, Any], preset: str) -> str:
+    is_python = any(rule["function"].startswith("python:") for rule in stored["rules"].values())
+    return (
+        "pass the same Rules again, as in RLTuner(directory, preset=rules)"
+        if is_python
+        else f"give --preset {preset} again"
+    )
+
+
 def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) -> dict[str, Any]:
     """Later layers win: the algorithm's defaults, like's, the preset's, a source run's, and what was given."""
     named = rules.common_settings | inherited | given
     algorithm = named.get("algorithm", Settings.algorithm)
     kind = algorithm_class(algorithm)
-    suggested = {**kind.defaults, **({"follow_weights": False, **kind.like_defaults} if "like" in named else {})}
+    suggested = {**kind.defaults, **(kind.like_defaults if "like" in named else {})}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(suggested, algorithm=algorithm)
-    flat |= {"prior": PRIOR_NAMES[parse_style(named["style"]).family]} if named.get("style") is not None else {}
+    # Someone who teaches by example has heard the shipped tuning, and wants none of it lost.
+    flat |= {"prior": DEFAULT_MODEL} if "like" in named or is_rated(named) else {}
     flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 

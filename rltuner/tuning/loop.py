@@ -117,10 +117,8 @@ class Loop:
 
     def _write_samples(self, found: Measured) -> None:
         trainer, keep = self._trainer, self._settings.keep_samples
-        for number, events in enumerate(
-            found.events[: min(SAMPLES_AN_EVALUATION, len(found.contexts)) if keep else 0], 1
-        ):
-            if (tune := found.contexts[number - 1].tune(events)).notes:
+        for number, (context, events) in enumerate(found.melodies[: SAMPLES_AN_EVALUATION if keep else 0], 1):
+            if (tune := context.tune(events)).notes:
                 self._run.write_sample(trainer.step, number, midi_bytes(tune))
         steps = trainer.history.series["eval_steps"]
         self._run.remove_samples(map(int, steps[: max(0, len(steps) - keep)]))

@@ -7,16 +7,14 @@ from typing import Any
 
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.provenance import Tuning
+from rltuner.music.context import Written
 from rltuner.rewards.metric import Metric
 from rltuner.rewards.rule_set import RuleSet
-from rltuner.rewards.taste.ratings import Rated
 from rltuner.rewards.term import Task
 from rltuner.settings.declare import settings_of
 from rltuner.settings.tables import PATH_SETTINGS, shareable
 from rltuner.tuning.algorithm import Algorithm
 from rltuner.tuning.choices import algorithm_class, known_settings
-
-FRAME_SETTINGS = ("style", "key", "scale", "meter", "bars", "chords")
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class RunRequest:
     settings: dict[str, Any]
     rules: RuleSet | None = None  # loaded, where a preset was named
     source: NoteRNN | None = None  # a restored model to start from
-    rated: dict[str, list[Rated]] = field(default_factory=dict)  # by their setting, where that is no one path
+    rated: dict[str, list[Written]] = field(default_factory=dict)  # by their setting, where that is no one path
     references: dict[str, Any] = field(default_factory=dict)  # those that need not be measured again
 
 
@@ -77,6 +75,7 @@ class Plan:
             "settings": self.flat_settings,
             "rules": self.task.rules.to_json(),
             "frame": self.task.frame.to_json(),
+            "writes_pieces": self.task.writes_pieces,
             "digests": self.digests,
             "likeness": references.pop("likeness", None),
             "references": references,

@@ -6,59 +6,72 @@ from rltuner.music.arrays import Array
 
 # Arrays by name, each [melodies, steps, ...].
 Experience = dict[str, Array]
+PADDING = "is_padding"  # of the steps past a melody's end; stored only where melodies differ in length
 
 
 class Replay:
-    """A ring of the latest melodies for each melody length."""
+    """A ring of the latest melodies, as wide as the longest that it has had."""
 
-    def __init__(self, capacity_steps: int, least_melodies: int) -> None:
-        self._capacity_steps, self._least_melodies = capacity_steps, least_melodies
-        self._rings: dict[int, Experience] = {}
-        self._added: dict[int, int] = {}
-        self._latest_length = 0
+    def __init__(self, capacity_steps: int, least_melodies: int, usual_steps: int) -> None:
+        self._capacity, self._usual_steps = max(least_melodies, -(-capacity_steps // usual_steps)), usual_steps
+        self._ring: Experience = {}
+        self._added = 0
 
-    def _capacity(self, length: int) -> int:
-        return max(self._least_melodies, -(-self._capacity_steps // length))
+    @property
+    def _held(self) -> int:
+        return min(self._added, self._capacity)
 
-    def _held(self, length: int) -> int:
-        return min(self._added[length], self._capacity(length))
+    @property
+    def _width(self) -> int:
+        return int(self._ring["events"].shape[1]) if self._ring else 0
 
     @property
     def steps(self) -> int:
-        return sum(length * self._held(length) for length in self._rings)
+        return self._held * self._usual_steps
 
     def add(self, experience: Experience) -> None:
         count, length = experience["events"].shape
-        ring, capacity = self._rings.setdefault(length, {}), self._capacity(length)
-        rows = (self._added.setdefault(length, 0) + np.arange(count)) % capacity
+        width = max(length, self._width)
+        if self._ring and length != self._width:
+            self._ring, experience = _widened(self._ring, width), _widened(experience, width)
+        rows = (self._added + np.arange(count)) % self._capacity
         # What only some rounds store, such as what a form insisted on, is 0 for the others.
         for name, array in experience.items():
-            if name not in ring:
-                ring[name] = np.zeros((capacity, *array.shape[1:]), array.dtype)
-        for name, kept in ring.items():
+            if name not in self._ring:
+                self._ring[name] = np.zeros((self._capacity, *array.shape[1:]), array.dtype)
+        for name, kept in self._ring.items():
             kept[rows] = experience.get(name, 0)
-        self._added[length] += count
-        self._latest_length = length
+        self._added += count
 
     def sample(self, updates: int, melodies: int, rng: np.random.Generator) -> Experience:
-        """[updates, steps, melodies, ...] of the latest length, with no melody twice where there are enough."""
-        held, ring = self._held(self._latest_length), self._rings[self._latest_length]
-        rows = np.resize(rng.choice(held, min(held, updates * melodies), replace=False), (updates, melodies))
-        return {name: np.ascontiguousarray(array[rows].swapaxes(1, 2)) for name, array in ring.items()}
+        """[updates, steps, melodies, ...], with no melody twice where there are enough."""
+        chosen = rng.choice(self._held, min(self._held, updates * melodies), replace=False)
+        rows, steps = np.resize(chosen, (updates, melodies)), self._width
+        if PADDING in self._ring:
+            steps = int((~self._ring[PADDING][chosen]).sum(axis=1).max())
+        cells = rows[:, None], np.arange(steps)[:, None]
+        return {name: array[cells] for name, array in self._ring.items()}
 
     def state(self) -> dict[str, Array]:
-        state = {
-            "latest_length": np.array(self._latest_length),
-            "added": np.array(list(self._added.items()), dtype=np.int64),
-        }
-        return state | {
-            f"{length}/{name}": array[: self._held(length)]
-            for length, ring in self._rings.items()
-            for name, array in ring.items()
-        }
+        state = {"latest_length": np.array(self._width), "added": np.array([[self._width, self._added]])}
+        return state | {f"{self._width}/{name}": array[: self._held] for name, array in self._ring.items()}
 
     def load_state(self, state: dict[str, Array]) -> None:
-        for length, added in state["added"].tolist():
-            self.add({name.partition("/")[2]: array for name, array in state.items() if name.startswith(f"{length}/")})
-            self._added[length] = added
-        self._latest_length = int(state["latest_length"])
+        """Earlier releases kept a ring for each length. The latest of those goes on."""
+        width = int(state["latest_length"])
+        ring = {name.partition("/")[2]: array for name, array in state.items() if name.startswith(f"{width}/")}
+        if ring:
+            self.add({name: array[: self._capacity] for name, array in ring.items()})
+            if self._held == self._capacity:
+                self._added = max(self._added, dict(state["added"].tolist())[width])
+
+
+def _widened(experience: Experience, width: int) -> Experience:
+    melodies, steps = experience["events"].shape
+    marked = {PADDING: np.zeros((melodies, steps), dtype=bool)} | experience
+    if steps == width:
+        return marked
+    return {
+        name: np.pad(array, [(0, 0), (0, width - steps), *[(0, 0)] * (array.ndim - 2)], constant_values=name == PADDING)
+        for name, array in marked.items()
+    }

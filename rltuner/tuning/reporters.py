@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from rltuner.progress import Progress
 from rltuner.runs.logs import Logs
 
@@ -22,7 +24,7 @@ class Update:
     figures: Mapping[str, float]  # under their TensorBoard names; the eval/ ones only after an evaluation
 
 
-Callback = Callable[[Update], bool | None]
+Callback = Callable[[Update], object]
 
 
 class Reporter:
@@ -58,8 +60,6 @@ class TensorBoard(Reporter):
 
 
 class Terminal(Reporter):
-    """In the units of the table that `train` ends with."""
-
     def __init__(self) -> None:
         self._recent: deque[Mapping[str, float]] = deque(maxlen=_RECENT_ROUNDS)
 
@@ -82,4 +82,5 @@ class CallbackReporter(Reporter):
         self._callback = callback
 
     def round_done(self, update: Update) -> bool | None:
-        return self._callback(update)
+        answer = self._callback(update)  # a count that `file.write` gave back is no order to stop
+        return isinstance(answer, bool | np.bool_) and bool(answer)

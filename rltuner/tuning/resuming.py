@@ -1,19 +1,24 @@
 """From a stored run back to its plan."""
 
-import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from rltuner.errors import InputError
 from rltuner.loading import load
 from rltuner.music.frame import Frame
+from rltuner.music.key import Key
+from rltuner.music.meter import Meter
+from rltuner.music.styles import parse_style
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.term import Task
 from rltuner.settings.declare import checked
 from rltuner.settings.tables import shareable
-from rltuner.settings.tuning import Settings, frame_for
 from rltuner.tuning.choices import OwnAlgorithm, algorithm_class, known_settings, split_settings
-from rltuner.tuning.plan import FRAME_SETTINGS, Plan, RunRequest, free_settings
+from rltuner.tuning.layers import own_rules_mend
+from rltuner.tuning.plan import Plan, RunRequest, free_settings
+
+_READERS: dict[str, Callable[[Any], Any]] = {"style": parse_style, "key": Key.parse, "meter": Meter.parse, "bars": int}
 
 
 def resumed_plan(directory: Path, manifest: dict[str, Any], request: RunRequest) -> Plan:
@@ -38,7 +43,7 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], request: RunRequest)
     settings, free = split_settings(stored)[0], free_settings()
     for name, value in given.items():
         is_fixed = name not in (*free, "preset", "algorithm")
-        if is_fixed and (difference := _difference(name, value, stored.get(name), settings, frame, digests)):
+        if is_fixed and (difference := _difference(name, value, stored.get(name), manifest)):
             raise refuse(difference)
 
     if request.rules is None:
@@ -46,7 +51,7 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], request: RunRequest)
         if rules.left_out:
             raise InputError(
                 f"{directory} has rules of your own ({', '.join(rules.left_out)}), whose code runs only when named; "
-                f"give --preset {settings.preset} again"
+                + own_rules_mend(manifest["rules"], settings.preset)
             )
     else:
         rules = request.rules.for_frame(frame).told_apart(frame)
@@ -54,10 +59,13 @@ def resumed_plan(directory: Path, manifest: dict[str, Any], request: RunRequest)
             raise refuse(f"its preset is {settings.preset}, and {rules.name} now differs in {', '.join(differing[:6])}")
     references = manifest["references"] | ({"likeness": manifest["likeness"]} if manifest["likeness"] else {})
     settings, options = split_settings(stored | {name: value for name, value in given.items() if name in free})
-    return Plan(Task(settings, options, rules, frame, references), digests, manifest["id"])
+    return Plan(
+        Task(settings, options, rules, frame, references, bool(manifest["writes_pieces"])), digests, manifest["id"]
+    )
 
 
-def _difference(name: str, value: Any, was: Any, stored: Settings, frame: Frame, digests: dict[str, str]) -> str | None:
+def _difference(name: str, value: Any, was: Any, manifest: dict[str, Any]) -> str | None:
+    digests, frame = manifest["digests"], Frame.from_json(manifest["frame"])
     # A run stores only base names.
     is_same_name = shareable({name: value}) == shareable({name: was})
     if name in digests:
@@ -66,10 +74,11 @@ def _difference(name: str, value: Any, was: Any, stored: Settings, frame: Frame,
             return None
         is_same = load(value).digest == digests[name]
         return None if is_same else f"its {name} is {was}, whose weights or shapes differ from those of {value}"
-    if name in FRAME_SETTINGS:
-        if frame_for(dataclasses.replace(stored, **{name: value}), frame) == frame:
+    if name in _READERS:
+        if was is None and not manifest["writes_pieces"]:
+            was = getattr(frame, name)
+        if was is not None and _READERS[name](value) == _READERS[name](was):
             return None
-        was = {"key": frame.key, "scale": frame.key, "meter": frame.meter, "bars": frame.bars}.get(name, was)
     elif is_same_name:
         return None
     return f"its {name} is {was}, not {value}"

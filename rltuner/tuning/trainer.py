@@ -9,12 +9,14 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from rltuner.backend.learner import Learned, Learner
+from rltuner.composing.planner import Planner
 from rltuner.errors import OwnCodeError, RLTunerError, TrainingError
 from rltuner.model.inputs import whole_inputs
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.prior import Prior
 from rltuner.model.provenance import Provenance
 from rltuner.model.sampling import Samples, sample
+from rltuner.model.steering import Steered
 from rltuner.music.arrays import ByMelodyStep, NamedArrays
 from rltuner.own_code import failure
 from rltuner.rewards.objective import Objective
@@ -23,12 +25,15 @@ from rltuner.runs.series import Series
 from rltuner.settings.tuning import scheduled
 from rltuner.tuning.algorithm import Episodes
 from rltuner.tuning.choices import OwnAlgorithm
+from rltuner.tuning.decisions import Decisions
 from rltuner.tuning.history import GrowingHistory
 from rltuner.tuning.plan import Plan
-from rltuner.tuning.replay import Experience, Replay
+from rltuner.tuning.practice import practised
+from rltuner.tuning.replay import PADDING, Experience, Replay
 from rltuner.tuning.streams import COMPOSING, REPLAYING
 
 _RUNAWAY_GROWTH = 100.0  # of the prior's largest weight
+_LEAST_CLOSING = 0.5  # of its plain samples, for a model to be held to a cadence when it composes
 
 
 class Trainer:
@@ -36,7 +41,8 @@ class Trainer:
         self.plan, self.settings, self.step = plan, plan.task.settings, 0
         self.algorithm, self.objective = plan.algorithm(), Objective(plan.task)
         self.history = GrowingHistory(plan.metric)
-        self.replay = Replay(self.algorithm.replay_steps, self.settings.round_melodies)
+        self.planner = Planner(model)
+        self.replay = Replay(self.algorithm.replay_steps, self.settings.round_melodies, self.planner.usual_steps)
         assert not isinstance(model.network, Prior)
         self.learner = Learner(model.network, self.algorithm, self.settings)
         self.policy = model
@@ -53,7 +59,8 @@ class Trainer:
         }
         prior, algorithm = self.policy.provenance.prior, str(self.settings.algorithm)
         origin = Provenance(prior, algorithm, self.step, tuning=self.plan.record(weights))
-        return dataclasses.replace(self.policy, provenance=origin)
+        closes = self.history.series.get("eval_closes") or [1.0]
+        return dataclasses.replace(self.policy, provenance=origin, has_own_endings=closes[-1] < _LEAST_CLOSING)
 
     def round(self, learning: Executor) -> dict[str, float]:
         """Compose and score new melodies while learning from earlier ones. Gives the figures to log.
@@ -65,7 +72,7 @@ class Trainer:
         update = self._start_learning(learning)
         sampled = time.perf_counter()
         try:
-            experience, figures = self._play()
+            experience, steps, figures = self._play()
         except OwnCodeError:
             if update and before:
                 update.exception()
@@ -76,13 +83,13 @@ class Trainer:
             self._take(learned)
             figures |= learned.figures
         self.replay.add(experience)
-        self.step += experience["events"].size
+        self.step += steps
         rules = {f"rule_{name}": figures[f"rules/{name}"] / self.settings.c for name in self.plan.task.rules.rules}
         others = rules | {"net_reward": figures["train/net_reward"], "kl": figures["train/kl"]}
         self.history.record(
             "train", self.step, figures["train/prior_likelihood"], figures["train/theory_score"], others
         )
-        speed = experience["events"].size / (time.perf_counter() - began)
+        speed = steps / (time.perf_counter() - began)
         return figures | {"seconds/sampling": sampled - began, "speed/steps_per_second": speed}
 
     def _rng(self, stream: int) -> np.random.Generator:
@@ -115,9 +122,9 @@ class Trainer:
         figures = {f"learning/{name}": value for name, value in (reported | {"rate": rate}).items()}
         return Learned(network, figures | {"seconds/learning": time.perf_counter() - began})
 
-    def _play(self) -> tuple[Experience, dict[str, float]]:
+    def _play(self) -> tuple[Experience, int, dict[str, float]]:
         settings, rng, began = self.settings, self._rng(COMPOSING), time.perf_counter()
-        contexts = self.objective.draw_contexts(settings.round_melodies, rng)
+        contexts = practised(self.planner, settings, rng)
         with self._in_algorithm():
             exploration_rate = self.algorithm.exploration_rate(self.step)
             behaviour = self.algorithm.explore(exploration_rate, rng)
@@ -126,37 +133,50 @@ class Trainer:
 
         # Terms slow down with the policy, or they would outrun it.
         pace = settings.multiplier_rate * scheduled(1, settings.final_rate_share**0.5, self.step, settings)
-        reward, figures = self.objective.pay(samples, pace)
+        reward, figures = self.objective.pay(contexts, samples.events, samples.log_policy, samples.log_prior, pace)
         with self._in_algorithm():
             experience = self._experience(samples, reward)
         largest = settings.reward_scale * float(np.abs(reward).max() - samples.log_prior.min())
         self._largest_reward = max(self._largest_reward, largest)
 
-        entropy, distance = (float(each.mean()) for each in samples.entropy_and_distance())
+        entropy, kl = (float(each.mean()) for each in samples.entropy_and_kl())
+        steps = int(contexts.lengths.sum())
         log_prior, theory = float(samples.log_prior.sum(dtype=float)) / len(reward), figures["train/theory_score"]
-        return experience, figures | {
-            "train/net_reward": self.plan.metric.net_reward(theory, distance * contexts.steps),
-            "train/kl": distance * contexts.steps,
-            "train/reward": self.plan.metric.objective(log_prior, theory),
-            "train/prior_likelihood": log_prior,
-            "train/episode_length": contexts.steps,
-            "train/entropy": entropy,
-            "train/exploration_rate": exploration_rate,
-            "seconds/composing": composed - began,
-            "seconds/scoring": time.perf_counter() - composed,
-        }
+        return (
+            experience,
+            steps,
+            figures
+            | {
+                "train/net_reward": self.plan.metric.net_reward(theory, kl),
+                "train/kl": kl,
+                "train/reward": self.plan.metric.objective(log_prior, theory),
+                "train/prior_likelihood": log_prior,
+                "train/episode_length": steps / len(reward),
+                "train/entropy": entropy * len(reward) / steps,
+                "train/exploration_rate": exploration_rate,
+                "seconds/composing": composed - began,
+                "seconds/scoring": time.perf_counter() - composed,
+            },
+        )
 
     def _experience(self, samples: Samples, reward: ByMelodyStep) -> Experience:
         """What the algorithm stores, with what it takes to run the network on these melodies again."""
-        episodes = Episodes(samples.events, reward, samples.log_prior, samples.log_policy, samples.value)
+        network = self.policy.network
+        has_memory = not isinstance(network, Steered) or network.layout.counts
+        decisions = Decisions(samples, keeps_all=has_memory or not self.planner.writes_pieces)
+        reward = decisions.credited(reward)
+        likelihoods = map(decisions.of, (samples.log_prior, samples.log_policy, samples.value))
+        episodes = Episodes(decisions.of(samples.events), reward, *likelihoods)
         stored = {name: np.asarray(values, np.float32) for name, values in self.algorithm.experience(episodes).items()}
         for name, values in stored.items():
             if values.shape[:2] != reward.shape:
                 raise ValueError(f"experience gave {name!r} the shape {values.shape}, not {reward.shape}")
+        categories = whole_inputs(network.layout.features, samples.contexts, samples.events)
+        inputs = samples.seen | {"categories": categories, "events": samples.events.astype(np.int8)}
         if self.policy.adds_prior:
-            stored["prior_table"] = samples.prior_table.transpose(2, 0, 1)
-        categories = whole_inputs(self.policy.network.layout.features, samples.contexts, samples.events)
-        return stored | samples.seen | {"categories": categories, "events": samples.events.astype(np.int8)}
+            inputs["prior_table"] = samples.prior_table.transpose(2, 0, 1)
+        stored |= {name: decisions.of(values) for name, values in inputs.items()}
+        return stored | ({PADDING: decisions.is_padding} if self.planner.writes_pieces else {})
 
     def _take(self, learned: Learned) -> None:
         """Go on with the learner's new weights, unless they have run away."""

@@ -8,7 +8,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.tuning.rated import RATING_SETTINGS
 
-_FOR_MELODIES = ("like", "style", *RATING_SETTINGS)
+_FOR_MELODIES = ("like", "style", "form", *RATING_SETTINGS)
 
 
 def load_prior(name: str, voice: str | None) -> NoteRNN:

@@ -1,5 +1,6 @@
 """What a rule is given."""
 
+import dataclasses
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -32,10 +33,12 @@ class Batch:
 
     Arrays are read-only and [batch, steps] unless they say otherwise. Each depends only on the steps up to its
     own, so a rule built from them is causal. `steps` is less than `length` while melodies are unfinished.
+    Step 0 is on a bar line: silence fills out the bar of a pickup, and a short last bar is held to its end.
     """
 
     events: ByMelodyStep
     _contexts: Contexts  # its rows share one frame
+    _as_played: tuple[ByMelodyStep, Contexts] | None = None  # where bars had to be filled out
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "events", _read_only(self.events))
@@ -51,10 +54,12 @@ class Batch:
 
     @property
     def key(self) -> Key:
+        """Has `tonic` (0 is C), `mode`, and `scale` and `triad` in semitones above the tonic."""
         return self._frame.key
 
     @property
     def meter(self) -> Meter:
+        """Has `numerator`, `denominator`, `bar_steps` and `beat_lengths`."""
         return self._frame.meter
 
     @property
@@ -64,7 +69,13 @@ class Batch:
 
     @property
     def chords(self) -> tuple[Chord, ...]:
+        """The chord on each downbeat, repeating; empty where there are none."""
         return self._frame.chords
+
+    @property
+    def style(self) -> str | None:
+        """Such as "waltz"; None for melodies that have none."""
+        return self._contexts.kinds[0].style
 
     @cached_property
     def step(self) -> ByStep:
@@ -73,8 +84,8 @@ class Batch:
 
     @cached_property
     def bar(self) -> ByStep:
-        """[steps]: each step's bar, from 0."""
-        return _read_only(self.step // self.meter.bar_steps)
+        """[steps]: each step's bar, from 0. A pickup lies in bar -1."""
+        return _read_only((self.step - self._contexts.kinds[0].pickup_steps) // self.meter.bar_steps)
 
     @cached_property
     def strength(self) -> ByStep:
@@ -173,6 +184,37 @@ def plain_batch(events: ByMelodyStep, frame: Frame) -> Batch:
         tune, shift = Tune(melody, frame.key, frame.meter), voice_shift(frame.voice, frame.key.tonic)
         context = Context(frame, accompanied=Accompanied(tune, 0, shift, *lines))
     return Batch(events, Contexts.alike(context, len(events)))
+
+
+def batch_of(events: ByMelodyStep, contexts: Contexts, kind: type[Batch] = Batch) -> Batch:
+    """Of rows that share one frame and pickup. Steps past the frame's end are left out."""
+    first = contexts.kinds[0]
+    events = events[:, : first.frame.steps]
+    if not first.lead_steps:
+        return kind(events, contexts)
+    barred = dataclasses.replace(contexts, kinds=tuple(each.in_whole_bars for each in contexts.kinds))
+    tail = barred.steps - first.lead_steps - events.shape[1] if events.shape[1] == first.frame.steps else 0
+    return kind(np.pad(events, ((0, 0), (first.lead_steps, tail)), constant_values=HOLD), barred, (events, contexts))
+
+
+def as_played(batch: Batch) -> tuple[ByMelodyStep, Contexts]:
+    """The events and contexts that a batch was made of."""
+    return batch._as_played or (batch.events, contexts_of(batch))  # noqa: SLF001
+
+
+def on_played_steps(batch: Batch, values: ByMelodyStep) -> ByMelodyStep:
+    """`values` without the steps that fill out bars. What fell on those goes to the first or the last step."""
+    events, contexts = as_played(batch)
+    if not (lead := contexts.kinds[0].lead_steps):
+        return values
+    return np.add.reduceat(values, np.r_[0, lead + 1 : lead + events.shape[1]], axis=1)
+
+
+def on_batch_steps(batch: Batch, values: ByMelodyStep) -> ByMelodyStep:
+    """`values` of the steps that were played, with 0 on those that fill out bars."""
+    events, contexts = as_played(batch)
+    lead = contexts.kinds[0].lead_steps
+    return np.pad(values[:, : events.shape[1]], ((0, 0), (lead, len(batch.step) - lead - events.shape[1])))
 
 
 def contexts_of(batch: Batch) -> Contexts:

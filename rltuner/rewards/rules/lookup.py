@@ -26,7 +26,7 @@ def from_function(name: str, function: RuleFunction, kind: type[Rule] = Rule) ->
         raise InputError(f"rule {name!r} is not a function; pass one that takes a batch")
     if any(function is shipped for shipped in shipped_rules().values()):
         return Rule(name, function, function.__name__)
-    digest = hashlib.sha256(code_of(function)).hexdigest()
+    digest = hashlib.sha256(code_of(type(function) if hasattr(function, "learn") else function)).hexdigest()
     return kind(name, function, f"python:{getattr(function, '__name__', name)}", sha256=digest)
 
 

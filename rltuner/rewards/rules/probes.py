@@ -62,7 +62,7 @@ def check(rule: Rule, frame: Frame) -> None:
 
 def with_behaviour(rule: Rule, frame: Frame) -> Rule:
     """With a hash of its values on fixed melodies. Runs store it, so these melodies must never change."""
-    if not rule.is_own or rule.version or rule.behaviour:
+    if not rule.is_own or rule.version or rule.behaviour or (isinstance(rule, Judge) and rule.learns):
         return rule
     rng = np.random.default_rng(1)
     if isinstance(rule, Judge):

@@ -1,13 +1,14 @@
 """What a few ratings say about a listener, with the doubt kept in.
 
-A rating, +1 or -1, is taken to be a weighted sum of a melody's standardised qualities, plus noise. Three kinds of
+A rating, +1 or -1, is taken to be a weighted sum of a melody's standardised qualities, plus noise; a comparison is a
+rating of the difference between two melodies. Three kinds of
 listener are weighed by how well each explains the ratings: one who rates at random, one who goes a little by
 everything, and one who goes mainly by one or two qualities. The weights are the average over all of them, so
 ratings that fit no kind leave them near zero.
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Belief:
     weights: Array  # [qualities]: the posterior mean
     draws: Array  # [draws, qualities]: listeners who might have given these ratings
     certainty: float  # the chance that the ratings are not random
+    log_evidence: float
+
+    def scaled(self, units: Array) -> "Belief":
+        return replace(self, weights=self.weights * units, draws=self.draws * units)
 
     def most_telling(self, candidates: Array, count: int) -> list[int]:
         """The rows of `candidates` [melodies, qualities] whose ratings are least foreseen, each given those before."""
@@ -46,13 +51,23 @@ class Belief:
         return chosen
 
 
-def believe(rated: Array, liked: Array, prominence: Array) -> Belief:
-    """From standardised qualities [ratings, qualities], whether each was liked, and each quality's prior weight."""
+def averaged(first: Belief, second: Belief) -> Belief:
+    """Two readings of the same ratings, each by how well it explains them."""
+    evidence = float(np.logaddexp(first.log_evidence, second.log_evidence))
+    share = float(np.exp(first.log_evidence - evidence))
+    of_first = np.diff(np.floor(share * np.arange(_DRAWS + 1))) > 0  # spread evenly, since the draws are in order
+    return Belief(
+        share * first.weights + (1 - share) * second.weights,
+        np.where(of_first[:, None], first.draws, second.draws),
+        share * first.certainty + (1 - share) * second.certainty,
+        evidence,
+    )
+
+
+def believe(x: Array, y: Array, freedom: int, prominence: Array) -> Belief:
+    """From qualities [answers, qualities], the answers, their degrees of freedom, and each quality's prior weight."""
     size, shares = len(prominence), prominence / prominence.sum()
-    # Centring leaves out how hard the listener is to please.
-    x = rated - rated.mean(axis=0) if len(rated) else rated
-    y = 2.0 * (liked - liked.mean()) if len(rated) else np.zeros(0)
-    gram, fit, freedom = x.T @ x / _NOISE_VARIANCE, x.T @ y / _NOISE_VARIANCE, max(len(y) - 1, 0)
+    gram, fit = x.T @ x / _NOISE_VARIANCE, x.T @ y / _NOISE_VARIANCE
 
     # Log evidence is counted against noise of _NOISE_VARIANCE alone. A random listener's noise is all the variance.
     random = 0.5 * (y @ y) * (1 / _NOISE_VARIANCE - 1) + 0.5 * freedom * np.log(_NOISE_VARIANCE)
@@ -74,7 +89,7 @@ def believe(rated: Array, liked: Array, prominence: Array) -> Belief:
         covariance, rows = np.linalg.inv(gram + np.diag(1 / variance[listener])), picked == listener
         means[rows] = covariance @ fit
         draws[rows] = means[rows] + rng.standard_normal((rows.sum(), size)) @ np.linalg.cholesky(covariance).T
-    return Belief(means.mean(axis=0), draws, float(1 - chances[0]))
+    return Belief(means.mean(axis=0), draws, float(1 - chances[0]), float(np.logaddexp.reduce(log_chance)))
 
 
 def _log_evidence(gram: Array, fit: Array, broad: Array, choices: Array, main: float) -> Array:

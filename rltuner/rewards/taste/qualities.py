@@ -4,17 +4,28 @@ Runs store weights by these names, so a quality's meaning never changes: a new i
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rltuner.music.arrays import Array, ByMelodyStep
 from rltuner.music.events import HOLD, MIDDLE_C, delayed, latest
+from rltuner.music.frame import Frame
 from rltuner.music.key import MODES
 from rltuner.music.meter import BEAT, EIGHTH, STRONG_BEAT
 from rltuner.rewards.rules import musical
-from rltuner.rewards.rules.batch import Batch, count_since, earliest_equal, extremes, note_before, once_a_batch
+from rltuner.rewards.rules.batch import (
+    Batch,
+    count_since,
+    earliest_equal,
+    extremes,
+    note_before,
+    once_a_batch,
+    plain_batch,
+)
 
+_LEAST_SPREAD, _LEAST_RATE = 0.02, 0.003  # a share of the largest figure, and a rate a step
 _DEGREES = ("tonic", "second", "third", "fourth", "fifth", "sixth", "seventh")
 
 
@@ -45,7 +56,7 @@ def _rhythm(batch: Batch, count: _Counter) -> dict[str, Quality]:
     ends, length_before = lasted > 0, delayed(latest(lasted, lasted > 0))
     return {
         "density": Quality("more notes", "fewer notes", count.rate(notes), 5),
-        "rests": Quality("more rests", "fewer rests", count.rate(~batch.is_sounding), 2),
+        "rests": Quality("more rests", "fewer rests", count.rate(~batch.is_sounding & (batch.bar >= 0)), 2),
         "long_notes": Quality("more long notes", "fewer long notes", count.rate(batch.is_sounding & (held == 4)), 2),
         "sixteenths": Quality("more quick notes", "fewer quick notes", count.rate(lasted == 1), 2),
         "dotted": Quality("more dotted rhythms", "fewer dotted rhythms", count.rate((lasted == 3) | (lasted == 6))),
@@ -177,3 +188,15 @@ def running_qualities(batch: Batch, names: Sequence[str] | None = None) -> Array
     """[qualities, batch, steps]."""
     found = qualities(batch)
     return np.array([found[name].running for name in names or found], dtype=np.float32)
+
+
+@cache
+def described_qualities() -> dict[str, Quality]:
+    """For their names and words."""
+    return qualities(plain_batch(np.zeros((1, 16), dtype=np.int64), Frame(steps=16)))
+
+
+def mean_and_spread(figures: Array) -> tuple[Array, Array]:
+    """Of [melodies, qualities]. A quality that never varies among them still may be liked."""
+    least = np.maximum(_LEAST_SPREAD * np.abs(figures).max(axis=0), _LEAST_RATE)
+    return figures.mean(axis=0), np.maximum(figures.std(axis=0), least)

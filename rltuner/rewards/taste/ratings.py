@@ -1,4 +1,4 @@
-"""From rated melodies to a taste: each is set against what a model usually writes in its metre, mode and length."""
+"""From rated and compared melodies to a taste. Each is set against the real tunes of the style that it is nearest to."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,113 +6,101 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltuner.music.arrays import Array, ByMelodyStep, ByStep
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH
-from rltuner.music.frame import Frame
-from rltuner.music.key import Key
-from rltuner.music.meter import Meter
-from rltuner.rewards.rules.batch import plain_batch
-from rltuner.rewards.taste.belief import Belief, believe
-from rltuner.rewards.taste.qualities import Quality, qualities, running_qualities
+from rltuner.music.arrays import Array
+from rltuner.music.context import Context, Written
+from rltuner.music.styles import STYLES
+from rltuner.rewards.real_tunes import real_statistics
+from rltuner.rewards.taste.belief import Belief, averaged, believe
+from rltuner.rewards.taste.qualities import described_qualities, mean_and_spread, running_qualities
+from rltuner.rewards.trait_groups import whole_figures
 
 Z_LIMIT = 3.0
-_MOST_BARS = 32  # of a rated tune
-_USUAL_STEPS, _LEAST_USUAL = 48_000, 32  # sampled in all, and melodies of one frame
-_MOST_FRAMES = 6
-_LEAST_SPREAD = 0.02  # of a quality's largest figure: one that a model never varies still may be liked
+_LEAST_OTHERS, _MOST_OTHERS = 24, 200
 _MOST_SAID, _ALIKE = 3, 0.6
 _SURENESS = {0.97: "sure", 0.85: "fairly sure", 0.7: "a guess"}
 
 
-class Rated(NamedTuple):
-    """Whole bars, with the tonic on C."""
+class Ratings(NamedTuple):
+    more: Sequence[Written] = ()
+    less: Sequence[Written] = ()
+    pairs: Sequence[tuple[Written, Written]] = ()  # the better, and the worse
 
-    frame: Frame
-    events: ByStep
-
-    @classmethod
-    def of(cls, events: ByStep, shift: int, key: Key, meter: Meter) -> "Rated":
-        """`events` begin on a bar line, and lie `shift` semitones below the notes."""
-        bar, is_note = meter.bar_steps, events >= FIRST_PITCH
-        # Reading centres a tune's octave. Undo that where the notes fit, or a high tune would pass for a low one.
-        as_composed = np.where(is_note, events.astype(np.int64) + shift - key.shift, events)
-        fits = ((as_composed[is_note] >= FIRST_PITCH) & (as_composed[is_note] < EVENT_COUNT)).all()
-        events = as_composed if fits else events.astype(np.int64)
-        if len(events) > bar and not is_note[: (bar + 1) // 2].any():
-            events = events[bar:]  # a pickup's bar
-        events = np.pad(events, (0, -len(events) % bar))[: _MOST_BARS * bar]
-        return cls(Frame(Key.of(0, key.mode), meter, len(events)), events)
-
-
-def figures_of(events: ByMelodyStep, frame: Frame) -> Array:
-    """[batch, qualities]."""
-    parts = np.array_split(events, 1 + events.size // 30_000)
-    return np.concatenate([running_qualities(plain_batch(part, frame))[..., -1].T for part in parts if len(part)])
+    def __str__(self) -> str:
+        counts = {"rating": len(self.more) + len(self.less), "comparison": len(self.pairs)}
+        return " and ".join(f"{n} {name}{'s' * (n != 1)}" for name, n in counts.items() if n) or "0 ratings"
 
 
 def softly_limited(z: Array) -> Array:
     return Z_LIMIT * np.tanh(z / Z_LIMIT)
 
 
-class Usual:
-    """A model's own melodies, as a measure of others. `draw` gives so many of them in a frame."""
+class Placed(NamedTuple):
+    """Melodies' qualities, beside those of the style that each is nearest to. Each is [melodies, qualities]."""
 
-    def __init__(self, draw: Callable[[Frame, int], ByMelodyStep], own_frame: Frame) -> None:
-        self._draw, self.own_frame = draw, own_frame
-        self._figures: dict[Frame, Array] = {}
+    figures: Array
+    mean: Array
+    spread: Array
+    styles: list[str]
 
-    def figures(self, frame: Frame) -> Array:
-        if frame not in self._figures:
-            count = max(_LEAST_USUAL, min(400, _USUAL_STEPS // frame.steps // (1 if frame == self.own_frame else 3)))
-            self._figures[frame] = figures_of(self._draw(frame, count), frame)
-        return self._figures[frame]
+    @classmethod
+    def of(cls, melodies: Sequence[Written]) -> "Placed":
+        figures, known = whole_figures(melodies, running_qualities).T, real_statistics()["qualities"]
+        mean, spread = (np.array([each[column] for each in known.values()]) for column in ("mean", "spread"))
+        misfit = (np.log1p(((figures[:, None] - mean) / spread) ** 2) + np.log(spread)).mean(axis=2)
+        beats = [STYLES[name].meter.beat_lengths for name in known]
+        misfit += [[10 * (each != melody.context.frame.meter.beat_lengths) for each in beats] for melody in melodies]
+        nearest = misfit.argmin(axis=1)
+        return cls(figures, mean[nearest], spread[nearest], np.array(list(known))[nearest].tolist())
 
-    def mean_and_spread(self, frame: Frame) -> tuple[Array, Array]:
-        figures = self.figures(frame)
-        least = np.maximum(_LEAST_SPREAD * np.abs(figures).max(axis=0), 0.5 / frame.steps)
-        return figures.mean(axis=0), np.maximum(figures.std(axis=0), least)
+    def within_styles(self) -> Array:
+        z = (self.figures - self.mean) / self.spread
+        return softly_limited(z - np.median(z, axis=0))
 
-    def own_z(self) -> Array:
-        mean, spread = self.mean_and_spread(self.own_frame)
-        return softly_limited((self.figures(self.own_frame) - mean) / spread)
-
-    def standardised(self, melodies: Sequence[Rated]) -> Array:
-        """[melodies, qualities]. Those of a rare frame are set against the nearest of the commonest."""
-        rows_of: dict[Frame, list[int]] = {}
-        for row, melody in enumerate(melodies):
-            rows_of.setdefault(melody.frame, []).append(row)
-        common = sorted(rows_of, key=lambda frame: -len(rows_of[frame]))[:_MOST_FRAMES]
-        z = np.zeros((len(melodies), self.figures(self.own_frame).shape[1]))
-        for frame, rows in rows_of.items():
-            nearest = min(
-                common, key=lambda each: (each.meter != frame.meter, abs(each.steps - frame.steps), each != frame)
-            )
-            own = self.own_frame
-            is_own = (nearest.meter, nearest.steps, nearest.key.mode) == (own.meter, own.steps, own.key.mode)
-            mean, spread = self.mean_and_spread(own if is_own else nearest)
-            z[rows] = (figures_of(np.array([melodies[row].events for row in rows]), frame) - mean) / spread
-        return softly_limited(z)
+    def across_styles(self) -> tuple[Array, Array]:
+        """Standardised as one lot; and how many of these units make one within a style."""
+        within = (self.spread**2).mean(axis=0)
+        spread = np.sqrt(within + self.mean.var(axis=0))
+        return softly_limited((self.figures - np.median(self.figures, axis=0)) / spread), np.sqrt(within) / spread
 
 
 @dataclass(frozen=True)
 class Taste:
-    belief: Belief
-    usual: Usual
-    ratings: int
+    belief: Belief  # its weights are for qualities that are standardised within a style
+    ratings: Ratings
 
     @classmethod
-    def learned(cls, more: Sequence[Rated], less: Sequence[Rated], usual: Usual) -> "Taste":
-        rated, liked = usual.standardised([*more, *less]), np.arange(len(more) + len(less)) < len(more)
-        if bool(more) != bool(less):  # ratings of one kind are set against the model's own melodies
-            others = usual.own_z()[: 2 * len(rated)]
-            rated, liked = np.vstack([rated, others]), np.append(liked, np.full(len(others), bool(less)))
-        prominence = np.array([quality.prominence for quality in _described().values()])
-        return cls(believe(rated, liked, prominence), usual, len(more) + len(less))
+    def learned(cls, ratings: Ratings, draw: Callable[[Sequence[Context]], list[Written]]) -> "Taste":
+        """`draw` gives a model's own melodies, which ratings of only one kind are set against."""
+        more, less = list(ratings.more), list(ratings.less)
+        prominence = np.array([quality.prominence for quality in described_qualities().values()])
+        if not (melodies := [*more, *less, *(melody for pair in ratings.pairs for melody in pair)]):
+            return cls(believe(np.zeros((0, len(prominence))), np.zeros(0), 0, prominence), ratings)
+        placed, liked = Placed.of(melodies), np.arange(len(more) + len(less)) < len(more)
+        if bool(more) != bool(less):
+            like = np.resize(np.arange(len(liked)), min(max(2 * len(liked), _LEAST_OTHERS), _MOST_OTHERS))
+            others = draw([melodies[row].context.in_style(placed.styles[row]) for row in like])
+            figures = whole_figures(others, running_qualities).T
+            added = (figures, placed.mean[like], placed.spread[like])
+            placed = Placed(*(np.vstack([new, old]) for new, old in zip(added, placed)), styles=[])
+            liked = np.append(np.full(len(like), bool(less)), liked)
+
+        def belief_by(z: Array) -> Belief:
+            rated, compared = np.split(z, [len(liked)])
+            # Centring leaves out how hard the listener is to please.
+            rows = [rated - rated.mean(axis=0)] if len(liked) else []
+            answers = [2.0 * (liked - liked.mean())] if len(liked) else []
+            rows.append((compared[::2] - compared[1::2]) / np.sqrt(2))
+            answers.append(np.ones(len(ratings.pairs)))
+            freedom = max(len(liked) - 1, 0) + len(ratings.pairs)
+            return believe(np.vstack(rows), np.concatenate(answers), freedom, prominence)
+
+        # One listener likes a slow tune, and another a tune that is slow for a reel.
+        across, scale = placed.across_styles()
+        return cls(averaged(belief_by(placed.within_styles()), belief_by(across).scaled(scale)), ratings)
 
     def words(self) -> list[str]:
         """What the tuned melodies will have more of, the clearest first, and how sure that is."""
-        z, described = self.usual.own_z(), list(_described().values())
-        covariance = z.T @ z / len(z)
+        covariance, described = np.array(real_statistics()["covariance"]), list(described_qualities().values())
         change, possible = covariance @ self.belief.weights, self.belief.draws @ covariance
         # A random listener's draw is all zero, and sides with neither way.
         sureness = (np.sign(possible * change) + 1).mean(axis=0) / 2
@@ -122,9 +110,8 @@ class Taste:
             is_new = (np.abs(covariance[index, said]) < _ALIKE * deviation[index] * deviation[said]).all()
             if is_new and sureness[index] >= min(_SURENESS) and len(said) < _MOST_SAID:
                 said.append(index)
-        count = f"{self.ratings} rating{'s' * (self.ratings != 1)}"
         if not said:
-            return [f"No clear taste shows in {count}, so the model will hardly move; rate more melodies"]
+            return [f"No clear taste shows in {self.ratings}, so the model will hardly move; rate more melodies"]
         liked = (
             f"{described[index].more if change[index] > 0 else described[index].less} "
             f"({next(words for least, words in _SURENESS.items() if sureness[index] >= least)})"
@@ -132,23 +119,28 @@ class Taste:
         )
         return [
             f"You seem to like {', '.join(liked)}",
-            f"The chance that there is a pattern in these {count} is {min(self.belief.certainty, 0.99):.0%}",
+            f"The chance that there is a pattern in these {self.ratings} is {min(self.belief.certainty, 0.99):.0%}",
         ]
 
-    def to_json(self) -> dict[str, Any]:
-        """All that the reward needs, for the run's own frame."""
-        mean, spread = self.usual.mean_and_spread(self.usual.own_frame)
-        columns = {"weight": self.belief.weights, "mean": mean, "spread": spread}
+    def to_json(self, untuned: Sequence[Written]) -> dict[str, Any]:
+        """All that the reward needs. It counts from the `untuned` model's own melodies, style by style."""
+        figures = whole_figures(untuned, running_qualities).T
+        styles = np.array([melody.context.style or "" for melody in untuned])
+        z, by_style = np.zeros_like(figures), {}
+        for style in dict.fromkeys(styles.tolist()):
+            mean, spread = mean_and_spread(figures[styles == style])
+            if style:  # a few samples may all lack what real tunes sometimes have
+                spread = np.maximum(spread, 0.7 * np.array(real_statistics()["qualities"][style]["spread"]))
+                by_style[style] = {"mean": mean.tolist(), "spread": spread.tolist()}
+            z[styles == style] = softly_limited((figures[styles == style] - mean) / spread)
+        columns = dict(zip(("weight", "mean", "spread"), (self.belief.weights, *mean_and_spread(figures))))
         return {
-            "ratings": self.ratings,
+            "ratings": len(self.ratings.more) + len(self.ratings.less) + len(self.ratings.pairs),
             "words": self.words(),
-            "deviation": float((self.usual.own_z() @ self.belief.weights).std()),
+            "deviation": float((z @ self.belief.weights).std()),
             "qualities": {
                 name: {column: float(values[index]) for column, values in columns.items()}
-                for index, name in enumerate(_described())
+                for index, name in enumerate(described_qualities())
             },
+            "styles": by_style,
         }
-
-
-def _described() -> dict[str, Quality]:
-    return qualities(plain_batch(np.zeros((1, 16), dtype=np.int64), Frame(steps=16)))

@@ -1,31 +1,28 @@
 """Tuning toward real tunes: matching the mean and the spread of each trait.
 
-As with targets, each moment has a multiplier that follows its error. A trait is scored against real strains of
-the same metre, mode and length; its multipliers are a part shared by all such groups and a part of the group's own.
+As with targets, each moment has a multiplier that follows its error. A piece is scored against the tunes of its own
+group, and its multipliers are a part shared by all groups and a part of the group's own. A trait that goes with what
+the user pays for is let go, or matching would undo their wish.
 """
 
-import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rltuner.model.plans import usual_contexts
-from rltuner.music.arrays import Array, ByMelodyStep, NamedArrays
-from rltuner.music.context import Contexts
+from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
+from rltuner.music.frame import Frame
 from rltuner.rewards.rules.batch import Batch, contexts_of, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
-from rltuner.rewards.trait_groups import ENOUGH_STRAINS, Group, stacked_traits, weighted_moments
-from rltuner.rewards.traits import TYPICALITY
+from rltuner.rewards.trait_groups import ENOUGH_TUNES, Group, stacked_traits, step_shares, weighted_moments
 from rltuner.settings.declare import setting
 
-_OWN_FRAME_SHARE = 0.35  # of the rounds, beyond its share by size
 _MOST_MULTIPLIER = 3.0
 _CEILINGS = np.array([[1.0], [1.0], [0.0]])  # by moment: nothing pushes an excess up
-_COVARIANCE_RATE = 0.05
-_LATELY_RATE = 0.25
+_COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
-_FAR = 0.45  # a root mean square error, of the run's own frame
+_FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
+_LET_GO = 0.35  # the correlation with a wish at which a trait is no longer held
 
 
 def _root_mean_square(errors: Array) -> float:
@@ -33,10 +30,10 @@ def _root_mean_square(errors: Array) -> float:
 
 
 class Likeness(RewardTerm):
-    place = 20
+    place = 200  # last, to see what the others pay
 
     stay_real: bool | None = setting(
-        None, "match the statistics of the tunes that folk or song learned from; the natural preset sets it"
+        None, "hold the traits that you do not ask to change at those of real tunes; the natural preset sets it"
     )
     damping: float | None = setting(
         None, "how much a recent error adds to the weights found for like and stay_real, so they swing less", least=0
@@ -45,94 +42,107 @@ class Likeness(RewardTerm):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._groups = [Group.from_json(group) for group in task.references["likeness"]]
-        self._multipliers = np.zeros((1 + len(self._groups), *self._groups[0].real.shape))  # the shared part last
-        self._covariance = np.eye(self._multipliers[0].size)  # of the samples' moments, lately
-        self._is_far = False
-        self._lately = np.zeros_like(self._multipliers[:-1])  # what `damping` adds to them
+        shape = self._groups[0].real.shape
+        self._state = {
+            "multipliers": np.zeros((1 + len(self._groups), *shape)),  # the shared part last
+            "covariance": np.eye(shape[0] * shape[1]),  # of the samples' moments, lately
+            "errors": np.zeros(shape),  # lately
+            "steps": np.zeros(shape),  # lately; what `damping` adds
+            # Lately: each trait's covariance with the wishes, its own variance, and theirs.
+            "wish": np.zeros((3, shape[1])),
+        }
 
     @classmethod
     def is_wanted(cls, task: Task) -> bool:
         return "likeness" in task.references
 
-    def draw_contexts(self, count: int, rng: np.random.Generator) -> Contexts | None:
-        settings = self.task.settings
-        if settings.like is None and len(self._groups) > 1:  # one for each of a model's styles
-            return usual_contexts(self._groups[rng.integers(len(self._groups))].frame, count, rng)
-        if settings.like is None or settings.key or settings.scale or settings.chords:
-            return None
-        shares = np.array([group.share for group in self._groups])
-        index = 0 if rng.random() < _OWN_FRAME_SHARE else rng.choice(len(shares), p=shares / shares.sum())
-        return usual_contexts(dataclasses.replace(self._groups[index].frame, style=self.task.frame.style), count, rng)
+    def _group_of(self, batch: Batch) -> int | None:
+        """A style's tunes stand only for that style in their own metre and mode; a user's, for any melody."""
+        frame = contexts_of(batch).frame
 
-    def _nearest_group(self, batch: Batch, log_prior: ByMelodyStep | None = None) -> tuple[int, Group, Array]:
-        """Its index, the group, and the batch's running traits [traits, batch, steps]."""
-        style = contexts_of(batch).kinds[0].frame.style
+        def differences(own: Frame) -> tuple[bool, ...]:
+            chords = bool(own.chords) != bool(frame.chords)
+            return own.style != frame.style, own.meter != frame.meter, own.key.mode != frame.key.mode, chords
 
-        def distance(index: int) -> tuple[bool, ...]:
-            own = self._groups[index].frame
-            return (
-                own.style != style,
-                own.steps != batch.length,
-                own.meter != batch.meter,
-                own.key.mode != batch.key.mode,
-            )
+        frames = [group.frame for group in self._groups]
+        nearest = min(frames, key=lambda own: (*differences(own), own.steps != frame.steps))
+        return None if nearest.style and any(differences(nearest)) else frames.index(nearest)
 
-        index = min(range(len(self._groups)), key=distance)
-        group = self._groups[index]
-        return index, group, stacked_traits(batch, group.traits, log_prior)
+    def _running(self, batch: Batch, group: Group) -> Array:
+        return stacked_traits(batch, group.traits, group.frame.steps)
 
-    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
-        """The root mean square error of the moments, in the real tunes' standard deviations."""
-        _, group, running = self._nearest_group(batch)
-        errors = group.errors(group.moments(running[..., -1]))
-        return {SHORTFALL: _root_mean_square(errors[:, [name != TYPICALITY for name in group.traits]])}
+    def evaluate(self, batches: Sequence[Batch], rates: Mapping[str, float]) -> dict[str, float]:
+        """Under `like`, the root mean square error of the moments, in the real tunes' standard deviations."""
+        if self.task.settings.like is None:
+            return {}
+        groups = [(batch, self._groups[self._group_of(batch) or 0]) for batch in batches]
+        errors = [group.errors(group.moments(self._running(batch, group)[..., -1])) for batch, group in groups]
+        error = _root_mean_square(np.average(errors, axis=0, weights=[len(batch.events) for batch in batches]))
+        return {SHORTFALL: error, "unlikeness": error}
+
+    def _held(self) -> Array:
+        """[traits]: 1 for a trait that has nothing to do with the user's wishes, and 0 for one that is let go."""
+        covariance, variance, of_wishes = self._state["wish"]
+        return np.asarray(np.maximum(1 - covariance**2 / (variance * of_wishes + 1e-12) / _LET_GO**2, 0))
 
     def reward(self, played: Played) -> ByMelodyStep:
-        index, group, running = self._nearest_group(played.batch, played.log_prior)
+        if (index := self._group_of(played.batch)) is None:
+            return np.zeros(played.batch.events.shape)
+        group, found = self._groups[index], self._state["multipliers"]
+        running = self._running(played.batch, group)
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
-        usual, steps = running.mean(axis=1, keepdims=True), running.shape[2]
-        progress = (np.arange(1, steps + 1) / steps).astype(np.float32)
-        drift = (usual[..., -1:] - group.mean[:, None, None]) * progress
-        z = running + (drift - usual)
+        progress = np.cumsum(step_shares(played.batch), axis=1)
+        steady = group.mean[:, None, None] * progress
+        z = running - steady
+        usual = z.mean(axis=1, keepdims=True)
+        z += usual[..., -1:] * progress - usual
         z /= group.spread[:, None, None]
-        multipliers = (self._multipliers[index] + self._multipliers[-1] + self._lately[index]).astype(np.float32)
-        return increments(weighted_moments(z, multipliers))
+        multipliers = found[index] + found[-1] + (self.task.options.get("damping") or 0) * self._state["steps"]
+        return increments(weighted_moments(z, (multipliers * self._held()).astype(np.float32)))
+
+    def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
+        return np.zeros(len(reward))
 
     def update(self, played: Played, pace: float) -> None:
-        index, group, running = self._nearest_group(played.batch, played.log_prior)
-        moments, own, shared = group.moments(running[..., -1]), self._multipliers[index], self._multipliers[-1]
-        self._covariance += _COVARIANCE_RATE * (np.cov(moments.reshape(own.size, -1)) - self._covariance)
-        errors = group.errors(moments)
-        if index == 0:
-            self._is_far = _root_mean_square(errors) > _FAR
-        error, say = np.clip(errors, -1, _CEILINGS), min(1.0, group.strains / (4 * ENOUGH_STRAINS))
-        step = self._step(error - own * group.tolerance)
-        own += pace * step
-        shared += pace * self._step(say * error - shared * self._groups[0].tolerance)
-        if damping := self.task.options.get("damping"):
-            lately = self._lately[index]
-            lately += _LATELY_RATE * (damping * step - lately)
-        np.clip(self._multipliers, -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=self._multipliers)
+        if (index := self._group_of(played.batch)) is None:
+            return
+        group, state = self._groups[index], self._state
+        moments = group.moments(self._running(played.batch, group)[..., -1])
+        own, shared, errors = state["multipliers"][index], state["multipliers"][-1], group.errors(moments)
 
-    def _step(self, error: Array) -> Array:
+        def follow(name: str, latest: Array, rate: float) -> None:
+            state[name] += rate * played.share * (latest - state[name])
+
+        if len(played.wished) > 1:
+            follow("covariance", np.cov(moments.reshape(own.size, -1)), _COVARIANCE_RATE)
+            traits, wishes = moments[0] - moments[0].mean(axis=1, keepdims=True), played.wished - played.wished.mean()
+            products = np.broadcast_arrays(traits * wishes, traits**2, wishes**2)
+            follow("wish", np.mean(products, axis=2), _WISH_RATE)
+        follow("errors", errors * self._held(), 2 * _LATELY_RATE)
+        error = np.clip(errors, -1, _CEILINGS) * self._held()
+        say = min(1.0, sum(each.tunes for each in self._groups) / (4 * ENOUGH_TUNES))
+        own_step, shared_step = self._steps(error - own * group.tolerance, say * error - shared * group.tolerance)
+        own += pace * np.sqrt(len(self._groups)) * own_step  # each group has only its share of the rounds
+        shared += pace * shared_step
+        follow("steps", own_step, _LATELY_RATE)
+        np.clip(state["multipliers"], -_MOST_MULTIPLIER, _MOST_MULTIPLIER * _CEILINGS, out=state["multipliers"])
+
+    def _steps(self, *errors: Array) -> Array:
         """Traits that move together share one push, and a fault in how they differ gets its own.
 
         Far from the tunes the samples' covariance says little about the way there, so each error pushes for itself.
         """
-        if self._is_far:
-            return _FAR_STEP * error
-        return np.linalg.solve(self._covariance + _RIDGE * np.eye(error.size), error.ravel()).reshape(error.shape)
+        stacked = np.array(errors)
+        if _root_mean_square(self._state["errors"]) > _FAR:
+            return _FAR_STEP * stacked
+        ridged = self._state["covariance"] + _RIDGE * np.eye(stacked[0].size)
+        return np.linalg.solve(ridged, stacked.reshape(len(errors), -1).T).T.reshape(stacked.shape)
 
     def state(self) -> NamedArrays:
-        return {
-            "likeness_multipliers": self._multipliers,
-            "likeness_covariance": self._covariance,
-            "likeness_lately": self._lately,
-            "likeness_is_far": np.array(self._is_far),
-        }
+        return {f"likeness_{name}": values for name, values in self._state.items()}
 
     def load_state(self, state: NamedArrays) -> None:
-        self._multipliers = state["likeness_multipliers"].copy()
-        self._covariance = state["likeness_covariance"].copy()
-        self._lately = state.get("likeness_lately", self._lately).copy()
-        self._is_far = bool(state["likeness_is_far"])
+        """What a run of an earlier format lacks, or kept of other traits, starts afresh."""
+        for name, values in self._state.items():
+            if (stored := state.get(f"likeness_{name}")) is not None and stored.shape == values.shape:
+                values[:] = stored

@@ -5,7 +5,7 @@ A multiplier rises while its bound is missed and falls, as far as zero, while it
 delay, so multipliers alone would swing; the weight also has a part in proportion to the present error.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class Targets(RewardTerm):
     def update(self, played: Played, pace: float) -> None:
         for index, (target, multipliers, running) in enumerate(zip(self._targets, self._multipliers, self._totals)):
             counted, out_of = each = totals(self._parts(target, played), played.batch.events.shape)
-            running[:] = _MEMORY * running + each.sum(axis=1)
+            running[:] = _MEMORY**played.share * running + each.sum(axis=1)
             if not running[1]:
                 continue
             rate = running[0] / running[1]
@@ -99,7 +99,7 @@ class Targets(RewardTerm):
         weights = (self._multipliers @ _SIDES).tolist()
         return {WEIGHT_PREFIX + target.name: weight for target, weight in zip(self._targets, weights)}
 
-    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
+    def evaluate(self, batches: Sequence[Batch], rates: Mapping[str, float]) -> dict[str, float]:
         missed = sum(not target.met_by(rates[target.name]) for target in self._targets)
         return {f"rate_{target.name}": rates[target.name] for target in self._targets} | {SHORTFALL: missed}
 

@@ -1,6 +1,6 @@
 """A listener's taste: the rating that they are expected to give."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -30,15 +30,20 @@ class TasteTerm(RewardTerm):
 
     more_like: str | None = setting(None, "melodies that you like: files, folders or archives", several=True)
     less_like: str | None = setting(None, "melodies that you do not like", several=True)
+    pairs: str | None = setting(None, "a CSV file with two columns of melodies' files: the better, and the worse")
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         stored = task.references["taste"]
         self._names, self._pull = list(stored["qualities"]), pull(stored["deviation"])
-        weight, self._mean, self._spread = (
+        weight, mean, spread = (
             np.array([each[column] for each in stored["qualities"].values()], dtype=np.float32)
             for column in ("weight", "mean", "spread")
         )
+        self._usual = {None: (mean, spread)} | {
+            style: tuple(np.array(own[column], dtype=np.float32) for column in ("mean", "spread"))
+            for style, own in stored.get("styles", {}).items()
+        }
         self._direction = weight / max(stored["deviation"], 1e-6)
         self._latest = 0.0
 
@@ -48,8 +53,9 @@ class TasteTerm(RewardTerm):
 
     def gain(self, batch: Batch) -> ByMelodyStep:
         """The expected rating as it grows over each melody, in standard deviations above the untuned model's."""
-        usual = self._mean[:, None, None] * ((batch.step + 1) / batch.length).astype(np.float32)
-        z = softly_limited((running_qualities(batch, self._names) - usual) / self._spread[:, None, None])
+        mean, spread = self._usual.get(batch.style, self._usual[None])
+        usual = mean[:, None, None] * ((batch.step + 1) / batch.length).astype(np.float32)
+        z = softly_limited((running_qualities(batch, self._names) - usual) / spread[:, None, None])
         return limited_gain(np.tensordot(self._direction, z, 1))
 
     def reward(self, played: Played) -> ByMelodyStep:
@@ -60,8 +66,8 @@ class TasteTerm(RewardTerm):
     def figures(self) -> dict[str, float]:
         return {"train/taste": self._latest}
 
-    def evaluate(self, batch: Batch, rates: Mapping[str, float]) -> dict[str, float]:
-        gain = float(self.gain(batch)[:, -1].mean())
+    def evaluate(self, batches: Sequence[Batch], rates: Mapping[str, float]) -> dict[str, float]:
+        gain = float(np.concatenate([self.gain(batch)[:, -1] for batch in batches]).mean())
         # In hundreds of nats, so that a missed target still counts for more.
         forgone = (self._pull * (_MOST_GAIN - gain) - rates["net_reward"]) / 100
         return {"taste": gain, SHORTFALL: forgone}

@@ -10,7 +10,7 @@ from rltuner.tuning.algorithm import option
 from rltuner.tuning.algorithms.g import G
 
 _LEVEL_WEIGHT = 0.02
-_ROUND_STEPS, _ROUND_UPDATES = 16_384, 4
+_ROUND_STEPS, _ROUND_UPDATES, _UPDATE_STEPS = 32_768, 4, 4096
 _LEAST_MELODIES, _MOST_MELODIES = 32, 128
 
 
@@ -38,16 +38,16 @@ class SoftQ(G):
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
-    # Some lengths come round seldom, and older melodies of those would carry rewards by weights long gone.
-    like_defaults: ClassVar[Mapping[str, Any]] = {"replay_steps": _ROUND_STEPS, "multiplier_rate": 0.04}
+    like_defaults: ClassVar[Mapping[str, Any]] = {"multiplier_rate": 0.05}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
     @classmethod
     def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
-        """Long pieces come in smaller rounds, or a run would have too few updates."""
+        """A round of long pieces has more and smaller updates, or a run would have too few."""
         melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
-        return {"round_melodies": melodies, "update_melodies": melodies // _ROUND_UPDATES}
+        updates = min(max(melodies * steps // _UPDATE_STEPS, _ROUND_UPDATES), melodies // _ROUND_UPDATES)
+        return {"round_melodies": melodies, "round_updates": updates, "update_melodies": melodies // updates}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
