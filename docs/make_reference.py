@@ -109,7 +109,10 @@ def options():
         lines += ["", "", f"class {name}Options(TypedDict, total=False):"]
         for option, each in settings.items():
             kind = "Any" if option in TAKE_OBJECTS else f"{each.kind.__name__} | None"
-            lines += [f"    {option}: {kind}", f"    {each.help!r}"]
+            lines += [
+                f"    {option}: {kind}",
+                textwrap.fill(f'"""{each.help}."""', 120, initial_indent="    ", subsequent_indent="    "),
+            ]
     return "\n".join(lines) + "\n"
 
 

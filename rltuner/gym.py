@@ -3,8 +3,8 @@
 gymnasium.make("rltuner.gym:rltuner/Melody-v0", preset="musical")
 gymnasium.make_vec("rltuner.gym:rltuner/Melody-v0", num_envs=64)
 
-Melody-v0 has plain lines of 8 bars unless it is given a style, a form or a length. Piece-v0 has just what `rltuner train`
-practises with the same settings: by default, whole pieces in every style.
+Melody-v0 has plain lines of 8 bars unless it is given a style, a form or a length. Piece-v0 has what
+`rltuner train` practises with the same settings: by default, whole pieces in every style.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rltuner import Melody, Note, RLTunerError
-from rltuner.music.chords import key_of_chords, parse_chords
+from rltuner.composing.harmony import key_of_chart
+from rltuner.music.chords import parse_chords
 from rltuner.music.events import decode, encode
 from rltuner.music.key import MODES, Key
 from rltuner.music.meter import Meter
@@ -88,7 +89,7 @@ def test_beats():
     ],
 )
 def test_chords_suggest_their_key(chords, key):
-    assert str(key_of_chords(parse_chords(chords))) == key
+    assert str(key_of_chart(parse_chords(chords))) == key
 
 
 def test_overlapping_notes_are_no_melody():

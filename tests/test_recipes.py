@@ -55,7 +55,10 @@ def test_a_waltz_in_three_eight_is_learned_in_three_four():
 def test_the_chord_finder_learns_with_the_network_that_it_runs(from_each_root):
     rng = np.random.default_rng(0)
     weights = {name: np.float32(rng.normal(0, 0.2, shape)) for name, shape in shapes(6, from_each_root).items()}
-    tune = Tune([(int(pitch), 4 * beat, 4) for beat, pitch in enumerate(rng.integers(60, 72, 20))], chords="C F")
+    tune = Tune(
+        [(int(pitch), 4 * beat, 4) for beat, pitch in enumerate(rng.integers(60, 72, 20))],
+        harmony=[("CF"[bar % 2], 16 * bar, 16) for bar in range(5)],
+    )
     example = chord_finder.Example("", *chord_finder.heard(tune), chord_finder.labels(tune), 1, 1)
     batch, slots = chord_finder.batch_of([chord_finder.window(example, 0, True)]), len(example.labels)
     chords, changes, told = chord_network.forward(weights, batch, chord_finder.WINDOW_SLOTS, Dropout())

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner.api.taste import opened_ratings
+from rltuner.rewards.qualities import running_qualities
 from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.taste.belief import believe
-from rltuner.rewards.taste.qualities import running_qualities
 from rltuner.rewards.terms.taste import pull
 
 

@@ -31,7 +31,7 @@ _CONFLICT_WEIGHT = MOST_WEIGHT / 2
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Figures over plain samples, or over given melodies, by name. Each has a `value`, and the `low` and `high` of its 95% interval."""
+    """Figures of samples or given melodies, by name. Each has a `value`, and its 95% interval's `low` and `high`."""
 
     name: str
     count: int

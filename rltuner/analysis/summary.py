@@ -9,6 +9,7 @@ from rltuner.model.provenance import Tuning
 from rltuner.music.arrays import Array
 from rltuner.rewards.presets import usual_rules
 from rltuner.rewards.targets import parse_target
+from rltuner.rewards.terms.theory import GAVE_WAY
 
 _MOST_RULES, _MOST_MISSED = 3, 3
 _CLEAR_GAIN, _CLEAR_FALL = 0.3, 0.75  # nats or standard deviations; and the share of a figure that is left
@@ -44,7 +45,9 @@ def summary_lines(series: Mapping[str, Array], tuning: Tuning) -> list[str]:
     header = [f"A melody, over {tuning.settings['eval_melodies']} plain samples", "Before", "After"]
     table = Table(header, [list(row[:3]) for row in rows]).text().splitlines() if rows else []
     taste = (tuning.references or {}).get("taste", {}).get("words", [])
-    return [verdict, *taste[:1], *table[:1], *table[2:], *_of_targets(after, tuning)]
+    waived = ", ".join(name.removeprefix(GAVE_WAY) for name in after if name.startswith(GAVE_WAY) and after[name])
+    notes = [f"Not paid, since they went against your own rules: {waived}"] * bool(waived)
+    return [verdict, *taste[:1], *table[:1], *table[2:], *notes, *_of_targets(after, tuning)]
 
 
 def _of_examples(before: dict[str, float], after: dict[str, float]) -> Iterator[_Row]:

@@ -53,7 +53,7 @@ def evaluate(
         entries = entries_of(files, keeps_duplicates=True)
         return evaluation_of_given(name, entries, shipped_model(Settings.prior), metric, against, **options)
     if isinstance(model, RLTuner) and rules is None:
-        return model.evaluate(against=against, progress=progress, **options)  # type: ignore[call-arg]
+        return model.evaluate(against=against, progress=progress, **options)
     rnn = rnn_of(DEFAULT_MODEL if model is None else model)  # type: ignore[arg-type]
     metric = metric_of(rnn, rules)
     for warning in metric.warnings:

@@ -6,7 +6,7 @@ where they are used, since loading them would take a tenth of the time to a firs
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -17,6 +17,9 @@ from rltuner.display.score import score_svg
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_new
 from rltuner.formats.midi import writer as midi_writer
+from rltuner.music.chart import parse_chart
+from rltuner.music.chords import Chord
+from rltuner.music.harmony import downbeat_chords
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
 
@@ -34,13 +37,42 @@ class _Composed(NamedTuple):
     music: tuple[object, ...]  # what they stood for
 
 
+class _OfHarmony(tuple[Chord, ...]):
+    """A melody's own `chords`. A copy is handed them beside its harmony, and they must not overrule that."""
+
+
+class _Chords:
+    """`Melody.chords`: read from the harmony, and written into it as a chart."""
+
+    def __get__(self, melody: "Melody | None", owner: type) -> Any:
+        if melody is None:
+            return _OfHarmony()
+        return _OfHarmony(downbeat_chords(melody.harmony, melody.meter, melody.pickup_steps, melody.length_steps))
+
+    def __set__(self, melody: "Melody", chords: Any) -> None:
+        if not isinstance(chords, _OfHarmony):
+            chart = parse_chart(chords, melody.key, melody.meter) if chords else None
+            laid = chart.harmony(melody.meter, melody.pickup_steps, melody.length_steps) if chart else []
+            if isinstance(chords, str) or replace(tune_of(melody), harmony=laid).chords != melody.chords:
+                melody.harmony = laid
+
+
 @dataclass(kw_only=True)
 class Melody(Tune):
-    """Notes, each (pitch, start_step, length_steps), with their key, metre and tempo. A step is a sixteenth."""
+    """Notes, each (pitch, start_step, length_steps), with their key, metre and tempo. A step is a sixteenth.
 
+    `chords` are those on each downbeat. Give either them, as a chart, or `harmony`, and the other follows.
+    """
+
+    chords: InitVar[Any] = _Chords()  # type: ignore[misc]
     file: Path | None = field(default=None, compare=False)  # where it was read from, or first saved
     style: str | None = field(default=None, compare=False)  # that it was composed in
     _composed: _Composed | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self, chords: Any) -> None:
+        super().__post_init__()
+        if chords:
+            self.chords = chords
 
     @property
     def events(self) -> list[int]:

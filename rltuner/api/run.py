@@ -66,7 +66,7 @@ class Run:
         return self.restored.step if self.restored else 0
 
     def model(self) -> NoteRNN:
-        """As trained or restored; before either, its directory's newest, or else the one that training would start from."""
+        """As trained or restored; before either, its directory's newest, or else the one to start from."""
         if self.restored:
             return self.restored.model
         if self.directory and (run := RunDirectory(self.directory)).is_run and run.steps():

@@ -55,8 +55,9 @@ def score(  # type: ignore[misc]
     chords: str | None = None,
     voice: str | None = None,
 ) -> Scored | list[Scored]:
-    """Score a melody or a file; a list of them, or a folder, gives a list. `key` overrides the one that was found, and `chords` are a chart to judge it by.
+    """Score a melody or a file; a list of them, or a folder, gives a list.
 
+    `key` overrides the one that was found, and `chords` are a chart to judge it by.
     With `voice`, it is that voice that is scored, under the melody. The preset and the prior are `natural` and `melody`
     unless named; for a voice, `counterpoint` and the voice's own.
     """
@@ -76,7 +77,7 @@ def score(  # type: ignore[misc]
             f"{given.file or 'the melody'} has no {rnn.frame.voice} to score; "
             f"write one with arrange --voices {rnn.frame.voice}, or name that part {rnn.frame.voice.capitalize()}"
         )
-    scored = melody_of(given, file=given.file, key=key or given.key, chords=chords or given.chords)
+    scored = melody_of(given, file=given.file, key=key or given.key, chords=chords, style=given.style)
     as_composed = composed_events(given) if key is None else None
     return Scored(**vars(explain(scored, rules, rnn, as_composed, given.style)))
 

@@ -22,7 +22,7 @@ from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.moving import within
 from rltuner.music.source import PlayedBar
-from rltuner.music.tune import Tune, over
+from rltuner.music.tune import Tune
 from rltuner.notation.charts import charted, whole_harmony, with_harmony
 from rltuner.notation.clips import as_printed
 from rltuner.notation.fitting import bar_at, bars_of, fitted
@@ -53,7 +53,7 @@ def arranged(
     for_chords, *for_voices = rng.spawn(1 + len(VOICES))
     tune = dataclasses.replace(tune, source=tune.source and fitted(tune))
     bars, others = bars_of(tune), other_notes(tune, leaving_out=list(agents))
-    bare = over(tune, [], voices={})
+    bare = dataclasses.replace(tune, harmony=[], voices={})
     views = _views(bare, bars)
     idiom = idiom_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
     if chords not in (None, AUTO):
@@ -77,7 +77,7 @@ def arranged(
         beside = {
             name: notes for name, notes in tune.voices.items() if name != voice and (name not in agents or name == BASS)
         }
-        under = over(tune, harmony, voices=beside)
+        under = dataclasses.replace(tune, harmony=harmony, voices=beside)
         notes = [
             note
             for view in _views(under, bars)

@@ -15,7 +15,7 @@ from rltuner.music.meter import Meter
 from rltuner.music.moving import in_meter, moved, within
 from rltuner.music.score import Syllable, nearest_step
 from rltuner.music.source import PlayedBar
-from rltuner.music.tune import Tune, as_whole, first_bar_line, over
+from rltuner.music.tune import Tune, as_whole, first_bar_line
 from rltuner.notation.charts import laid_over, with_harmony
 from rltuner.notation.clips import as_printed, struck_again
 from rltuner.notation.fitting import bars_of, fitted
@@ -122,9 +122,9 @@ class Original:
         ):
             notes = within(struck_again(as_printed(notes, self._bars, tune.notes), self._bars, tune.notes), 0, length)
         is_new_key = (written.key.fifths, written.key.mode) != (self.heard.key.fifths, self.heard.key.mode)
-        whole = over(
+        whole = dataclasses.replace(
             written,
-            self._harmony(written, length),
+            harmony=self._harmony(written, length),
             notes=notes,
             key=written.key if is_new_key or self.heard.key == tune.key else tune.key,
             meter=tune.meter,

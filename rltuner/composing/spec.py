@@ -16,6 +16,7 @@ from rltuner.model.plans import Outline, heard_span, style_doubt, usual_bars, us
 from rltuner.music.chart import Chart, parse_chart
 from rltuner.music.context import Context
 from rltuner.music.frame import Frame
+from rltuner.music.harmony import bar_by_bar
 from rltuner.music.instruments import parse_instrument
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
@@ -96,7 +97,8 @@ def spec_for(model: NoteRNN, request: Request, original: Original | None, outlin
     # A model that was tuned over chords goes on hearing them as it did then.
     has_own_chords = chart is None and not (primer and primer.harmony)
     harmony = () if has_own_chords else tuple((span.chord, *span[1:]) for span in blank.harmony)
-    frame = _servable(model, dataclasses.replace(wanted, chords=blank.chords, style=_name(style)), request)
+    chords = wanted.chords if has_own_chords else chart.downbeat_chords if chart and harmony else blank.chords
+    frame = _servable(model, dataclasses.replace(wanted, chords=chords, style=_name(style)), request)
 
     notes, asked_span = primer.notes if primer else [], parse_range(request.range) if request.range else None
     span = register.span_for(asked_span, blank.instrument, notes, key)
@@ -205,19 +207,18 @@ def _blank(
 ) -> Tune:
     played = _manner(request, primer, style)
     if chart:
-        chords, harmony = chart.downbeat_chords, harmony_of_chart(chart, frame.meter, pickup, frame.steps)
+        harmony = harmony_of_chart(chart, frame.meter, pickup, frame.steps)
     elif primer and primer.harmony:
         closes = request.end_on_tonic or (request.end_on_tonic is None and not played.loop)
-        chords, harmony = (), harmony_after(primer, frame.key, frame.steps, closes)
+        harmony = harmony_after(primer, frame.key, frame.steps, closes)
     else:
-        chords, harmony = frame.chords, []
+        harmony = bar_by_bar(frame.chords, frame.meter, pickup, frame.steps)
     blank = dataclasses.replace(
         played,
         key=frame.key,
         meter=frame.meter,
         pickup_steps=pickup,
         length_steps=frame.steps,
-        chords=chords if harmony or not chart else (),
         harmony=harmony,
     )
     if blank.swing and not can_swing(blank):

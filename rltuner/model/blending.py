@@ -1,6 +1,6 @@
 """Turning what runs were taught up or down, and mixing it, without training (Mudgal et al., arXiv 2310.17022).
 
-A run's lesson is its log-policy less that of the model that it started from. Lessons are added, each times its strength.
+A run's lesson is its log-policy less that of the model that it started from. They add up, by their strengths.
 """
 
 import dataclasses

@@ -139,7 +139,12 @@ def _steered(path: Path, role: str, stored: dict[str, Any], tensors: dict[str, A
     sizes = {name: stored[name] for name in ("lstm_units", "width", "units", "tallies")}
     features, pointers = tuple(stored["features"]), tuple(stored["pointers"])
     layout = SteeringLayout(
-        features, pointers, **sizes, counts=stored["counts"], span_steps=stored.get("span_steps", 0), marks=stored.get("marks", False)
+        features,
+        pointers,
+        **sizes,
+        counts=stored["counts"],
+        span_steps=stored.get("span_steps", 0),
+        marks=stored.get("marks", False),
     )
     if layout.lstm_units != base.layout.hidden_units:
         raise ValueError("its steering is for another network")

@@ -16,17 +16,18 @@ from rltuner.music.meter import BEAT
 MARKS = (
     *("outside_the_span", "widens_the_range", "range_over_a_twelfth", "range_over_two_octaves"),
     *("foreign", "leaps_from_foreign", "over_a_tenth_one_way", "stays_on_two_pitches"),
-    *("closes", "approaches_the_close", "denies_the_bar_a_long_note", "goes_on_resting"),
+    *("closes", "approaches_the_close", "misses_the_close", "denies_the_bar_a_long_note", "goes_on_resting"),
 )
 STANDING = "standing"  # a category: whether it would close, the bar has had a long note, and the last one is foreign
 _PITCHES = np.arange(EVENT_COUNT, dtype=np.int16)[:, None]
 _IS_PITCH, _DEGREES = _PITCHES >= FIRST_PITCH, (_PITCHES - FIRST_PITCH) % 12
 _IS_APPROACH = np.isin(_DEGREES, APPROACHES) & _IS_PITCH
-_LONG_RUN, _CLOSING_BARS = 6, 2
+_LONG_RUN, _CLOSING_BARS = 6, 3
 
 
 def _planned(context: Context, steps: int) -> Array:
-    """[7, steps]."""
+    """[8, steps]: the usual degrees as bits, the span's two ends, and whether each step is on a beat, in the closing
+    bars, on a bar line, late in a part's last bar, and on or past the last beat."""
     key, meter, step = context.frame.key, context.frame.meter, np.arange(steps)
     chords, which = context.chords_by_step(steps)
     own = {*key.scale, 10, 11, *((9,) if 3 in key.triad else ())}
@@ -34,9 +35,15 @@ def _planned(context: Context, steps: int) -> Array:
     usual = np.array([sum(1 << degree for degree in own | each) for each in tones])[which]
     left, part_ends = context.frame.steps - step, [part.end_step for part in context.form[:-1]]
     is_closing = (left <= _CLOSING_BARS * meter.bar_steps) & (not context.loop)
-    starts_bar, next_bar_line = (position := context.since_bar_one(steps) % meter.bar_steps) == 0, step - position + meter.bar_steps
+    starts_bar, next_bar_line = (
+        (position := context.since_bar_one(steps) % meter.bar_steps) == 0,
+        step - position + meter.bar_steps,
+    )
+    ends_part = np.isin(next_bar_line, part_ends) & (2 * position >= meter.bar_steps - STEPS_PER_QUARTER)
+    beats = np.flatnonzero(context.strength(context.frame.steps) >= BEAT)
+    is_last_chance = step >= beats.max(initial=0)
     columns = (usual, *(context.span or (0, EVENT_COUNT)), context.strength(steps) >= BEAT, is_closing, starts_bar)
-    return np.array(np.broadcast_arrays(*columns, np.isin(next_bar_line, part_ends)), dtype=np.int16)
+    return np.array(np.broadcast_arrays(*columns, ends_part, is_last_chance), dtype=np.int16)
 
 
 class Marks:
@@ -55,9 +62,10 @@ class Marks:
         """A bit for each of MARKS, and the STANDING."""
         now = heard.now
         self.move_to(heard)
-        usual, low, high, on_beat, is_closing, _, ends_part = self._here
+        usual, low, high, on_beat, is_closing, _, has_no_room, is_last_chance = self._here
         last, earlier, lowest, highest = (
-            np.array([now[name] for name in ("last_pitch", "earlier_pitch", "lowest_pitch", "highest_pitch")], np.int16) - 1
+            np.array([now[name] for name in ("last_pitch", "earlier_pitch", "lowest_pitch", "highest_pitch")], np.int16)
+            - 1
         )
         _, silent, left, run, _, is_approached, closes, has_rested = self._state
         has_begun = last >= 0
@@ -65,6 +73,7 @@ class Marks:
         width = (np.maximum(highest, _PITCHES) - np.minimum(lowest, _PITCHES)) * has_begun
         widens, was_foreign = width > highest - lowest, has_begun & (usual >> (last - FIRST_PITCH) % 12 & 1 == 0)
         is_leap = np.abs(move) > 2
+        would_close = (_DEGREES == 0) & (is_closing & on_beat & is_approached > 0)
         of_pitches = (
             (low > _PITCHES) | (high < _PITCHES),
             widens,
@@ -74,12 +83,14 @@ class Marks:
             is_leap & was_foreign,
             np.abs(move + before * (is_leap & (move * before > 0) & (np.abs(before) > 2))) > 16,
             (run >= _LONG_RUN) & ((move == 0) | (left == _PITCHES)),
-            (_DEGREES == 0) & (is_closing & on_beat & is_approached > 0),
+            would_close,
             _IS_APPROACH & (is_closing > closes),
-            np.broadcast_to(ends_part > has_rested, move.shape),
+            ~would_close & (is_closing > 0) & (is_last_chance | (_DEGREES == 0) > 0),
+            np.broadcast_to(has_no_room > has_rested, move.shape),
         )
         marks = np.tensordot(_BITS[: len(of_pitches)], np.array(of_pitches, np.float32), 1).astype(np.int16)
         marks[[HOLD, REST]] = (is_closing & closes) << MARKS.index("closes")
+        marks[[HOLD, REST]] |= (is_closing & is_last_chance > closes) << MARKS.index("misses_the_close")
         marks[HOLD] |= (silent >= STEPS_PER_QUARTER) << MARKS.index("goes_on_resting")
         return marks, closes + 2 * has_rested + 4 * was_foreign
 

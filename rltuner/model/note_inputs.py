@@ -87,7 +87,7 @@ def whole_counts(contexts: Contexts, events: ByMelodyStep) -> dict[str, ByMelody
     tables = np.stack([_syllable_table(kind, steps) for kind in contexts.kinds])
     sung = tables[contexts.kind_of_row[:, None], np.cumsum(strikes, axis=1) - strikes]
     struck = np.cumsum(strikes, axis=1)
-    repetitions = struck - np.maximum.accumulate(struck * (strikes & (events != last_pitch)), axis=1)
+    repetitions: Array = struck - np.maximum.accumulate(struck * (strikes & (events != last_pitch)), axis=1)
     return {
         "repetitions": np.minimum(delayed(repetitions, fill=0), _MOST_REPETITIONS),
         "held_steps": np.minimum(held, _LONGEST_STEPS),

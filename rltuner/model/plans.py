@@ -161,7 +161,8 @@ def _placed(base: Context, drawn: Sequence[FormPart], closes: bool) -> Context:
             # A cadence of its own needs a few notes to come to.
             own = bar * (1 + is_slow) if part.ending != earlier.ending else bar * (1 + is_slow) // 2 * is_last
             bars, steps = divmod(
-                min(copied, shared - min(max(own, pickup + bar * is_last), max(bar + pickup * is_last, shared // 2))), bar
+                min(copied, shared - min(max(own, pickup + bar * is_last), max(bar + pickup * is_last, shared // 2))),
+                bar,
             )
             if (copied := bars * bar + max(beat for beat in meter.beat_starts if beat <= steps)) > 0:
                 is_repeat = source.copies_pickup or earlier is parts[index - 1]

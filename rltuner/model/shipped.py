@@ -1,4 +1,4 @@
-"""The shipped melody model. One file holds the prior and its tuning; `folk` and `song` keep it to a family of styles."""
+"""The shipped melody model. One file holds the prior and its tuning; `folk` and `song` keep it to some styles."""
 
 import dataclasses
 from functools import cache

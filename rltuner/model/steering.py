@@ -117,7 +117,12 @@ class Steered:
         is_prior = isinstance(base, Prior)
         features = _READ_BESIDE_THE_PRIOR if is_prior else _worth_reading(("last_pitch", *base.layout.features))
         layout = SteeringLayout(
-            features, RECALLED + _pointing(features), base.layout.hidden_units, counts=counts, span_steps=span_steps, marks=is_prior
+            features,
+            RECALLED + _pointing(features),
+            base.layout.hidden_units,
+            counts=counts,
+            span_steps=span_steps,
+            marks=is_prior,
         )
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}

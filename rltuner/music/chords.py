@@ -14,7 +14,7 @@ from rltuner.errors import InputError
 from rltuner.music import chord_kinds
 from rltuner.music.chord_kinds import Degree, Tone
 from rltuner.music.events import Array
-from rltuner.music.key import NOTE_NAME, Key, name_to_semitones, plain_name
+from rltuner.music.key import NOTE_NAME, name_to_semitones, plain_name
 
 MAX_SYMBOL_CHARACTERS = 40
 _NO_CHORD = re.compile(r"\(?(n\.? ?c\.?|no chord|tacet)\)?", re.IGNORECASE)
@@ -231,18 +231,3 @@ def chord_tones(chords: tuple[Chord, ...], tonic: int, bar_steps: int, steps: in
     for row, chord in zip(table, chords):
         row[[(tone - tonic) % 12 for tone in chord.pitch_classes or range(12)]] = True
     return table[np.arange(steps) // bar_steps % len(chords)]
-
-
-def key_of_chords(chords: tuple[Chord, ...]) -> Key:
-    """The major or minor key with the fewest foreign chord tones; then one whose own chord is first, last or there."""
-    chords = tuple(chord for chord in chords if chord.intervals)
-    if not chords:
-        return Key()
-
-    def rank(key: Key) -> tuple[int, ...]:
-        scale = {*key.scale, 11}  # a minor key's dominant has the leading note
-        foreign = sum((tone - key.tonic) % 12 not in scale for chord in chords for tone in chord.pitch_classes)
-        own = [chord.root == key.tonic and key.triad[1] in chord.intervals for chord in chords]
-        return foreign, not own[0], not own[-1], not any(own), abs(key.fifths)
-
-    return min((Key.of(tonic, mode) for mode in ("major", "minor") for tonic in range(12)), key=rank)

@@ -14,7 +14,7 @@ from rltuner.music.chords import Chord
 from rltuner.music.events import HOLD, decode
 from rltuner.music.form import Part, earlier_playing
 from rltuner.music.frame import Frame
-from rltuner.music.harmony import ChordSpan
+from rltuner.music.harmony import ChordSpan, bar_by_bar
 from rltuner.music.syllables import Sung
 from rltuner.music.tune import Section, Tune, encode_tune, lead_steps
 
@@ -54,8 +54,8 @@ class Context:
             frame.meter,
             pickup_steps=self.pickup_steps,
             length_steps=len(events),
-            chords=frame.chords,
-            harmony=[ChordSpan(chord.symbol, *time) for chord, *time in self.harmony],
+            harmony=[ChordSpan(chord.symbol, *time) for chord, *time in self.harmony]
+            or bar_by_bar(frame.chords, frame.meter, self.pickup_steps, len(events)),
             form=self.sections(),
             loop=self.loop,
         )

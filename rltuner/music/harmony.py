@@ -1,6 +1,7 @@
 """Chords at their places in a tune."""
 
 import bisect
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -48,6 +49,12 @@ def harmony_from_changes(changes: Iterable[tuple[int, Chord]], length_steps: int
         for (start, chord), end in zip(chords.items(), [*list(chords)[1:], length_steps])
         if chord != NO_CHORD
     ]
+
+
+def bar_by_bar(chords: Sequence[Chord], meter: Meter, pickup_steps: int, length_steps: int) -> list[ChordSpan]:
+    """A chord for each bar, over and over."""
+    downbeats = range(pickup_steps, length_steps, meter.bar_steps)
+    return harmony_from_changes(zip(downbeats, itertools.cycle(chords)), length_steps)
 
 
 def chord_changes(harmony: Sequence[ChordSpan], length_steps: int) -> dict[int, Chord]:

@@ -30,15 +30,12 @@ def moved(tune: Tune, steps: int) -> Tune:
     def later(items: Iterable[Timed]) -> list[Timed]:
         return within(shifted(items, steps), 0, tune.length_steps + steps)
 
-    turn = -((steps + tune.pickup_steps) // tune.meter.bar_steps) % max(len(tune.chords), 1)
-    harmony = later(tune.harmony)
     return dataclasses.replace(
         tune,
         notes=later(tune.notes),
         pickup_steps=(tune.pickup_steps + steps) % tune.meter.bar_steps,
         length_steps=tune.length_steps + steps,
-        chords=tune.chords[turn:] + tune.chords[:turn] if harmony else (),
-        harmony=harmony,
+        harmony=later(tune.harmony),
         triplets=[start + steps for start in tune.triplets],
         form=later(tune.form),
         voices={name: later(notes) for name, notes in tune.voices.items()},

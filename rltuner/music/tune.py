@@ -5,11 +5,10 @@ import numbers
 import operator
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rltuner.errors import InputError, unknown
-from rltuner.music.chart import Chart, parse_chart
-from rltuner.music.chords import Chord, parse_chords
+from rltuner.music.chords import Chord
 from rltuner.music.events import STEPS_PER_QUARTER, Array, Note, centring_shift, encode
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import ChordSpan, checked_harmony, downbeat_chords
@@ -34,20 +33,9 @@ class Section(NamedTuple):
         return self.start_step + self.length_steps
 
 
-class _Settled(NamedTuple):
-    """`chords` and `harmony` as they last agreed, to tell which of them has been changed since."""
-
-    chords: tuple[Chord, ...] = ()
-    harmony: tuple[ChordSpan, ...] = ()
-    chart: Chart | None = None  # where the harmony is only the chords, laid over the bars
-
-
 @dataclass
 class Tune:
-    """Real MIDI pitches on the sixteenth-note grid, one at a time.
-
-    Give `chords` or `harmony`, and the other follows. Where a copy changes one of them, that one holds.
-    """
+    """Real MIDI pitches on the sixteenth-note grid, one at a time."""
 
     notes: list[Note]
     key: Key = field(default_factory=Key)
@@ -56,7 +44,6 @@ class Tune:
     _: KW_ONLY
     pickup_steps: int = 0  # steps before the first bar line; 0 where step 0 is on one
     length_steps: int = 0  # closing rests included
-    chords: tuple[Chord, ...] = ()  # on each downbeat from the first full bar; they repeat where there are more bars
     harmony: list[ChordSpan] = field(default_factory=list)  # in order; a gap has no chord
     triplets: list[int] = field(default_factory=list)  # the first steps of the quarters that are played in three
     form: list[Section] = field(default_factory=list)
@@ -71,7 +58,6 @@ class Tune:
     part: str = ""  # which part of its file this is, and why that one
     changes: list[str] = field(default_factory=list)  # what reading or composing had to alter
     source: Source | None = field(default=None, repr=False, compare=False)  # all else that its file holds
-    _settled: _Settled = field(default=_Settled(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self.key, self.meter = Key.parse(self.key), Meter.parse(self.meter)
@@ -86,30 +72,16 @@ class Tune:
         self.triplets = _checked_triplets(self.triplets, self.length_steps)
         self.form = _checked_form(self.form, self.length_steps)
         self.lyrics = _checked_lyrics(self.lyrics, self.length_steps)
-        self._settle_chords()
+        self.harmony = checked_harmony(self.harmony, self.length_steps)
         check_tempo(self.tempo_qpm)
         self.instrument = checked_program(self.instrument)
         if self.accompaniment not in ACCOMPANIMENTS:
             raise unknown("accompaniment", self.accompaniment, ACCOMPANIMENTS)
 
-    def _settle_chords(self) -> None:
-        last, chart = self._settled, None
-        bars = (self.meter, self.pickup_steps, self.length_steps)
-        harmony_is_new = tuple(self.harmony) != last.harmony
-        if not harmony_is_new and self.chords != last.chords:
-            chart = parse_chart(self.chords, self.key, self.meter) if self.chords else None
-            self.harmony = []
-        elif not harmony_is_new:
-            chart = last.chart
-        if chart:
-            self.chords, self.harmony = chart.downbeat_chords, chart.harmony(*bars)
-        else:
-            self.harmony = checked_harmony(self.harmony, self.length_steps)
-            found = downbeat_chords(self.harmony, *bars)
-            given = parse_chords(self.chords) if self.chords and found else ()
-            agree = given and all(chord == given[bar % len(given)] for bar, chord in enumerate(found))
-            self.chords = given if agree else found
-        self._settled = _Settled(self.chords, tuple(self.harmony), chart)
+    @property
+    def chords(self) -> tuple[Chord, ...]:
+        """The chord on each downbeat, from the first full bar."""
+        return downbeat_chords(self.harmony, self.meter, self.pickup_steps, self.length_steps)
 
 
 @dataclass(kw_only=True)
@@ -178,12 +150,6 @@ def check_tempo(tempo_qpm: float) -> None:
         )
 
 
-def over(tune: Tune, harmony: Iterable[ChordSpan], **changed: Any) -> Tune:
-    """A copy with just this harmony, whatever chart or chords the tune had, and with any other fields `changed`."""
-    changed = {"chords": (), "harmony": list(harmony), "_settled": _Settled(), **changed}
-    return replace(tune, **changed)
-
-
 def as_whole(tune: Tune) -> Tune:
     """For a result that is written into its source, where what only the grid has lost is no change."""
     lost = tune.source.grid_changes if tune.source else ()
@@ -226,7 +192,7 @@ def barred(tune: Tune) -> tuple[list[Note], Frame]:
     notes = [Note(pitch, start + lead, length) for pitch, start, length in tune.notes]
     bars = max(1, -(-(tune.length_steps + lead) // bar))
     # A frame has a chord for every bar, so a pickup's bar gets the one that would lead round to the first.
-    chords = tune.chords[-1:] + tune.chords[:-1] if lead else tune.chords
+    chords = tune.chords[-1:] * bool(lead) + tune.chords
     return notes, Frame(tune.key, tune.meter, bars * bar, chords)
 
 

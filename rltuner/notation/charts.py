@@ -12,7 +12,7 @@ from rltuner.music.harmony import ChordSpan, harmony_from_changes
 from rltuner.music.meter import MAX_BAR_STEPS, Meter
 from rltuner.music.moving import shifted, within
 from rltuner.music.source import PlayedBar
-from rltuner.music.tune import Tune, over
+from rltuner.music.tune import Tune
 from rltuner.notation.fitting import bars_of
 from rltuner.notation.numbering import first_playings
 from rltuner.notation.symbols import Symbols, harmony_of, symbols_of, with_opening
@@ -34,7 +34,7 @@ def with_harmony(tune: Tune, harmony: Sequence[ChordSpan]) -> Tune:
         source = dataclasses.replace(
             source, opening=shifted((span for span in harmony if span.start_step < 0), source.origin)
         )
-    return over(tune, within(harmony, 0, tune.length_steps), source=source)
+    return dataclasses.replace(tune, harmony=within(harmony, 0, tune.length_steps), source=source)
 
 
 def _chart_bars(bars: Sequence[PlayedBar], length_steps: int) -> list[_Bar]:

@@ -3,6 +3,7 @@
 A short bar is padded, so that every written downbeat is a downbeat. Whatever sounds at its end is held meanwhile.
 """
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +15,7 @@ from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.moving import Timed, within
 from rltuner.music.source import PlayedBar
-from rltuner.music.tune import Tune, over
+from rltuner.music.tune import Tune
 from rltuner.notation.spelling import transposed_symbol
 
 _LEAST_BARS = 4  # a metre that holds for fewer is heard as odd bars in its neighbours'
@@ -57,9 +58,9 @@ class Regular:
         self.is_as_written = not any(moves) and not self.is_padding.any()
         self._moves, self._own_steps = moves, [*np.flatnonzero(~self.is_padding).tolist(), len(steps)]
         self._tunes_steps = (self.first_step + np.cumsum(np.r_[0, ~self.is_padding])).tolist()
-        self.tune = over(
+        self.tune = dataclasses.replace(
             tune,
-            [self._transposed(span, key) for span in self._forth(tune.harmony)],
+            harmony=[self._transposed(span, key) for span in self._forth(tune.harmony)],
             notes=self.heard(tune.notes),
             key=key,
             meter=meter,

@@ -12,6 +12,7 @@ from rltuner.music.arrays import ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
 from rltuner.rewards import terms
 from rltuner.rewards.rules.batch import Batch, on_batch_steps, on_played_steps
+from rltuner.rewards.rules.judge import Judge
 from rltuner.rewards.term import Played, RewardTerm, Task
 from rltuner.rewards.terms.theory import Theory
 
@@ -25,6 +26,7 @@ class Objective:
     def __init__(self, task: Task) -> None:
         self._task = task
         self.terms = [term(task) for term in shipped_terms() if term.is_wanted(task)]
+        self._learners: list[RewardTerm | Judge] = [*self.terms, *task.rules.learning_judges]
 
     def pay(
         self, contexts: Contexts, events: ByMelodyStep, log_policy: ByMelodyStep, log_prior: ByMelodyStep, pace: float
@@ -39,14 +41,14 @@ class Objective:
             judge.learn([batch for _, batch in groups])
         for rows, batch in groups:
             share, paid = len(batch.events) / len(events), np.zeros(batch.events.shape)
-            likelihoods = (on_batch_steps(batch, each[rows]) for each in (log_policy, log_prior))
-            played = Played(batch, *likelihoods, share=share, wished=np.zeros(len(paid)))
+            by_policy, by_prior = (on_batch_steps(batch, each[rows]) for each in (log_policy, log_prior))
+            played = Played(batch, by_policy, by_prior, share, np.zeros(len(paid)))
             for term in self.terms:
                 term.update(played, share * pace)
                 paid += (own := term.reward(played))
                 played = dataclasses.replace(played, wished=played.wished + term.wished(played, own))
-            paid = on_played_steps(batch, paid)
-            reward[rows, : paid.shape[1]] = paid
+            as_played = on_played_steps(batch, paid)
+            reward[rows, : as_played.shape[1]] = as_played
             for name, value in self.figures().items():
                 figures[name] = figures.get(name, 0.0) + share * value
         return reward, figures
@@ -54,7 +56,7 @@ class Objective:
     def beside_the_theory(self, contexts: Contexts, events: ByMelodyStep, log_prior: ByMelodyStep) -> ByMelody:
         """Each melody's total from the terms other than the rules, as they stand. The rows share one frame."""
         batch, nothing = self._task.rules.batch(events, contexts), np.zeros(len(events))
-        played = Played(batch, *[on_batch_steps(batch, log_prior)] * 2, share=0.0, wished=nothing)  # type: ignore[misc]
+        played = Played(batch, by_prior := on_batch_steps(batch, log_prior), by_prior, 0.0, nothing)
         return sum((term.reward(played).sum(axis=1) for term in self.terms if not isinstance(term, Theory)), nothing)
 
     def figures(self) -> dict[str, float]:
@@ -68,9 +70,8 @@ class Objective:
         return dict(total)
 
     def state(self) -> NamedArrays:
-        holders = (*self.terms, *self._task.rules.learning_judges)
-        return {name: array for each in holders for name, array in each.state().items()}
+        return {name: array for each in self._learners for name, array in each.state().items()}
 
     def load_state(self, state: NamedArrays) -> None:
-        for each in (*self.terms, *self._task.rules.learning_judges):
+        for each in self._learners:
             each.load_state(state)

@@ -11,7 +11,7 @@ from rltuner.model.shipped import SHIPPED_DIRECTORY
 from rltuner.music.context import Written
 from rltuner.music.frame import Frame
 from rltuner.music.styles import STYLES
-from rltuner.rewards.taste.qualities import mean_and_spread, running_qualities
+from rltuner.rewards.qualities import mean_and_spread, running_qualities
 from rltuner.rewards.trait_groups import measure_group, whole_figures
 
 STATISTICS_FILE = SHIPPED_DIRECTORY / "styles.traits.json"

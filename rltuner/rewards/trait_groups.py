@@ -74,7 +74,7 @@ def stacked_traits(batch: Batch, names: Sequence[str], steps: int = _COUNTED_STE
 def whole_figures(melodies: Sequence[Written], running: Callable[[Batch], Array]) -> Array:
     """[figures, melodies]: the last step of a `running` [figures, batch, steps]."""
     contexts, events = batched(melodies)
-    found = {}
+    found: dict[int, Array] = {}
     for group, alike in contexts.by_frame():
         places = np.arange(len(melodies))[group]
         for rows in np.array_split(np.arange(len(places)), 1 + len(places) * alike.steps // _MOST_BATCH_STEPS):

@@ -1,4 +1,4 @@
-"""Whole-melody statistics that `like` and `stay_real` match, each as a running value whose last step is the statistic."""
+"""Whole-melody statistics that `like` and `stay_real` match, as running values that end on the statistic."""
 
 import itertools
 

@@ -33,7 +33,7 @@ class Request:
     )
     end_on_tonic: bool | None = setting(
         None,
-        "end on the tonic; if not given, all do but loops, Magenta's networks, and runs that were taught another ending",
+        "end on the tonic; if not given, all do but loops, Magenta's networks and runs that learned other endings",
     )
     part: str | None = setting(None, "the primer's part, by number or name; its melody if not given")
     keep_bars: str | None = setting(

@@ -11,7 +11,7 @@ from rltuner.settings.declare import setting
 class Settings:
     prior: str = setting(
         "melody",
-        "the model to tune: a shipped name, a model file, or Magenta's files; examples and ratings start from melody-tuned",
+        "the model to tune: a shipped name, a model file or Magenta's; for examples or ratings, melody-tuned",
     )
     start_from: str | None = setting(None, "a run, checkpoint or model whose weights a new run starts from")
     preset: str = setting("natural", "rules, targets and settings: a shipped name, or a TOML or YAML file")

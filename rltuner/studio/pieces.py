@@ -41,9 +41,7 @@ class Piece:
 def melody_record(melody: Melody) -> Record:
     """Without its source."""
     tune = tune_of(melody)
-    names = [
-        each.name for each in dataclasses.fields(Tune) if each.name not in ("chords", "source") and each.name[0] != "_"
-    ]
+    names = [each.name for each in dataclasses.fields(Tune) if each.name != "source"]
     plain: Record = json.loads(json.dumps({name: getattr(tune, name) for name in names}, default=str))
     return plain | {"events": composed_events(melody)}
 

@@ -1,5 +1,6 @@
 """A taste: one listener's ratings and tunes, the models that were tuned to them, and the blind comparisons."""
 
+import contextlib
 import hashlib
 import itertools
 from dataclasses import dataclass
@@ -7,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rltuner.api.melody import Melody
-from rltuner.errors import InputError
+from rltuner.errors import InputError, MissingError
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.studio import folder
 from rltuner.studio.folder import HOME, Record
 from rltuner.studio.models import run_name
-from rltuner.studio.pieces import Piece, melody_from, melody_record
+from rltuner.studio.pieces import Piece, melody_from, melody_record, open_piece
 
 FIRST_TASTE = "my-taste"
 VERDICTS = ("more", "less", "skip")
@@ -134,6 +135,16 @@ class Taste:
     def pairs(self, lesson: str) -> dict[str, Pair]:
         found = folder.read_records(self.path / "comparisons", lambda record: Pair(**record))
         return {pair_id: pair for pair_id, pair in found.items() if pair.lesson == lesson}
+
+    def compared(self) -> list[tuple[Melody, Melody]]:
+        """The one that was preferred and the other, of each answered comparison whose pieces are still there."""
+        compared = []
+        for pair in folder.read_records(self.path / "comparisons", lambda record: Pair(**record)).values():
+            if pair.chosen is not None:
+                with contextlib.suppress(MissingError):
+                    better, worse = (open_piece(pair.pieces[side]).melody for side in (pair.chosen, 1 - pair.chosen))
+                    compared.append((better, worse))
+        return compared
 
     def save_pair(self, pair_id: str, pair: Pair) -> None:
         folder.write_record(folder.record_file(self.path / "comparisons", pair_id), pair._asdict())

@@ -72,8 +72,12 @@ class _Worker:
 
 
 def _with_melodies(settings: dict[str, Any]) -> dict[str, Any]:
-    """Rated melodies come as lists of records."""
-    return {name: list(map(melody_from, each)) if isinstance(each, list) else each for name, each in settings.items()}
+    """Rated melodies come as lists of records, and compared ones as lists of such lists."""
+
+    def opened(each: Any) -> Any:
+        return list(map(opened, each)) if isinstance(each, list) else melody_from(each)
+
+    return {name: opened(each) if isinstance(each, list) else each for name, each in settings.items()}
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from rltuner.analysis.measuring import RULE_PREFIX, Measured, measure
 from rltuner.music.context import batched
 from rltuner.rewards.term import SHORTFALL
+from rltuner.rewards.terms.theory import GAVE_WAY
 from rltuner.runs.series import SURELY_MET
 from rltuner.tuning.streams import CONFIRMING, EVALUATING
 from rltuner.tuning.trainer import Trainer
@@ -23,6 +24,8 @@ def evaluate(trainer: Trainer) -> tuple[Measured, dict[str, float]]:
     recorded["merit"] = rates["net_reward" if trainer.algorithm.is_regularised else "objective"]
     recorded |= {f"rule_{name}": rates[RULE_PREFIX + name] / settings.c for name in task.rules.rules}
     recorded |= trainer.objective.evaluate(batches, rates)
+    waived = (recorded[f"rule_{name}"] for name in task.rules.rules if recorded.get(GAVE_WAY + name))
+    recorded["merit"] -= sum(waived)
     seem_met = task.rules.targets and all(target.met_by(rates[name]) for name, target in task.rules.targets.items())
     if settings.stop_at_targets and seem_met and _surely_met(trainer):
         recorded[SHORTFALL] = SURELY_MET

@@ -68,7 +68,7 @@ def weak_phrase_end(batch: Batch) -> ByMelodyStep:
     bar, held, charged = batch.meter.bar_steps, _steps_held(batch), np.zeros(batch.events.shape)
     for rows, kind in _rows_by_kind(batch):
         for part in (part for part in kind.form[:-1] if part.end_step <= len(batch.step)):
-            longest = part.end_step - bar + held[rows, part.end_step - bar : part.end_step].argmax(axis=1)
+            longest = part.end_step - 1 - held[rows, part.end_step - bar : part.end_step][:, ::-1].argmax(axis=1)
             rests = held[rows, longest] >= min(STEPS_PER_QUARTER, bar)
             is_weak = _is_foreign(batch)[rows, longest] & (2 * held[rows, longest] >= bar)
             if part.ending in (FULL_CADENCE, HALF_CADENCE):

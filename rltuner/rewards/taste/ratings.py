@@ -1,4 +1,4 @@
-"""From rated and compared melodies to a taste. Each is set against the real tunes of the style that it is nearest to."""
+"""From rated and compared melodies to a taste. Each is set against the real tunes of its nearest style."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import numpy as np
 from rltuner.music.arrays import Array
 from rltuner.music.context import Context, Written
 from rltuner.music.styles import STYLES
+from rltuner.rewards.qualities import described_qualities, mean_and_spread, running_qualities
 from rltuner.rewards.real_tunes import real_statistics
 from rltuner.rewards.taste.belief import Belief, averaged, believe
-from rltuner.rewards.taste.qualities import described_qualities, mean_and_spread, running_qualities
 from rltuner.rewards.trait_groups import whole_figures
 
 Z_LIMIT = 3.0
@@ -80,8 +80,8 @@ class Taste:
             like = np.resize(np.arange(len(liked)), min(max(2 * len(liked), _LEAST_OTHERS), _MOST_OTHERS))
             others = draw([melodies[row].context.in_style(placed.styles[row]) for row in like])
             figures = whole_figures(others, running_qualities).T
-            added = (figures, placed.mean[like], placed.spread[like])
-            placed = Placed(*(np.vstack([new, old]) for new, old in zip(added, placed)), styles=[])
+            rows = np.append(like, np.arange(len(melodies)))
+            placed = Placed(np.vstack([figures, placed.figures]), placed.mean[rows], placed.spread[rows], [])
             liked = np.append(np.full(len(like), bool(less)), liked)
 
         def belief_by(z: Array) -> Belief:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rltuner.music.arrays import Array, ByMelodyStep
+from rltuner.rewards.qualities import running_qualities
 from rltuner.rewards.rules.batch import Batch, increments
-from rltuner.rewards.taste.qualities import running_qualities
 from rltuner.rewards.taste.ratings import softly_limited
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.settings.declare import setting

@@ -58,7 +58,7 @@ def standing(name: str) -> Json:
         "more": len(more),
         "less": len(less),
         "ratings": [{"id": piece_id, "title": each.title, "verdict": each.verdict} for piece_id, each in recent],
-        "learned": describe_taste(more, less) if more or less else [],
+        "learned": describe_taste(more, less, pairs=taste.compared()) if more or less else [],
         "tunes": [{"id": tune_id, **record} for tune_id, record in taste.tunes().items()],
         "lessons": [_lesson_json(taste, lesson) for lesson in reversed(taste.lessons())],
         "free_name": taste.free_model_name(),
@@ -96,7 +96,7 @@ def _allowed(request: Json) -> Json:
 
 
 def _phrase(request: Json) -> Json:
-    """One finished phrase, whichever model writes it: only the usual one would end on the tonic unasked."""
+    """One finished phrase, whichever model writes it."""
     usual: Json = {"bars": _USUAL_BARS, "end_on_tonic": True}
     if "style" in request:
         with about("style"):
@@ -115,7 +115,7 @@ def offers(name: str) -> Json:
     sources = [request, *(request | {"model": lesson.run} for lesson in taste.lessons()[-1:])]
     orders = [source | {"count": _CANDIDATES // len(sources)} for source in sources]
     candidates = [piece for order in orders for piece in as_pieces(*composed(order), order)]
-    best = worth_rating([piece.melody for piece in candidates], *taste.rated(), _OFFERED)
+    best = worth_rating([piece.melody for piece in candidates], *taste.rated(), _OFFERED, pairs=taste.compared())
     return {"pieces": [piece_json(save_piece(replayed(candidates[index], playing))) for index in best]}
 
 
@@ -173,10 +173,13 @@ def tune(name: str) -> Json:
         more, less = taste.rated()
         if not (count := len(more) + len(less)):
             raise InputError("there are no ratings to learn from; rate some melodies first")
-        lesson = lesson._replace(taught_by=f"{count} rating{'s' * (count != 1)}")
+        compared = taste.compared()
+        also = f" and {len(compared)} comparison{'s' * (len(compared) != 1)}" * bool(compared)
+        lesson = lesson._replace(taught_by=f"{count} rating{'s' * (count != 1)}{also}")
         settings = {setting: value for setting, value in lesson.request.items() if setting != "bars"}
         for setting, melodies in (("more_like", more), ("less_like", less)):
             settings |= {setting: list(map(melody_record, melodies))} if melodies else {}
+        settings |= {"pairs": [list(map(melody_record, pair)) for pair in compared]} if compared else {}
     taste.add_lesson(lesson)
     order = {"directory": str(lesson.directory), "steps": steps, "resume": False, "settings": settings}
     job.start(order, run=lesson.run, title=lesson.name, taste=name)

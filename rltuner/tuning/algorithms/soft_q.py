@@ -10,8 +10,9 @@ from rltuner.tuning.algorithm import option
 from rltuner.tuning.algorithms.g import G
 
 _LEVEL_WEIGHT = 0.02
-_ROUND_STEPS, _ROUND_UPDATES, _UPDATE_STEPS = 32_768, 4, 4096
+_ROUND_STEPS, _ROUND_UPDATES = 32_768, 4
 _LEAST_MELODIES, _MOST_MELODIES = 32, 128
+_SHORT_STEPS, _LONG_UPDATE_STEPS = 128, 5000
 
 
 class SoftQ(G):
@@ -44,10 +45,13 @@ class SoftQ(G):
 
     @classmethod
     def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
-        """A round of long pieces has more and smaller updates, or a run would have too few."""
+        """Long pieces come in fewer rounds, so each is learned from twice. Their rewards lie further off, too."""
+        if steps <= _SHORT_STEPS:
+            return {}
         melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
-        updates = min(max(melodies * steps // _UPDATE_STEPS, _ROUND_UPDATES), melodies // _ROUND_UPDATES)
-        return {"round_melodies": melodies, "round_updates": updates, "update_melodies": melodies // updates}
+        each = min(max(_LONG_UPDATE_STEPS // steps, 2), melodies)
+        sizes = {"round_melodies": melodies, "update_melodies": each, "round_updates": 2 * melodies // each}
+        return sizes | {"replay_steps": 4 * _ROUND_STEPS, "return_lambda": 0.9}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
