@@ -20,6 +20,13 @@ class Line(NamedTuple):
     tune: int  # versions of one real tune share it; each composed piece has its own
 
 
+def line_of(piece, tune):
+    """Of a context and its events, with a short last bar held to its end. Plain samples have no triplets."""
+    context, events = piece
+    bar, events = context.frame.meter.bar_steps, events[context.pickup_steps :].astype(int)
+    return Line(np.pad(events, (0, -len(events) % bar)), context.frame.meter, (), tune)
+
+
 def _entropy(values):
     shares = np.array(list(Counter(values).values()) or [1]) / max(len(values), 1)
     return float(-(shares * np.log2(shares)).sum())

@@ -1,13 +1,14 @@
-"""How often a simulated listener prefers a melody tuned to their ratings to an untuned one. Nobody has listened.
+"""How often a simulated listener prefers a piece tuned to their answers to an untaught one. Nobody has listened.
 
-    python benchmarks/taste.py curve      # the reward's exact optimum, by reweighting samples: 6 to 100 ratings
-    python benchmarks/taste.py tuned      # real runs after 24 ratings; exits 1 under 70%
+    python benchmarks/taste.py ratings     # real runs after 24 ratings of whole pieces; exits 1 on a miss
+    python benchmarks/taste.py pairs       # the same after 30 comparisons
+    python benchmarks/taste.py optimum     # the reward's own optimum, by reweighting samples: no run is made
 
-A listener likes the melodies above their median, and one rating in ten is flipped. Seeds 0 and 1 chose the settings.
+A listener hears pieces of twelve styles, and likes those above their median. One answer in ten is flipped. Afterwards
+they compare pieces of one style, in all thirteen. Seeds 0 and 1 chose the settings.
 """
 
 import argparse
-import statistics
 import sys
 import tempfile
 import time
@@ -16,16 +17,16 @@ import zlib
 from collections import Counter
 
 import numpy as np
+from common import print_table
 
 import rltuner
-from rltuner.api.model import rnn_of
-from rltuner.api.taste import opened_ratings
-from rltuner.rewards.taste.ratings import Taste
+from rltuner.music.styles import STYLES
+from rltuner.rewards.taste.ratings import Placed, Ratings
 from rltuner.rewards.terms.taste import limited_gain, pull
-from rltuner.settings.composing import DEFAULT_MODEL
-from rltuner.tuning.rated import usual_of
+from rltuner.tuning.rated import learned_taste, rated_melodies
 
-WRONG, MUST, AIM = 0.1, 0.7, 0.8
+WRONG, RATINGS, PAIRS, MUST, MUST_UNHEARD = 0.1, 24, 30, 0.78, 0.7
+POOL, TAUGHT, UNHEARD = 60 * len(STYLES), 8 * len(STYLES), 32
 
 
 def entropy(values):
@@ -33,127 +34,111 @@ def entropy(values):
     return -(shares * np.log(shares)).sum()
 
 
-def heard(melody):
-    pitch, start, length = np.array(melody.notes).T
-    return pitch, start, length, np.diff(pitch)
-
-
-# Each takes pitches, starts, lengths and moves. The first six are qualities that the model has.
+# Each takes pitches, lengths and moves, and gives a rate or a size, so that it does not go by a piece's length.
+# The first six are qualities that the model has.
 LISTENERS = {
-    "high": lambda p, s, n, m: p.mean(),
-    "few notes": lambda p, s, n, m: -len(p),
-    "leaps": lambda p, s, n, m: (np.abs(m) >= 5).mean(),
-    "narrow range": lambda p, s, n, m: -np.ptp(p),
-    "repeated notes": lambda p, s, n, m: (m == 0).mean(),
-    "low and stepwise": lambda p, s, n, m: np.isin(np.abs(m), (1, 2)).mean() / 0.13 - p.mean() / 4,
-    "compressible": lambda p, s, n, m: -len(zlib.compress(bytes(p.tolist()))),
-    "many kinds of interval": lambda p, s, n, m: entropy(m.tolist()),
-    "foreseeable pitch": lambda p, s, n, m: np.corrcoef(p[1:], p[:-1])[0, 1],
-    "high second half": lambda p, s, n, m: p[len(p) // 2 :].max() - p[: len(p) // 2].max(),
-    "one note harped on": lambda p, s, n, m: max(Counter(p.tolist()).values()) / len(p),
-    "leaps that fall": lambda p, s, n, m: (m <= -3).sum() - (m >= 3).sum(),
+    "high": lambda p, n, m: p.mean(),
+    "few notes": lambda p, n, m: -len(p) / n.sum(),
+    "leaps": lambda p, n, m: (np.abs(m) >= 5).mean(),
+    "narrow range": lambda p, n, m: -np.ptp(p),
+    "repeated notes": lambda p, n, m: (m == 0).mean(),
+    "low and stepwise": lambda p, n, m: np.isin(np.abs(m), (1, 2)).mean() / 0.13 - p.mean() / 4,
+    "compressible": lambda p, n, m: -len(zlib.compress(bytes(p.tolist()))) / len(p),
+    "many kinds of interval": lambda p, n, m: entropy(m.tolist()),
+    "foreseeable pitch": lambda p, n, m: np.corrcoef(p[1:], p[:-1])[0, 1],
+    "high second half": lambda p, n, m: p[len(p) // 2 :].max() - p[: len(p) // 2].max(),
+    "one note harped on": lambda p, n, m: max(Counter(p.tolist()).values()) / len(p),
+    "leaps that fall": lambda p, n, m: (m <= -3).mean() - (m >= 3).mean(),
 }
 
 
 def utility(listener, melodies):
-    return np.nan_to_num([float(LISTENERS[listener](*heard(melody))) for melody in melodies])
+    notes = (np.array(melody.notes).T for melody in melodies)
+    return np.nan_to_num([float(LISTENERS[listener](pitch, length, np.diff(pitch))) for pitch, _, length in notes])
 
 
-def rate(values, pool_values, rng):
-    jitter = 1e-9 * rng.standard_normal(len(values))  # a melody at the median goes either way
-    return (values + jitter > np.median(pool_values)) ^ (rng.random(len(values)) < WRONG)
+def answers(what, values, heard, rng):
+    """As rows of the pool: those liked and those disliked, or the pairs."""
+    values = values + 1e-9 * rng.standard_normal(len(values))  # a tie goes either way
+    if what == "pairs":
+        drawn = rng.choice(heard, (PAIRS, 2), replace=False)
+        is_first = (values[drawn[:, 0]] > values[drawn[:, 1]]) ^ (rng.random(PAIRS) < WRONG)
+        return [], [], [pair if first else pair[::-1] for pair, first in zip(drawn, is_first)]
+    drawn = rng.choice(heard, RATINGS, replace=False)
+    liked = (values[drawn] > np.median(values[heard])) ^ (rng.random(RATINGS) < WRONG)
+    return drawn[liked], drawn[~liked], []
 
 
-def preferred(values, untuned, weights=None):
-    """The chance that one of `values` beats one of `untuned`; a tie counts half."""
-    ordered = np.sort(untuned)
+def picked(melodies, more, less, pairs):
+    return *([melodies[row] for row in rows] for rows in (more, less)), [(melodies[a], melodies[b]) for a, b in pairs]
+
+
+def preferred(values, untaught, weights=None):
+    """The chance that one of `values` beats one of `untaught`; a tie counts half."""
+    ordered = np.sort(untaught)
     wins = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2 / len(ordered)
     return float(np.average(wins, weights=weights))
 
 
-def curve(seed, repeats):
-    pool = rltuner.compose(count=4000, seed=100 + seed)
-    rated = opened_ratings(pool)
-    frame = rated[0].frame
-    usual, rng = usual_of(rnn_of(DEFAULT_MODEL), frame), np.random.default_rng(seed)
-    z = usual.standardised(rated)
-    usual.standardised = lambda melodies: z[[index_of[id(each)] for each in melodies]]
-    index_of = {id(each): row for row, each in enumerate(rated)}
-    values = {listener: utility(listener, pool) for listener in LISTENERS}
-
-    def taste_of(rows, liked):
-        more, less = ([rated[row] for row, each in zip(rows, liked) if each == side] for side in (True, False))
-        return Taste.learned(more, less, usual)
-
-    def optimum(taste):
-        """The weights that turn the pool into the best policy's samples, and that policy's KL divergence."""
-        deviation = float((usual.own_z() @ taste.belief.weights).std())
-        reward = pull(deviation) * limited_gain(z @ taste.belief.weights / max(deviation, 1e-6))
-        weights = np.exp(reward - reward.max())
-        weights /= weights.sum()
-        return weights, float(weights @ np.log(weights * len(weights) + 1e-30))
-
-    def outcome(listener, count, offered):
-        rows, liked = [], []
-        while len(rows) < count:
-            new = rng.choice(len(pool), 48 if offered else count, replace=False)
-            if offered:
-                new = new[taste_of(rows, liked).belief.most_telling(z[new], min(6, count - len(rows)))]
-            rows += new.tolist()
-            liked += rate(values[listener][new], values[listener], rng).tolist()
-        weights, kl = optimum(taste_of(rows, liked))
-        return preferred(values[listener], values[listener], weights), kl
-
-    print("ratings | random melodies: all, own qualities, others, KL | offered melodies: all | random ratings: KL")
-    for count in (6, 12, 24, 48, 100):
-        plain, offered = (
-            np.array([[outcome(listener, count, each) for _ in range(repeats)] for listener in LISTENERS]).mean(axis=1)
-            for each in (False, True)
-        )
-        noise = [optimum(taste_of(rng.choice(len(pool), count), rng.random(count) < 0.5))[1] for _ in range(30)]
-        print(
-            f"{count:7} | {plain[:, 0].mean():.1%} {plain[:6, 0].mean():.1%} {plain[6:, 0].mean():.1%} "
-            f"{plain[:, 1].mean():.1f} | {offered[:, 0].mean():.1%} | "
-            f"{statistics.median(noise):.2f} (mean {np.mean(noise):.2f})",
-            flush=True,
-        )
+def untaught_pool(seed):
+    pool = rltuner.compose(count=POOL, seed=200 + seed)
+    return pool, np.array([melody.style for melody in pool])
 
 
-def tuned(seed, listeners):
-    untuned, rng, found = rltuner.compose(count=600, seed=200 + seed), np.random.default_rng(seed), {}
-    for number, listener in enumerate(listeners):
-        shown = rltuner.compose(count=24, seed=1000 * (seed + 1) + number)
-        if listener == "random":
-            liked = rng.random(24) < 0.5
-        else:
-            liked = rate(utility(listener, shown), utility(listener, untuned), rng)
-        more, less = ([melody for melody, each in zip(shown, liked) if each == side] for side in (True, False))
+def optimum(seed, listeners, repeats=4):
+    (pool, styles), rng, rows = untaught_pool(seed), np.random.default_rng(seed), []
+    heard = rated_melodies(pool)
+    figures, by_style = Placed.of(heard).figures, [np.flatnonzero(styles == style) for style in STYLES]
+
+    def outcome(what, values):
+        belief = learned_taste(Ratings(*picked(heard, *answers(what, values, np.arange(POOL), rng)))).belief
+        z = [(figures[own] - figures[own].mean(axis=0)) / (figures[own].std(axis=0) + 1e-3) for own in by_style]
+        deviation = max(float(np.std(np.vstack(z) @ belief.weights)), 1e-6)
+        rewards = (pull(deviation) * limited_gain(each @ belief.weights / deviation) for each in z)
+        return np.mean([preferred(values[own], values[own], np.exp(each)) for own, each in zip(by_style, rewards)])
+
+    for listener in listeners:
+        values = utility(listener, pool)
+        rows.append([np.mean([outcome(what, values) for _ in range(repeats)]) for what in ("ratings", "pairs")])
+    shown = zip((*listeners, "mean"), (*rows, np.mean(rows, axis=0)))
+    print_table(["Listener", "Ratings", "Pairs"], [[name, *(f"{each:.0%}" for each in row)] for name, row in shown])
+
+
+def tuned(what, seed, listeners, **settings):
+    (pool, styles), found, rows = untaught_pool(seed), [], []
+    for listener in listeners:
+        rng, values = np.random.default_rng([seed, list(LISTENERS).index(listener)]), utility(listener, pool)
+        unheard = str(rng.choice(list(STYLES)))
+        more, less, pairs = picked(pool, *answers(what, values, np.flatnonzero(styles != unheard), rng))
+        given = {"pairs": pairs} if pairs else {"more_like": more, "less_like": less}
         with tempfile.TemporaryDirectory() as folder:
-            tuner, began = rltuner.RLTuner(folder, more_like=more, less_like=less, seed=seed), time.process_time()
+            tuner, began = rltuner.RLTuner(folder, seed=seed, **given, **settings), time.perf_counter()
             tuner.train(progress=False)
-            seconds, melodies, figures = time.process_time() - began, tuner.compose(300, seed=1), tuner.evaluate(100)
-        if listener != "random":
-            found[listener] = preferred(utility(listener, melodies), utility(listener, untuned))
-        health = ", ".join(
-            f"{name} {figures.model[name].value:.3f} ({figures.prior[name].value:.3f})"
-            for name in ("distinct", "not_in_key", "ends_on_tonic", "kl")
-        )
-        said = rltuner.describe_taste(more, less)[0]
-        print(f"{listener}: {found.get(listener, np.nan):.1%}; {health}; {seconds:.0f} CPU s; {said}", flush=True)
-    mean = statistics.fmean(found.values())
-    print(f"preferred {mean:.1%} of the time (must {MUST:.0%}, aim {AIM:.0%})")
-    return mean >= MUST
+            seconds = time.perf_counter() - began
+        taught, others = tuner.compose(TAUGHT, seed=1), tuner.compose(UNHEARD, style=unheard, seed=2)
+        of_each = [preferred(utility(listener, [each]), values[styles == each.style]) for each in taught]
+        of_unheard = preferred(utility(listener, others), values[styles == unheard])
+        found.append([np.mean(of_each), of_unheard, *tuner.history["eval_faults"][[0, -1]], seconds])
+        rows.append([listener, *cells(found[-1]), rltuner.describe_taste(more, less, pairs=pairs)[0]])
+        print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    mean = np.mean(found, axis=0)
+    header = ["Listener", "Preferred", "In the unheard style", "Faults untaught", "Taught", "Seconds", "It said"]
+    print_table(header, [*rows, ["mean", *cells(mean), ""]])
+    return mean[0] >= MUST and mean[1] >= MUST_UNHEARD and mean[3] <= mean[2]
+
+
+def cells(figures):
+    return [format(each, form) for each, form in zip(figures, (".0%", ".0%", ".2f", ".2f", ".0f"))]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("curve", "tuned"))
+    parser.add_argument("what", choices=("ratings", "pairs", "optimum"))
     parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=4)
-    parser.add_argument("--listeners", nargs="+", default=[*LISTENERS, "random"])
-    arguments = parser.parse_args()
+    parser.add_argument("--listeners", nargs="+", default=list(LISTENERS))
+    asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
-    if arguments.what == "curve":
-        curve(arguments.seed, arguments.repeats)
+    if asked.what == "optimum":
+        optimum(asked.seed, asked.listeners)
     else:
-        sys.exit(not tuned(arguments.seed, arguments.listeners))
+        sys.exit(not tuned(asked.what, asked.seed, asked.listeners))

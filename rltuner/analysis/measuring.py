@@ -1,9 +1,10 @@
 """A model's figures over plain samples, with confidence intervals."""
 
 import contextlib
+import itertools
 import math
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from rltuner.model.sampling import at_temperature, chunk_size, in_chunks, on_eve
 from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts, Written, batched
 from rltuner.music.events import EVENT_COUNT
+from rltuner.parallel import single_threaded_blas
 from rltuner.rewards.metric import Metric
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.statistics import (
@@ -31,6 +33,7 @@ from rltuner.rewards.statistics import (
 )
 
 _Z = 1.96
+_SORTED_PIECES, _CHUNK_STEPS = 1000, 45_000
 RULE_PREFIX = "rule:"
 LABELS = {
     "net_reward": "Net reward (theory / c - KL), a melody",
@@ -101,16 +104,34 @@ def measure(
     """Of plain samples: the net reward and its parts, variety, the targets' rates, and `rates`."""
     tally = _Tally(model.prior, metric, rates)
 
-    def work(size: int, rng: np.random.Generator) -> _Chunk:
-        drawn = sample(model, planner.contexts(size, rng), rng, at_temperature(temperature), with_prior=True)
+    def work(contexts: Contexts, rng: np.random.Generator) -> _Chunk:
+        drawn = sample(model, contexts, rng, at_temperature(temperature), with_prior=True)
         samples = drawn.tempered(temperature)
         parts, melodies = tally.of(samples.contexts, samples.events, samples.log_prior)
-        (entropy, kl), each, steps = samples.entropy_and_kl(), np.ones(size), samples.contexts.lengths
+        (entropy, kl), each, steps = samples.entropy_and_kl(), np.ones(len(contexts)), contexts.lengths
         own = {"net_reward": (metric.net_reward(parts["theory"][0], kl), each), "kl": (kl, each)}
         own |= {"entropy": (entropy, steps), "distance": (kl, steps)}
         return {name: np.stack(both) for name, both in own.items()} | parts, melodies
 
-    return tally.figures(in_chunks(work, count, planner.usual_steps, seed, least=2), on_melodies)
+    if not planner.writes_pieces:
+        lines = in_chunks(lambda size, rng: work(planner.contexts(size, rng), rng), count, planner.usual_steps, seed, 2)
+        return tally.figures(lines, on_melodies)
+    with single_threaded_blas():  # and on one thread: a second would double the memory, and mostly wait for Python
+        found = tally.figures(itertools.starmap(work, _of_like_lengths(planner, count, seed)), on_melodies)
+    order = np.random.default_rng(0).permutation(len(found.melodies))
+    return Measured(found.figures, [found.melodies[place] for place in order])
+
+
+def _of_like_lengths(
+    planner: Planner, count: int, seed: int | list[int]
+) -> Iterator[tuple[Contexts, np.random.Generator]]:
+    """Chunks of whole pieces. A chunk takes as long as its longest piece."""
+    rng = np.random.default_rng(seed)
+    for first in range(0, count, _SORTED_PIECES):
+        contexts = planner.contexts(min(_SORTED_PIECES, count - first), rng)
+        chunks = min(len(contexts), -(-int(contexts.lengths.sum()) // _CHUNK_STEPS))
+        for rows in np.array_split(np.argsort(contexts.lengths, kind="stable"), chunks):
+            yield contexts.select(rows), rng.spawn(1)[0]
 
 
 def measure_given(melodies: Sequence[Written], prior: NoteRNN, metric: Metric) -> Measured:

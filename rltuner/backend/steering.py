@@ -13,6 +13,8 @@ from rltuner.model.marks import UNPACKED
 from rltuner.model.steering import SteeringLayout
 from rltuner.music.events import EVENT_COUNT
 
+_ROUND_CELLS = 256
+
 
 def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
     """Logits [steps, batch, 38] and values [steps, batch]. The base is not run: `stored` has what it gave."""
@@ -20,11 +22,11 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
 
     # Without running sums no step needs another, so those that only fill out a short melody are passed over.
     skips = "is_padding" in stored and not layout.counts
-    played = tf.where(~tf.reshape(stored["is_padding"], [-1])) if skips else None
+    played = _played_cells(stored["is_padding"]) if skips else None
 
     def rows_of(name: str, dtype: Tensor) -> Tensor:
         rows = tf.reshape(stored[name], [-1, stored[name].shape[-1]])
-        return tf.cast(tf.gather_nd(rows, played) if skips else rows, dtype)
+        return tf.cast(tf.gather(rows, tf.minimum(played, steps * batch - 1)) if skips else rows, dtype)
 
     def layer(name: str, *parts: Tensor, scale: float = 1.0) -> Tensor:
         return dense(scale * weights[name], tf.concat(parts, axis=1))
@@ -58,10 +60,14 @@ def steer(layout: SteeringLayout, flat: Tensor, stored: Mapping[str, Tensor]) ->
         logits += tf.reduce_sum(tf.gather(UNPACKED, rows_of("marks", tf.int32)) * outputs["marks"][:, None], axis=2)
     value = outputs["value"]
     if skips:
-        logits, value = (
-            tf.scatter_nd(played, each, tf.cast([steps * batch, each.shape[1]], tf.int64)) for each in (logits, value)
-        )
+        logits, value = (tf.math.unsorted_segment_sum(each, played, steps * batch + 1)[:-1] for each in (logits, value))
     return tf.reshape(logits, [steps, batch, EVENT_COUNT]), tf.reshape(value, [steps, batch])
+
+
+def _played_cells(is_padding: Tensor) -> Tensor:
+    """Their places, filled out to a round number with the one past the last. TensorFlow keeps memory for each size."""
+    cells = tf.cast(tf.where(~tf.reshape(is_padding, [-1]))[:, 0], tf.int32)
+    return tf.pad(cells, [[0, -tf.size(cells) % _ROUND_CELLS]], constant_values=tf.size(is_padding))
 
 
 def _running_sums(values: Tensor, span_steps: int) -> Tensor:

@@ -147,8 +147,10 @@ def _sources(name: str, steps: int, context: Context) -> ByStep:
 
 
 def _stacked_sources(names: list[str], steps: int, kinds: Sequence[Context]) -> Array:
-    sources = np.array([[_sources(name, steps, kind) for kind in kinds] for name in names], dtype=np.int32)
-    return np.ascontiguousarray(np.maximum(sources, -1).reshape(len(names), len(kinds), steps).transpose(2, 0, 1))
+    sources = np.empty((steps, len(names), len(kinds)), dtype=np.int16)
+    for (row, name), (column, kind) in itertools.product(enumerate(names), enumerate(kinds)):
+        sources[:, row, column] = np.maximum(_sources(name, steps, kind), -1)
+    return sources
 
 
 def _looks_back(name: str) -> bool:

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 Behaviour = Callable[[ByEventMelody], ByEventMelody]
 _RUNNING_SUM = np.tri(EVENT_COUNT, dtype=np.float32)  # as a product it is several times faster than cumsum
 NEVER = -60.0  # a log-probability
+_STEPS_AT_ONCE = 64  # to save memory
 _CHUNK_MELODIES, _CHUNK_STEPS = 512, 65_536
 
 
@@ -56,9 +57,12 @@ class Samples:
 
     def entropy_and_kl(self) -> tuple[ByMelody, ByMelody]:
         """In nats a melody: the policy's entropy, and its KL divergence from the prior."""
-        policy = np.exp(self.policy_table)
-        entropy = -np.einsum("teb,teb->b", policy, self.policy_table)
-        return entropy, np.einsum("teb,teb->b", policy, self.policy_table - self.prior_table)
+        entropy, kl = np.zeros((2, len(self.events)))
+        for first in range(0, len(self.policy_table), _STEPS_AT_ONCE):
+            own, prior = (table[first : first + _STEPS_AT_ONCE] for table in (self.policy_table, self.prior_table))
+            entropy -= np.einsum("teb,teb->b", policy := np.exp(own), own)
+            kl += np.einsum("teb,teb->b", policy, own - prior)
+        return entropy, kl
 
 
 def at_temperature(temperature: float) -> Behaviour:

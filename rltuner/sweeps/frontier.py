@@ -5,6 +5,7 @@ from typing import Any
 
 from rltuner.analysis.curves import plain_label
 from rltuner.analysis.measuring import measure
+from rltuner.composing.planner import Planner
 from rltuner.display.piano_roll import figure_bytes, new_figure
 from rltuner.settings.tables import shareable
 from rltuner.sweeps.trial import Job
@@ -57,9 +58,9 @@ def frontier_png(lines: dict[str, dict[float, list[Figures]]], job: Job) -> byte
         drawn = ax.errorbar(kl, theory, theory_margin, kl_margin, marker="o", capsize=2, label=plain_label(label))
         for c, x, y in zip(order, kl, theory):
             note(f"c {c:g}", x, y, drawn.lines[0].get_color())
-    frame, count = job.plan.task.frame, min(job.count, _MOST_PRIOR_SAMPLES)
-    metric = job.metric.for_frame(frame)
-    cooled = [measure(job.model.prior, frame, metric, count, 0, rates=(), temperature=t) for t in _TEMPERATURES]
+    planner, count = Planner(job.model), min(job.count, _MOST_PRIOR_SAMPLES)
+    metric = job.metric.for_frame(planner.frame)
+    cooled = [measure(job.model.prior, planner, metric, count, 0, rates=(), temperature=t) for t in _TEMPERATURES]
     ax.plot(
         [each["kl"] for each in cooled], [each["theory"] for each in cooled], "s--", c="grey", label="prior, cooled"
     )

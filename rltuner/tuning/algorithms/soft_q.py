@@ -51,7 +51,7 @@ class SoftQ(G):
         melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
         each = min(max(_LONG_UPDATE_STEPS // steps, 2), melodies)
         sizes = {"round_melodies": melodies, "update_melodies": each, "round_updates": 2 * melodies // each}
-        return sizes | {"replay_steps": 4 * _ROUND_STEPS, "return_lambda": 0.9}
+        return sizes | {"return_lambda": 0.9}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
