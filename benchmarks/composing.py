@@ -70,7 +70,6 @@ def charts(seed, entries=None):
     for name, asked in {
         "--chords": {},
         "--style standard": {"style": "standard"},
-        "--model folk-tuned": {"model": "folk-tuned"},
     }.items():
         rows[name] = [
             rltuner.compose(chords=chart, key=str(melody.key), bars=CHART_BARS, seed=seed + number, **asked)[0]
@@ -122,7 +121,7 @@ def sounding(melody):
 
 def variations(seed):
     tunes, amounts = (
-        [rltuner.compose(model, seed=seed)[0] for model in ("folk-tuned", "song-tuned")],
+        [rltuner.compose(model, bars=8, seed=seed)[0] for model in ("folk-tuned", "song-tuned")],
         (0.1, 0.3, 0.5, 0.7, 1),
     )
 

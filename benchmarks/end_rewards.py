@@ -16,6 +16,7 @@ from common import kept, print_table
 
 import rltuner
 from rltuner.api.model import rnn_of
+from rltuner.composing.planner import Planner
 from rltuner.model.sampling import in_chunks, sample
 from rltuner.music.context import Contexts
 from rltuner.music.events import MIDDLE_C
@@ -81,10 +82,11 @@ def chance_and_divergence(model, task, count):
     """Of plain samples. The divergence is taken on the events played, whose noise cancels most of the reward's."""
     event, bars = TASKS[task]
     rnn = rnn_of(model)
-    frame = rnn.frame.changed(bars=bars)
+    line = Planner(rnn, bars=bars).line
+    frame = line.frame
 
     def work(size, rng):
-        drawn = sample(rnn, Contexts.alike(frame, size), rng, with_prior=True)
+        drawn = sample(rnn, Contexts.alike(line, size), rng, with_prior=True)
         return [event(plain_batch(drawn.events, frame)), (drawn.log_policy - drawn.log_prior).sum(axis=1)]
 
     return np.hstack(list(in_chunks(work, count, frame.steps, 1000))).mean(axis=1).tolist()
@@ -119,7 +121,7 @@ def main():
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
     rows, shares, runs = [], {name: {} for name in arguments.algorithms}, {name: [] for name in arguments.algorithms}
     for task in arguments.tasks:
-        chance, _ = kept(arguments.keep, task, functools.partial(chance_and_divergence, "folk", task, PRIOR_SAMPLES))
+        chance, _ = kept(arguments.keep, task, functools.partial(chance_and_divergence, "melody", task, PRIOR_SAMPLES))
         rows.append([task.replace("_", " ").capitalize(), TASKS[task][1], f"{chance:.2f}"])
         for name in arguments.algorithms:
             found = [

@@ -37,7 +37,8 @@ def kinds():
         "taste": {"more_like": melodies[:6], "less_like": melodies[6:]},
     }
     return {name: {"prior": PRIOR} | settings for name, settings in named.items()} | {
-        "bass": {"voice": "bass", "bars": 4}
+        "bass": {"voice": "bass", "bars": 4},
+        "whole pieces": {"bars": None, "eval_every": 8192},
     }
 
 

@@ -30,7 +30,7 @@ from rltuner.model.plans import plan_piece
 from rltuner.model.sampling import sample
 from rltuner.music.cadences import closes
 from rltuner.music.chords import parse_chord
-from rltuner.music.context import Context, Contexts
+from rltuner.music.context import Context, Contexts, Written
 from rltuner.music.events import FIRST_PITCH, HOLD
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
@@ -88,8 +88,9 @@ def composed(name, seed, bars=None):
 
 def other_features(line):
     """Those of `evaluate --against`, without the last bar."""
-    events = line.events[None, : -line.meter.bar_steps]
-    return [values[0] for values in unrewarded_features(events, Frame(meter=line.meter)).values()]
+    events = line.events[: -line.meter.bar_steps]
+    melody = Written(Context(Frame(meter=line.meter, steps=len(events))), events)
+    return [values[0] for values in unrewarded_features([melody]).values()]
 
 
 def forest():
@@ -182,7 +183,7 @@ def mean_loss(model, heard):
 
 def losses(seed, names, others=()):
     """On test tunes. `others` are further models' files, such as those of an earlier release."""
-    models = [rltuner.load(name)._rnn for name in ("folk", *others)]
+    models = [rltuner.load(name)._rnn for name in ("melody", *others)]
     rows = []
     for name in names:
         strains = strains_of([piece.strain for piece in tunes().test if piece.style == name], 8)

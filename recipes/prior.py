@@ -21,7 +21,7 @@ SCHEDULE = Schedule(epochs=14, learning_rate=0.004, dropout=0.1, weight_decay=0.
 BATCH_STEPS = 12_000
 _VARIANTS = 7  # passes that are varied anew; later epochs use them again
 # How often a repertoire's tunes are seen in one pass, where not once.
-_PASSES = {"waltz": 2.0, "standard": 1.7, "march": 1.7, "hornpipe": 1.4, "polka": 1.3, "song": 1.2, "hymn": 1.2}
+_PASSES = {"waltz": 2.0, "standard": 1.7, "march": 1.3, "hornpipe": 1.4, "polka": 1.3, "song": 1.2, "hymn": 1.2}
 _PASSES |= {"country-dance": 0.7, "lied": 0.3, "mazurka": 0.4, "polonaise": 0.3, "keyboard": 0.12}
 
 

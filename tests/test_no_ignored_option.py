@@ -7,13 +7,14 @@ from helpers import planned
 
 import rltuner
 from rltuner.runs.directory import RunDirectory
+from rltuner.settings.composing import REQUESTED
 from rltuner.settings.tables import PATH_SETTINGS
 from rltuner.tuning.choices import checked_settings, known_settings, shipped_algorithms, term_options, used_settings
-from rltuner.tuning.plan import FRAME_SETTINGS, RunRequest
+from rltuner.tuning.plan import RunRequest
 from rltuner.tuning.resuming import resumed_plan
 
-# There are no targets, no tunes to be like, and no statistics for this prior.
-IDLE_HERE = ("stop_at_targets", "stay_real", "damping", "multiplier_rate")
+# There are no targets, and no tunes to be like.
+IDLE_HERE = ("stop_at_targets", "damping", "multiplier_rate")
 
 
 def another_value(declared):
@@ -28,9 +29,7 @@ def another_value(declared):
 def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
     known = known_settings(algorithm)
     for name, declared in known.items():
-        if name in (*PATH_SETTINGS, *FRAME_SETTINGS, "voice", "style") or (
-            declared.kind is str and not declared.choices
-        ):
+        if name in (*PATH_SETTINGS, *REQUESTED, "voice") or (declared.kind is str and not declared.choices):
             continue
         value = 9 if name.startswith(("round_", "update_")) else another_value(declared)
         with warnings.catch_warnings(record=True) as caught:
@@ -38,7 +37,8 @@ def test_each_setting_reaches_the_run_or_draws_a_warning(prior, algorithm):
             plan, _ = planned(prior=prior, preset="musical", bars=1, algorithm=algorithm, **{name: value})
         is_warned_of = any(f"{name} (--" in str(warning.message) for warning in caught)
         holders = (plan.task.settings, plan.algorithm())
-        reaches = any(getattr(holder, name, None) == value for holder in holders) or name in term_options()
+        reaches = any(getattr(holder, name, None) == value for holder in holders)
+        reaches |= name in term_options() and plan.task.options[name] == value
         is_idle = name in IDLE_HERE or (
             declared.needs and plan.flat_settings.get(declared.needs[0]) != declared.needs[1]
         )

@@ -7,11 +7,18 @@ from helpers import QUICK_FLAGS, SCALE, midi, tiny_model, track, walking_tunes, 
 
 import rltuner
 from rltuner.corpus.collection import read_corpus
-from rltuner.corpus.strains import Strain, all_passages, in_meter, in_mode, strains_of
+from rltuner.corpus.strains import Strain, all_passages, by_frame, in_meter, in_mode, strains_of
+from rltuner.model.decoding import log_likelihood
+from rltuner.music.context import Contexts
 from rltuner.music.meter import Meter
-from rltuner.pretraining.nearest import strain_loss
 from rltuner.pretraining.ngram import ngram_loss
 from rltuner.pretraining.pretrain import split_by_tune
+
+
+def strain_loss(model, strains):
+    rows = by_frame(strains).items()
+    total = sum(log_likelihood(model, Contexts.alike(frame, len(events)), events).sum() for frame, events in rows)
+    return -total / sum(len(strain.events) for strain in strains)
 
 
 def test_a_messy_folder_is_read_with_a_reason_for_each_skip():

@@ -64,7 +64,7 @@ class Melody(Tune):
     `chords` are those on each downbeat. Give either them, as a chart, or `harmony`, and the other follows.
     """
 
-    chords: InitVar[Any] = _Chords()  # type: ignore[misc]
+    chords: InitVar[Any] = _Chords()
     file: Path | None = field(default=None, compare=False)  # where it was read from, or first saved
     style: str | None = field(default=None, compare=False)  # that it was composed in
     _composed: _Composed | None = field(default=None, repr=False, compare=False)
@@ -72,7 +72,7 @@ class Melody(Tune):
     def __post_init__(self, chords: Any) -> None:
         super().__post_init__()
         if chords:
-            self.chords = chords
+            self.chords = chords  # type: ignore[misc]
 
     @property
     def events(self) -> list[int]:

@@ -30,8 +30,7 @@ class RLTuner(MagentaInterface):
 
     `settings` are those of `rltuner train`, with underscores, over those of a `config` file; `preset` may also be
     `Rules`, `algorithm` a subclass of `Algorithm`, `more_like` and `less_like` lists of melodies, and `pairs` a list of
-    (better, worse). Nothing is written until `train`, which with no `directory`
-    makes a new one under checkpoints/.
+    (better, worse). Nothing is written until `train`, which with no `directory` makes a new one under checkpoints/.
     """
 
     @with_options(known_settings())

@@ -1,0 +1,310 @@
+"""Rules, judges, targets, examples and ratings, on whole pieces: together, turned up and down, and blended."""
+
+import itertools
+import json
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import QUICK, walking_tunes, weights, write, write_tunes
+
+import rltuner
+from rltuner.api.run import Run
+from rltuner.composing.planner import Planner
+from rltuner.model.sampling import sample
+from rltuner.rewards.objective import Objective
+from rltuner.tuning import planning
+from rltuner.tuning.plan import RunRequest
+from rltuner.tuning.practice import practised
+from rltuner.tuning.rated import read_pairs
+
+pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
+SHORT = {"steps": 70_000, "decay_steps": 70_000, "round_melodies": 32, "round_updates": 8, "update_melodies": 8}
+SHORT |= {"eval_melodies": 26, "learning_rate": 0.02}
+KINDS = ("rule", "judge", "target", "like", "ratings")
+SHAPES = (
+    {"style": "hymn"},
+    {"key": "E dorian"},
+    {"meter": "4/4", "bars": 4},
+    {"chords": "C G | Am F"},
+    {"style": "song", "key": "A minor", "meter": "4/4", "chords": "Am | Dm | E7 | Am"},
+)
+
+
+def long_notes(batch):
+    return -0.5 * (batch.is_note & (batch.strength < 2))
+
+
+def high_notes(batch):
+    return 0.03 * batch.is_note * (batch.events - 20)
+
+
+def has_many_pitches(melodies):
+    return [len({note.pitch for note in melody.notes}) for melody in melodies]
+
+
+def pace(melodies):
+    return sum(len(each.notes) for each in melodies) / sum(each.length_steps for each in melodies)
+
+
+def height(melodies):
+    return np.mean([event for each in melodies for event in each.events if event > 1])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_survey():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(planning, "_SURVEYED_STEPS", 8000)
+        yield
+
+
+@pytest.fixture(scope="module")
+def by_pace():
+    return sorted(rltuner.compose(count=24, seed=0), key=lambda melody: pace([melody]))
+
+
+def taught(directory, **settings):
+    tuner = rltuner.RLTuner(directory, **SHORT | settings)
+    tuner.train(progress=False)
+    return tuner
+
+
+@pytest.fixture(scope="module")
+def slow(tmp_path_factory, by_pace):
+    return taught(tmp_path_factory.mktemp("slow") / "run", more_like=by_pace[:12], less_like=by_pace[12:])
+
+
+@pytest.fixture(scope="module")
+def high(tmp_path_factory):
+    rules = rltuner.Rules.preset("natural").with_rule(high_notes)
+    return taught(tmp_path_factory.mktemp("high") / "run", preset=rules)
+
+
+@pytest.mark.parametrize(("first", "second"), itertools.combinations(range(5), 2), ids=lambda index: KINDS[index])
+def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, second, by_pace):
+    kinds, shape = {KINDS[first], KINDS[second]}, SHAPES[(first + second) % 5]
+    rules, settings = rltuner.Rules.preset("natural"), shape | {"round_melodies": 12}
+    rules = rules.with_rule(long_notes) if "rule" in kinds else rules
+    rules = rules.with_judge(has_many_pitches) if "judge" in kinds else rules
+    rules = rules.with_target("unique_highest", at_least=0.99) if "target" in kinds else rules
+    settings |= {"like": write_tunes("tunes", walking_tunes(12))} if "like" in kinds else {}
+    settings |= {"more_like": by_pace[:12], "less_like": by_pace[12:]} if "ratings" in kinds else {}
+    run = Run.asked(None, None, settings | {"preset": rules})
+    plan, model = planning.new_plan(RunRequest(run.given, run.named_rules(), rated=run.rated), progress=False)
+
+    objective, rng = Objective(plan.task), np.random.default_rng(0)
+    drawn = sample(model, practised(Planner(model), plan.task.settings, rng), rng, with_prior=True)
+    paid = {}
+    for term in list(objective.terms):
+        objective.terms = [term]
+        reward, figures = objective.pay(drawn.contexts, drawn.events, drawn.log_policy, drawn.log_prior, 0.1)
+        paid |= {type(term).__name__: reward.sum(axis=1).std()} | figures
+    terms = {"rule": "rules/long_notes", "judge": "rules/has_many_pitches", "target": "Targets", "ratings": "TasteTerm"}
+    assert all(paid[name] for name in ("Likeness", *(terms[kind] for kind in kinds & terms.keys())))
+    assert ("like" in kinds) == (plan.task.references["likeness"][0]["strains"] == 12)
+
+    (melody,) = rltuner.compose(rltuner.Model(model), seed=0)
+    assert str(melody.key) == shape.get("key", str(melody.key)) and melody.style == shape.get("style", melody.style)
+    assert melody.length_steps == 64 or "bars" not in shape
+    assert "chords" not in shape or melody.harmony[0][0] == shape["chords"].split()[0]
+
+
+def test_ratings_for_fewer_notes_give_slower_waltzes_with_no_dead_bars(slow):
+    before, after = (slow.compose(24, style="waltz", seed=1, strength=each) for each in (0, 1))
+    assert pace(after) < 0.93 * pace(before) and all(melody.form and melody.style == "waltz" for melody in after)
+    assert sum(scored.rewards["dead_bar"] < 0 for scored in rltuner.score(after)) <= 1
+
+
+def test_a_strength_moves_the_trait_steadily_and_zero_is_the_start(high):
+    heights = [height(high.compose(16, style="jig", seed=1, strength=each)) for each in (0, 0.5, 1, 2)]
+    assert heights == sorted(heights) and heights[2] > heights[0] + 1
+    assert high.compose(2, seed=1, strength=0) == rltuner.compose("melody", count=2, seed=1)
+    assert high.compose(2, seed=1, strength=1) == rltuner.compose(dir=high.directory, count=2, seed=1)
+
+
+def test_a_taste_at_strength_zero_is_the_shipped_tuning(slow):
+    assert rltuner.compose(dir=slow.directory, strength=0, count=2, seed=1) == rltuner.compose(count=2, seed=1)
+
+
+def test_a_blend_has_both_lessons(slow, high, command):
+    asked = {"style": "song", "count": 24, "seed": 1}
+    only_slow, only_high, both = (rltuner.compose([slow, high], strength=each, **asked) for each in ([1, 0], [0, 1], 1))
+    assert pace(both) < pace(only_high) and height(both) > height(only_slow) + 1
+    flags = ("--dir", slow.directory, "--dir", high.directory, "--style", "song", "--seed", 1)
+    (first,) = command.json("compose", *flags, "--strength", 1, 0)["melodies"]
+    assert first["events"] == rltuner.compose([slow, high], strength=[1, 0], style="song", seed=1)[0].events
+    assert "from 0 to 2" in command.refuses("compose", *flags, "--strength", 3)
+    assert "one for each" in command.refuses("compose", *flags, "--strength", 1, 1, 1)
+    assert "taught nothing" in command.refuses("compose", "--model", "melody", "--strength", 0.5)
+
+
+def test_restore_reports_a_rules_own_gain_and_cost_and_how_to_go_on(high, command):
+    said = command("restore", "--dir", high.directory, "--count", 1)
+    assert all(part in said for part in ("high_notes rose", "high_notes, a gain of", "Cost: KL", ".npz", "--resume"))
+    assert "finished" in said.splitlines()[0] and len(said.splitlines()) <= 20
+
+
+def test_a_tuner_of_a_finished_run_composes_by_it_and_ranks_by_its_rules(high):
+    assert rltuner.RLTuner(high.directory).compose(2, seed=1) == high.compose(2, seed=1)
+    low = rltuner.Rules.preset("natural").with_rule(high_notes, weight=-20)
+    ranked = (rltuner.RLTuner(preset=each).compose(3, bars=4, best_of=6, seed=1) for each in (low, "natural"))
+    assert height(next(ranked)) < height(next(ranked))
+
+
+def test_a_restored_run_of_a_python_rule_says_once_what_it_needs(high):
+    later = rltuner.RLTuner(high.directory)
+    later.restore_from_directory()
+    with pytest.raises(rltuner.RLTunerError, match="same Rules"):
+        later.train(10**6, progress=False)
+
+
+def test_two_runs_compare_and_an_evaluation_is_a_dataframe(slow, high):
+    first, second = (rltuner.evaluate(each, style="hymn", count=30, preset="natural") for each in (slow, high))
+    compared = rltuner.compare(first, second)
+    table = compared.to_dataframe()
+    assert table.loc["kl", "difference"] == pytest.approx(second.model["kl"].value - first.model["kl"].value)
+    assert table.loc["kl", "difference_low"] < table.loc["kl", "difference"] and not compared.warnings
+    assert first.to_dataframe().loc["faults", "prior_value"] == first.prior["faults"].value
+    assert high.history.plot("high_notes").lines
+
+
+def test_a_bare_train_ends_with_a_verdict_whole_pieces_and_a_page(command):
+    said = command("train", "--steps", 1, "--round-melodies", 12, "--eval-melodies", 13).splitlines()
+    assert len(said) <= 20 and said[0].startswith("Tuning ") and any(".npz" in line for line in said)
+    pieces = [rltuner.read(file) for file in Path("midi_out").glob("*.mid")]
+    assert len(pieces) == 4 and all(each.form and each.harmony for each in pieces)
+    assert len({(each.meter, each.tempo_qpm) for each in pieces}) > 2
+    page = Path("midi_out/before-and-after-001.html").read_text("utf-8")
+    assert page.count("<article") == 8
+
+
+@pytest.mark.parametrize(
+    ("chords", "bars", "key"), [("C G | Am F", 2, "C"), ("I V vi IV", 4, "C"), ("G F C G", 4, "G")]
+)
+def test_train_and_compose_read_a_chart_alike(chords, bars, key):
+    run = Run.asked(None, None, {"chords": chords, "stay_real": False})
+    model = planning.new_plan(RunRequest(run.given), progress=False)[1]
+    practising, (composed,) = Planner(model).line, rltuner.compose(chords=chords, seed=0)
+    assert [(str(chord), *steps) for chord, *steps in practising.harmony] == composed.harmony
+    assert practising.frame.key == composed.key and composed.key.tonic_name == key
+    assert composed.chords[:bars] == composed.chords[bars : 2 * bars]
+
+
+def test_like_takes_the_tunes_metre_and_length_and_a_style_keeps_its_own():
+    waltzes = rltuner.compose(count=12, meter="3/4", bars=12, key="G", seed=0)
+    waltzes.save("tunes")
+
+    def first_piece(**settings):
+        model = planning.new_plan(RunRequest(Run.asked(None, None, settings).given), progress=False)[1]
+        return rltuner.compose(rltuner.Model(model), seed=0)[0]
+
+    piece = first_piece(like="tunes")
+    assert (str(piece.meter), str(piece.key), piece.length_steps) == ("3/4", "G major", 144) and piece.harmony
+    assert first_piece(like="tunes", style="waltz").length_steps > 144
+    with pytest.warns(rltuner.RLTunerWarning, match="a reel is in 4/4, but the tunes in tunes are mostly in 3/4"):
+        assert str(first_piece(like="tunes", style="reel").meter) == "4/4"
+
+
+def test_a_default_rule_gives_way_to_a_wish_that_it_would_cancel():
+    def ends_away_from_home(melodies):
+        return [melody.notes[-1].pitch % 12 != melody.key.tonic for melody in melodies]
+
+    rules = rltuner.Rules.preset("natural").with_judge(ends_away_from_home, weight=3)
+    tuner = taught("run", preset=rules, bars=2, steps=20_000, decay_steps=20_000, round_melodies=64)
+    assert tuner.history["eval_gave_way_no_cadence"][-1] == 1 and tuner.history["eval_gave_way_drone"][-1] == 0
+    assert np.mean(ends_away_from_home(tuner.compose(20, seed=0))) > 0.7
+
+
+def test_pairs_teach_what_ratings_do_from_python_and_from_a_file(by_pace, command):
+    pairs = list(zip(by_pace[:12], by_pace[12:]))
+    assert "fewer notes" in rltuner.describe_taste(pairs=pairs)[0]
+    assert "more notes" in rltuner.describe_taste(pairs=[pair[::-1] for pair in pairs])[0]
+    for number, melody in enumerate(by_pace):
+        melody.save(f"heard/{number}.mid")
+    write("heard/choices.csv", "".join(f"{number}.mid,{number + 12}.mid\n" for number in range(12)))
+    flags = ("--bars", 2, "--steps", 1, "--round-melodies", 8, "--eval-melodies", 8)
+    assert "fewer notes" in command.json("train", "--pairs", "heard/choices.csv", *flags)["taste"][0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b.mid,c.mid",
+        "better,worse\r\na b.mid,c.mid\r\n\r\n",
+        "\ufeffWorse;Better\nc.mid;a b.mid;\n",
+        'sep=,\n# my choices\n"a b.mid", "c.mid"\n,\n',
+        "note\tchosen\trejected\nlovely\ta b.mid\tc.mid",
+        "first choice,second choice\r.\\a b.mid , c.mid\r",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_of_pairs_as_spreadsheets_save_it(text, encoding):
+    files = [write(f"heard/{name}.mid", b"") for name in ("a b", "c")]
+    content = text.encode() if encoding == "utf-8" else text.removeprefix("\ufeff").encode(encoding)
+    assert read_pairs(write("heard/pairs.csv", content)) == [tuple(files)]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("", "has no pair"), ("a.mid\n", "line 1, does not name two"), ("a.mid,b.mid\n", "no such file as b.mid")],
+)
+def test_a_bad_file_of_pairs_is_refused_before_a_run_is_made(text, said, command):
+    write("a.mid", b"")
+    assert said in command.refuses("train", "--pairs", write("pairs.csv", text)) and not Path("checkpoints").exists()
+
+
+def test_a_judge_learns_from_training_alone_and_resumes_exactly(prior):
+    example = Path(__file__).parents[1] / "docs/examples/discriminator.py"
+    assert len(example.read_text("utf-8").splitlines()) < 40
+    files, learned = sorted(write_tunes("tunes", walking_tunes(8)).iterdir()), []
+
+    class Counting(runpy.run_path(str(example))["Discriminator"]):
+        def learn(self, melodies):
+            learned.append(len(melodies))
+            super().learn(melodies)
+
+    def run(directory, steps):
+        rules = rltuner.Rules().with_judge(judge := Counting(files), name="real", version="1")
+        tuner = rltuner.RLTuner(directory, prior=prior, preset=rules, **QUICK)
+        tuner.train(steps, resume=True, progress=False)
+        return tuner, judge
+
+    whole, judge = run("whole", 1024)
+    assert learned == [8] * 8 and judge.weights.any()
+    run("broken", 512)
+    resumed, again = run("broken", 1024)
+    np.testing.assert_array_equal(again.weights, judge.weights)
+    np.testing.assert_array_equal(weights(resumed.model), weights(whole.model))
+
+
+def test_another_systems_files_get_our_measures(command, by_pace):
+    write_tunes("theirs", walking_tunes(12))
+    for number, melody in enumerate(by_pace[:12]):
+        melody.save(f"real/{number}.abc")
+    (found,) = command.json("evaluate", "--files", "theirs", "--against", "real")["evaluations"]
+    melodies = [rltuner.read(file) for file in sorted(Path("theirs").iterdir())]
+    assert found["count"] == 12 and found["against"]["model"]["auc"]["all"] > 0.9 and "kl" not in found["model"]
+    assert found["model"]["rests_and_holds"]["value"] == 0.75
+    assert json.dumps(rltuner.evaluate(melodies).to_json()["model"]) == json.dumps(found["model"])
+    assert "for a model's samples" in command.refuses("evaluate", "--files", "theirs", "--count", 5)
+
+
+def test_only_true_from_a_callback_stops_training(train):
+    assert train("counted", 512, callbacks=[lambda update: 12]).step == 512
+    assert train("stopped", 512, callbacks=[lambda update: np.True_]).step == 128
+
+
+def test_every_public_name_and_member_has_a_docstring_and_compose_shows_its_options():
+    classes = [each for name in rltuner.__all__ if isinstance(each := getattr(rltuner, name), type)]
+    members = {
+        f"{kind.__name__}.{name}": getattr(member, "__func__", member)
+        for kind in classes
+        for owner in kind.__mro__
+        if owner.__module__.startswith("rltuner")
+        for name, member in vars(owner).items()
+        if not name.startswith("_") and (callable(member) or hasattr(member, "__get__"))
+    }
+    members |= {name: getattr(rltuner, name) for name in rltuner.__all__}
+    assert [name for name, each in members.items() if not each.__doc__] == []
+    assert "max_leap" in rltuner.compose.__doc__ and "learning_rate" in rltuner.RLTuner.__init__.__doc__
