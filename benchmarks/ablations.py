@@ -68,7 +68,11 @@ CASES = {
     "Singable": (biases.Singable, "__call__", [({"lengths": "quarter,half"}, is_hard)]),
     "Density": (biases.Density, "__call__", [({"primer": "C4:8 E4:8 G4:8 E4:8 F4:8 A4:8 G4:8 E4:8"}, notes_a_bar)]),
     "ExerciseRhythm": (exercise_rhythm.ExerciseRhythm, "__call__", [({"lengths": "2,4,8"}, uses_every_length)]),
-    "_failings": (choosing, "_failings", [({"bars": 8, "best_of": 8}, each) for each in (notes_a_bar, on_one_pitch, drones)]),
+    "_failings": (
+        choosing,
+        "_failings",
+        [({"bars": 8, "best_of": 8}, each) for each in (notes_a_bar, on_one_pitch, drones)],
+    ),
 }
 
 

@@ -10,6 +10,8 @@ from lxml import etree
 
 import rltuner
 from rltuner.cli import main
+from rltuner.tuning import planning
+from rltuner.tuning.layers import layered
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -38,6 +40,13 @@ def empty_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, with a cache of its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RLTUNER_CACHE", str(tmp_path.with_name(tmp_path.name + "-cache")))
+
+
+@pytest.fixture
+def few_samples(monkeypatch):
+    """For code that is run as the docs have it: evaluations and surveys of fewer pieces."""
+    monkeypatch.setattr(planning, "_SURVEYED_STEPS", 8000)
+    monkeypatch.setattr(planning, "layered", lambda *layers: {"eval_melodies": 26} | layered(*layers))
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,9 @@ def test_help_shows_defaults_and_an_example(name, capsys):
 
 
 def test_restore_says_where_the_run_stands_and_plots_it(run, command):
-    assert "step 1,024 of 1,024" in command("restore", "--dir", run, "--count", 2, "--out", "out")
+    assert "step-000001024.npz from run: step 1,024, finished" in command(
+        "restore", "--dir", run, "--count", 2, "--out", "out"
+    )
     assert sorted(file.name for file in Path("out").iterdir()) == [
         "melody-001.mid",
         "melody-002.mid",

@@ -45,7 +45,7 @@ def test_e_minor_shows_in_another_reader(command):
 
 
 def test_a_key_only_transposes_a_plain_sample():
-    low, high = (compose("folk", seed=1, key=key)[0] for key in ("C", "D"))
+    low, high = (compose("folk", seed=1, key=key, bars=8, end_on_tonic=False)[0] for key in ("C", "D"))
     assert low.events == high.events and (pitches([high]) - pitches([low]) == 2).all()
 
 
@@ -111,7 +111,7 @@ def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
 
 
 def test_a_range_is_kept_without_thinning_the_rhythm():
-    low, free = (pitches(compose("folk", count=16, seed=0, **request)) for request in ({"range": "E2-E3"}, {}))
+    low, free = (pitches(compose("folk", count=16, seed=0, bars=8, **request)) for request in ({"range": "E2-E3"}, {}))
     assert low.min() >= 40 and low.max() <= 52 and len(low) > 0.9 * len(free)
 
 
@@ -228,7 +228,9 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
 
 
 def test_best_of_passes_over_long_silences_and_open_endings():
-    best, plain = (compose("song-tuned", seed=0, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120}))
+    best, plain = (
+        compose("song-tuned", seed=0, bars=8, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120})
+    )
     assert min(len(melody.notes) for melody in best) >= 0.8 * np.median([len(melody.notes) for melody in plain])
     assert {melody.notes[-1].pitch % 12 for melody in best} <= {0, 4, 7}
 
@@ -252,10 +254,9 @@ def test_best_of_keeps_no_loop_and_no_drone():
     assert np.bincount(pitches([melody]), [note.length_steps for note in melody.notes]).max() <= 0.4 * 64
 
 
-def test_with_no_model_named_a_tune_closes_and_a_named_models_samples_are_plain():
+def test_a_tune_closes_unless_its_ending_is_left_to_the_model():
     def endings(*model, **request):
         melodies = compose(*model, count=40, seed=0, bars=8, **request)
         return {(each.notes[-1].pitch % 12, each.notes[-1].start_step % 4) for each in melodies}
 
-    assert endings() == {(0, 0)}
-    assert len(endings("folk-tuned")) > 3 and len(endings(end_on_tonic=False)) > 3
+    assert endings() == endings("folk") == {(0, 0)} and len(endings(end_on_tonic=False)) > 3

@@ -64,12 +64,12 @@ def test_each_composing_example_gives_what_its_flags_ask(command):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "arranging"))],
+    ["README.md", *(f"docs/{name}.md" for name in ("getting-started", "rules", "runs", "algorithms", "arranging"))],
 )
-def test_python_runs(page):
+def test_python_runs(page, few_samples):
     names = {}
     for code in blocks(ROOT / page, "python"):
-        exec(re.sub(r"num_steps=[\d_]+", "num_steps=1", code), names)
+        exec(re.sub(r"count=\d00", "count=26", re.sub(r"num_steps=[\d_]+", "num_steps=1", code)), names)
     restored = rltuner.RLTuner(min(Path("checkpoints").iterdir()))
     restored.restore_from_directory()
     assert restored.history["train_steps"][-1] == restored.step > 0 and restored.compose()[0].notes

@@ -12,6 +12,8 @@ from helpers import planned, tiny_model, walking_tunes, write, write_tunes
 import rltuner
 from rltuner.analysis.measuring import _variety, ratio
 from rltuner.analysis.realism import classifier_auc, longest_shared, overlap
+from rltuner.music.context import Contexts
+from rltuner.music.frame import Frame
 
 
 def test_intervals_cover_the_truth_even_when_steps_go_together():
@@ -22,8 +24,12 @@ def test_intervals_cover_the_truth_even_when_steps_go_together():
     assert (never.low, never.high) == pytest.approx((0, 0.037), abs=1e-3)
 
 
+def written(events):
+    return Contexts.alike(Frame(steps=events.shape[1]), len(events)).written(events)
+
+
 def test_variety_by_hand():
-    found = _variety(np.array([[1, 2], [1, 2], [1, 3], [4, 5]]))
+    found = _variety(written(np.array([[1, 2], [1, 2], [1, 3], [4, 5]])))
     assert (found["distinct"].value, found["difference"].value) == (0.75, pytest.approx(8 / 12))
 
 
@@ -32,7 +38,7 @@ def test_the_expected_distinct_share_matches_counting():
 
     events = np.random.default_rng(0).integers(8, size=(4000, 4))
     counted, _ = expected_distinct(np.full((1, 4), -np.log(8)))
-    assert counted.sum() == pytest.approx(_variety(events)["distinct"].value, abs=0.015)
+    assert counted.sum() == pytest.approx(_variety(written(events))["distinct"].value, abs=0.015)
 
 
 def test_a_uniform_model_has_its_known_figures():
@@ -72,12 +78,11 @@ def test_like_moves_a_model_toward_the_tunes(command):
     assert "40 in 4/4 major" in command.refuses("evaluate", "--dir", "run", "--against", tunes, "--meter", "3/4")
 
 
-@pytest.mark.parametrize("style", ["folk", "song"])
-def test_like_starts_from_the_nearest_prior_unless_one_is_named(style):
-    rltuner.compose(style, count=12, seed=0).save("tunes")
+@pytest.mark.parametrize("style", ["reel", "hymn"])
+def test_like_tells_the_prior_the_nearest_repertoire(style):
+    rltuner.compose(style=style, count=12, seed=0).save("tunes")
     plan, model = planned(like="tunes")
-    assert plan.task.settings.prior == model.prior.name == style
-    assert planned(like="tunes", prior="folk")[0].task.settings.prior == "folk"
+    assert (plan.task.settings.prior, model.repertoire) == ("melody-tuned", style)
 
 
 def test_heat_maps_show_each_models_probabilities(run):
@@ -147,23 +152,23 @@ def test_the_report_draws_in_a_browser_at_a_phones_width(run):
 
 
 def test_like_never_pays_for_going_to_an_extreme():
-    from rltuner.music.frame import Frame
     from rltuner.rewards.rules.batch import plain_batch
     from rltuner.rewards.term import Played, Task
     from rltuner.rewards.terms.likeness import Likeness
-    from rltuner.rewards.trait_groups import measure_group, trait_names
+    from rltuner.rewards.trait_groups import measure_group
 
     def octaves(counts):
         return np.array([[14, 26] * count + [14] * (64 - 2 * count) for count in counts])
 
     frame = Frame().changed(bars=4)
     likeness = Likeness(
-        Task(
-            None, {}, None, frame, {"likeness": [measure_group(frame, octaves([1, 2] * 100), 1.0, trait_names(False))]}
-        )
+        Task(None, {}, None, frame, {"likeness": [measure_group(frame, written(octaves([1, 2] * 100)))]})
     )
+
+    def played(counts):
+        return Played(plain_batch(octaves(counts), frame), None, None, 1.0, np.zeros(len(counts)))
+
     for _ in range(100):  # samples with no octaves, so that the wish for them grows as far as it can
-        likeness.update(Played(plain_batch(octaves([0] * 8), frame), None, None), 0.5)
-    played = Played(plain_batch(octaves([0, 2, 12, 32]), frame), None, None)
-    none, enough, many, nothing_else = likeness.reward(played).sum(axis=1)
+        likeness.update(played([0] * 8), 0.5)
+    none, enough, many, nothing_else = likeness.reward(played([0, 2, 12, 32])).sum(axis=1)
     assert enough > none and enough > many >= nothing_else

@@ -52,7 +52,7 @@ def test_training_outlives_its_reader(prior, redirection):
     assert (
         subprocess.run(["bash", "-o", "pipefail", "-c", f"{line} {redirection}"], capture_output=True).returncode == 0
     )
-    assert RunDirectory(Path("run")).steps()[-1] == 512 and len(list(Path("midi_out").iterdir())) == 3
+    assert RunDirectory(Path("run")).steps()[-1] == 512 and len(list(Path("midi_out").iterdir())) == 5
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")

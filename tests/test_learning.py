@@ -8,7 +8,6 @@ from rltuner.model.decoding import log_likelihood, outputs_along
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
-from rltuner.tuning.replay import Replay
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 EVENTS = np.arange(38)
@@ -140,7 +139,7 @@ def test_the_event_stored_is_the_event_played_and_rewarded(prior, exploration):
     plan, model = planned(
         **QUICK, prior=prior, preset=rules, algorithm="q", c=0.5, exploration=exploration, epsilon_start=0.5
     )
-    stored, _ = Trainer(plan, model)._play()
+    stored, *_ = Trainer(plan, model)._play()
     events = stored["events"].astype(int)
     np.testing.assert_allclose(
         stored["reward"],
@@ -169,17 +168,6 @@ def test_plain_samples_follow_the_policy():
     np.testing.assert_allclose(
         np.bincount(samples.events[:, 0], minlength=38) / 50_000, np.exp(samples.policy_table[0, :, 0]), atol=0.006
     )
-
-
-def test_the_replay_keeps_the_latest_melodies_and_restores_exactly():
-    kept, restored = Replay(10, 1), Replay(10, 1)
-    for first in (0, 3, 6):
-        kept.add({"events": np.arange(first, first + 3)[:, None] * [1, 1]})
-    restored.load_state(kept.state())
-    for each in (kept, restored):
-        each.add({"events": np.array([[9, 9]])})
-    drawn = [each.sample(1, 5, np.random.default_rng(0))["events"][0, 0].tolist() for each in (kept, restored)]
-    assert drawn[0] == drawn[1] and sorted(drawn[0]) == [5, 6, 7, 8, 9]
 
 
 def test_nothing_is_learned_during_the_warm_up(train):

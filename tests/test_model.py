@@ -96,7 +96,13 @@ def test_row_i_is_the_policy_after_event_i(prior):
     np.testing.assert_array_equal(rows, tiny_model().next_probabilities(events))
 
 
-@pytest.mark.parametrize("events", [[], [38], [-1], [1.5], [[1]], ["a"]])
+def test_no_events_give_the_first_events_chances_and_a_batch_gives_each_rows():
+    model, batch = tiny_model(), [[14, 0, 16], [21, 1, 0]]
+    assert np.log(model.next_probabilities([])[0, 14]) == pytest.approx(model.log_probability([[14]])[0], abs=0.05)
+    np.testing.assert_allclose(model.next_probabilities(batch)[1], model.next_probabilities(batch[1]), atol=1e-6)
+
+
+@pytest.mark.parametrize("events", [[38], [-1], [1.5], [[[1]]], [[1], [1, 2]], ["a"]])
 def test_bad_events_are_refused(events):
     with pytest.raises(rltuner.RLTunerError, match="events must be"):
         tiny_model().next_probabilities(events)

@@ -73,7 +73,7 @@ def test_a_score_says_why_in_a_musicians_words():
     assert [(mark.step, mark.text) for mark in scored.marks if mark.rule == "key"] == [
         (36, "bar 3, beat 2: F♯ is outside C major")
     ]
-    assert scored.total == pytest.approx(sum(mark.reward for mark in scored.marks))
+    assert scored.total == pytest.approx(sum(mark.reward for mark in scored.marks if mark.rule not in scored.unpaid))
     assert scored.surprises[0].step == 36
     assert "F♯ is outside C major" in scored._repr_html_()
 

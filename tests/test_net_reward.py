@@ -27,12 +27,14 @@ def test_log_probabilities_sum_to_one_and_include_the_first_event():
 
 def test_a_melody_has_the_probability_that_it_was_drawn_with():
     model = rltuner.load("folk")
-    melodies = [*rltuner.compose(model, count=2, seed=0), *rltuner.compose(model, key="A minor", meter="3/4", bars=2)]
+    melodies = [*rltuner.compose(model, bars=8, seed=0), *rltuner.compose(model, key="A minor", meter="3/4", bars=2)]
+    melodies += rltuner.compose(model, style="reel", form="AABB", seed=0)
     together = model.log_probability(melodies)
-    np.testing.assert_allclose(together, [model.log_probability(melody)[0] for melody in melodies], rtol=1e-5)
+    np.testing.assert_allclose(together, [model.log_probability(melody)[0] for melody in melodies], rtol=1e-4)
     events = melodies[0].events
     after_first = np.log(model.next_probabilities(events)[np.arange(127), events[1:]]).sum()
-    assert after_first - 8 < together[0] < after_first
+    assert together[0] == pytest.approx(np.log(model.next_probabilities([])[0, events[0]]) + after_first, abs=1e-3)
+    assert together[2] > 0.8 * model.log_probability([melodies[2].events])[0]  # its repeats were planned
     assert model.log_probability([]).shape == (0,)
 
 

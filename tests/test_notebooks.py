@@ -37,6 +37,7 @@ def test_each_notebook_runs_from_an_empty_folder(name, expected):
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
     for cell in notebook.cells:
         cell.source = re.sub(r"STEPS = [\d_]+", "STEPS = 12_000", cell.source).replace("count=2000", "count=100")
+        cell.source = cell.source.replace("RLTuner(seed=0)", "RLTuner(seed=0, eval_melodies=26)")
     output = shown(notebook)
     assert all(part in output for part in (expected, "<audio", "<progress", "image/png"))
 

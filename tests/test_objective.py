@@ -57,7 +57,7 @@ def test_a_row_in_a_mixed_batch_is_as_it_would_be_alone():
     model, mixed = rnn_of(tiny_model(features=inputs.ALL_FEATURES)), Contexts.of(ROWS)
     samples = sample(model, mixed, np.random.default_rng(0), with_prior=True)
     task = planned(preset=rltuner.Rules.preset("musical").with_rule("chord_tones"), c=1)[0].task
-    paid, figures = objective.Objective(task).pay(samples, 0)
+    paid, figures = objective.Objective(task).pay(mixed, samples.events, samples.log_policy, samples.log_prior, 0)
     whole = inputs.whole_inputs(inputs.ALL_FEATURES, mixed, samples.events)
     for row, context in enumerate(ROWS):
         alone, events = Contexts.alike(context, 1), samples.events[row : row + 1]

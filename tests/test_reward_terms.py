@@ -1,5 +1,6 @@
 """The terms that find their own weights, and the default reward."""
 
+from dataclasses import replace
 from shutil import copy
 
 import numpy as np
@@ -8,10 +9,13 @@ from helpers import planned
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rltuner import RLTunerWarning, Rules
-from rltuner.music.context import Contexts
+from rltuner import Rules
+from rltuner.music.context import Context, Contexts
+from rltuner.music.form import Part
 from rltuner.music.frame import Frame
-from rltuner.rewards.rules.batch import plain_batch
+from rltuner.music.styles import SONGS, STYLES
+from rltuner.rewards.real_tunes import real_statistics
+from rltuner.rewards.rules.batch import batch_of, plain_batch
 from rltuner.rewards.term import Played, Task
 from rltuner.rewards.terms.likeness import Likeness
 from rltuner.rewards.terms.targets import Targets
@@ -24,7 +28,8 @@ FRAME = Frame(steps=4)
 
 def played(*rows):
     events = np.array(rows)
-    return Played(plain_batch(events, Frame(steps=events.shape[1])), np.zeros(events.shape), np.zeros(events.shape))
+    batch, nothing = plain_batch(events, Frame(steps=events.shape[1])), np.zeros(events.shape)
+    return Played(batch, nothing, nothing, 1.0, np.zeros(len(events)))
 
 
 def test_a_targets_weight_rises_while_it_is_missed_and_falls_to_zero_once_it_is_met():
@@ -97,37 +102,51 @@ def test_the_default_reward_reports_the_twelve_rules_and_pays_for_nothing_but_th
 
 
 @pytest.mark.parametrize(
-    ("settings", "frame"),
+    ("settings", "held_to"),
     [
-        ({}, ("C major", "4/4", 128)),
-        ({"key": "E dorian", "bars": 4}, ("C dorian", "4/4", 64)),
-        ({"meter": "6/8", "prior": "song"}, ("C major", "6/8", 96)),
-        ({"bars": 5}, None),
-        ({"chords": "C G"}, None),
-        ({"scale": "C D E G A"}, None),
-        ({"stay_real": False}, None),
-        ({"preset": "musical"}, None),
-        ({"preset": Rules.preset("natural").with_rule("cadence", 5)}, ("C major", "4/4", 128)),
-        ({"preset": Rules.preset("natural").with_rule(lambda batch: batch.interval > 0)}, None),
-        ({"preset": Rules.preset("natural").with_target("in_motif", at_least=0.5)}, None),
+        ({}, list(STYLES)),
+        ({"style": "jig", "key": "G"}, ["jig"]),
+        ({"prior": "song"}, [name for name, style in STYLES.items() if style.family == SONGS]),
+        ({"preset": Rules.preset("natural").with_rule(lambda batch: batch.interval > 0)}, list(STYLES)),
+        ({"preset": Rules.preset("natural").with_target("in_motif", at_least=0.5)}, list(STYLES)),
+        ({"stay_real": False}, []),
+        ({"preset": "musical"}, []),
     ],
 )
-def test_a_run_stays_real_only_where_there_are_real_strains_of_its_kind(settings, frame):
+def test_a_run_is_held_to_the_real_tunes_of_its_styles(settings, held_to):
     groups = planned(**settings)[0].task.references.get("likeness", [])
-    assert [tuple(group["frame"][name] for name in ("key", "meter", "steps")) for group in groups] == [frame] * bool(
-        frame
-    )
+    assert groups == [real_statistics()["traits"][style] for style in held_to]
+
+
+@pytest.mark.parametrize("settings", [{"key": "E dorian", "style": "jig"}, {"chords": "C G"}, {"scale": "C D E G A"}])
+def test_where_there_are_no_such_tunes_it_is_held_to_its_priors_own(settings):
+    task = planned(bars=4, **settings)[0].task
+    (group,) = task.references["likeness"]
+    assert (group["strains"], Frame.from_json(group["frame"]).key) == (400, task.frame.key)
 
 
 def test_another_prior_is_not_held_to_the_tunes_of_a_shipped_one_with_its_name(prior):
-    with pytest.warns(RLTunerWarning, match="stay_real .* is ignored, since folk has no statistics"):
-        assert not planned(prior=copy(prior, "folk.safetensors"), stay_real=True)[0].task.references
+    (group,) = planned(prior=copy(prior, "folk.safetensors"), bars=1)[0].task.references["likeness"]
+    assert group not in real_statistics()["traits"].values()
 
 
-def test_the_last_bar_is_matched_apart_from_the_others():
-    batch = played([14, 0, 16, 0] * 4 + [14] + [0] * 15).batch
-    found = stacked_traits(batch, ["notes", "last_bar_notes", "prior_log_prob"], np.full((1, 32), -0.5))
-    assert found[:, 0, -1].tolist() == [8, 1, -8]
+def test_a_trait_that_goes_with_a_wish_is_let_go():
+    term, busy = likeness_to_two_notes(), played([14, 14, 14, 0], [14, 14, 14, 14])
+    term.update(replace(busy, wished=np.array([3.0, 4.0])), 0.1)
+    assert not term.reward(busy).any()
+
+
+def test_traits_leave_out_the_last_bar_and_a_forms_repeats():
+    events, form = (
+        np.array([[14, 0, 16, 0] * 8 + [14] + [0] * 15 + [14] * 16]),
+        (Part("A", 0, 16), Part("A", 16, 16, 0, 0, 16)),
+    )
+    plain, planned_so = (Context(Frame(steps=64), form=each) for each in ((), (*form, Part("B", 32, 32))))
+    counts = [
+        stacked_traits(batch_of(events, Contexts.alike(each, 1)), ["notes"], 48)[0, 0, -1]
+        for each in (plain, planned_so)
+    ]
+    assert counts == pytest.approx([17, 9 * 1.5])
 
 
 @given(st.integers(0, 99), st.sampled_from([0.1, 5]))

@@ -126,7 +126,7 @@ def test_a_run_that_never_reached_a_checkpoint_can_start_again(train):
 def test_with_no_directory_each_run_is_new(prior, command):
     found = [command.json("train", "--prior", prior, "--steps", 256, *QUICK_FLAGS) for _ in range(2)]
     assert [Path(each["dir"]) for each in found] == [Path("checkpoints/run-001"), Path("checkpoints/run-002")]
-    assert len(list(Path("midi_out").glob("*.mid"))) == 6
+    assert len(list(Path("midi_out").glob("*.mid"))) == 8
 
 
 def test_a_longer_run_goes_on_from_a_shorter_one_and_an_empty_replay_warms_up_again(run, train):

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import rltuner
+from rltuner.model.decoding import outputs_along
+from rltuner.music.context import Contexts
 
 HERE = Path(__file__).parent
 
@@ -30,5 +32,6 @@ def test_a_note_level_model_of_format_3_opens_whole():
         json.loads((HERE / "stored/model-3/expected.json").read_text()),
         rltuner.load(HERE / "stored/model-3/prior.safetensors"),
     )
-    np.testing.assert_allclose(model.next_probabilities(expected["events"])[-1], expected["prior"], atol=1e-6)
+    outputs = outputs_along(model._rnn, Contexts.alike(model._rnn.frame, 1), np.array([[*expected["events"], 0]]))
+    np.testing.assert_allclose(np.exp(outputs.log_policy[0, -1]), expected["prior"], atol=1e-6)
     assert {melody.length_steps for melody in rltuner.compose(model, count=2, seed=0)} == {expected["length_steps"]}

@@ -187,7 +187,7 @@ def test_another_tune_of_a_tunebook_can_be_opened(api):
 def test_the_offers_are_those_worth_rating(api, monkeypatch):
     asked = []
 
-    def last_ones(candidates, more, less, count):
+    def last_ones(candidates, more, less, count, pairs):
         asked.append((candidates, more, less))
         return list(range(len(candidates)))[-count:]
 

@@ -1,6 +1,5 @@
 """The shipped styles, as a user meets them."""
 
-import dataclasses
 import itertools
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from helpers import QUICK, planned, tiny_model
 
 import rltuner
+from rltuner.composing.planner import Planner
 from rltuner.model.plans import plan_piece
 from rltuner.model.sampling import sample
 from rltuner.model.shipped import SHIPPED_DIRECTORY
@@ -16,7 +16,7 @@ from rltuner.music.context import Context, Contexts
 from rltuner.music.events import decode
 from rltuner.music.frame import Frame
 from rltuner.music.styles import STYLES
-from rltuner.rewards.objective import Objective
+from rltuner.tuning.practice import practised
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
@@ -120,26 +120,25 @@ def test_a_model_says_when_it_has_not_learned_the_style():
         rltuner.compose(tiny_model(), style="hymn", bars=1)
 
 
-def test_a_style_chooses_a_runs_prior_and_frame():
+def test_a_style_chooses_a_runs_frame():
     plan, model = planned(style="Jig")
-    assert (model.prior.name, plan.task.frame.style, str(plan.task.frame.meter)) == ("folk", "jig", "6/8")
+    assert (model.prior.name, plan.task.frame.style, str(plan.task.frame.meter)) == ("melody", "jig", "6/8")
     assert plan.task.frame.bars == 32 and plan.task.references["likeness"][0]["frame"]["style"] == "jig"
-    assert plan.task.settings.round_melodies == planned()[0].task.settings.round_melodies // 3
+    assert plan.task.settings.round_melodies < planned(bars=8)[0].task.settings.round_melodies
     assert planned(style="jig", round_melodies=50)[0].task.settings.round_melodies == 50
     assert planned(style="hymn", bars=8, key="G")[0].task.frame == Frame(style="hymn").changed("G")
     with pytest.raises(rltuner.RLTunerError, match="did you mean 'reel'"):
         planned(style="real")
 
 
-def test_a_prior_whose_frame_has_a_style_practises_them_all_unless_one_is_named():
-    model = rltuner.load("song")._rnn
-    rltuner.Model(dataclasses.replace(model, frame=Frame(steps=256, style="hymn"))).save("styled.safetensors")
+def test_a_run_practises_all_of_its_priors_styles_unless_one_is_named():
+    def styles(**settings):
+        plan, model = planned(**settings)
+        rounds = (practised(Planner(model), plan.task.settings, np.random.default_rng(seed)) for seed in range(12))
+        return {context.style for contexts in rounds for context in contexts.kinds}
 
-    def practised(**settings):
-        objective = Objective(planned(prior="styled.safetensors", **settings)[0].task)
-        return {objective.draw_contexts(1, np.random.default_rng(seed)).frame.style for seed in range(100)}
-
-    assert practised() == set(STYLES) and practised(style="hymn") == {"hymn"}
+    assert styles() == set(STYLES) and styles(style="hymn") == {"hymn"}
+    assert styles(prior="song") < set(STYLES) - {"reel"}
 
 
 def test_a_run_in_a_style_composes_in_it():

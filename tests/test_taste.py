@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import rltuner
 from rltuner.api.taste import opened_ratings
+from rltuner.music.frame import Frame
 from rltuner.rewards.qualities import running_qualities
 from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.taste.belief import believe
@@ -14,14 +15,18 @@ from rltuner.rewards.terms.taste import pull
 
 @pytest.fixture(scope="module")
 def by_height():
-    melodies = rltuner.compose("folk", count=24, bars=2, seed=0)
+    melodies = rltuner.compose("folk", count=24, bars=2, seed=0, end_on_tonic=False)
     return sorted(melodies, key=lambda melody: np.mean([note.pitch for note in melody.notes]))
+
+
+def belief_of(rated, liked):
+    return believe(rated - rated.mean(axis=0), 2.0 * (liked - liked.mean()), len(liked) - 1, np.ones(20))
 
 
 def pull_after(count, listener, seed):
     rng = np.random.default_rng(seed)
     rated = rng.standard_normal((count, 20))
-    return pull(np.linalg.norm(believe(rated, listener(rated, rng), np.ones(20)).weights))
+    return pull(np.linalg.norm(belief_of(rated, listener(rated, rng)).weights))
 
 
 def test_few_random_or_contradictory_ratings_pull_little():
@@ -32,19 +37,19 @@ def test_few_random_or_contradictory_ratings_pull_little():
     assert median(3, lambda rated, rng: rated[:, 3] > 0) < 0.6 * clear
     assert median(40, lambda rated, rng: rng.random(len(rated)) < 0.5) < 0.15 * clear
     twice = np.tile(np.random.default_rng(0).standard_normal((12, 20)), (2, 1))
-    assert np.abs(believe(twice, np.arange(24) < 12, np.ones(20)).weights).max() < 1e-9
+    assert np.abs(belief_of(twice, np.arange(24) < 12).weights).max() < 1e-9
 
 
 def test_the_quality_that_decides_is_found_despite_wrong_ratings():
     rated = np.random.default_rng(1).standard_normal((40, 20))
-    belief = believe(rated, (rated[:, 7] < 0) ^ (np.arange(40) % 10 == 0), np.ones(20))
+    belief = belief_of(rated, (rated[:, 7] < 0) ^ (np.arange(40) % 10 == 0))
     assert belief.weights[7] / np.linalg.norm(belief.weights) < -0.9 and belief.certainty > 0.95
 
 
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from([0, 0, 1, 2, 14, 16, 21, 37]), min_size=32, max_size=32), st.integers(1, 31))
 def test_qualities_are_finite_and_causal(events, cut):
-    frame = planned(bars=2)[0].task.frame
+    frame = Frame(steps=32)
     whole, begun = (running_qualities(plain_batch(np.array([each]), frame)) for each in (events, events[:cut]))
     assert np.isfinite(whole).all()
     np.testing.assert_allclose(begun, whole[..., :cut], atol=1e-5)
@@ -59,7 +64,7 @@ def test_it_says_what_it_learned_and_how_sure_it_is(by_height):
 
 def test_a_saved_melody_is_rated_in_the_octave_that_it_was_heard_in():
     melody = rltuner.Melody([(76 + step % 3, 4 * step, 4) for step in range(8)], key="C major")
-    (from_file,), (given_so,) = opened_ratings(melody.save("high.mid")), opened_ratings(melody)
+    (from_file,), (given_so,) = (opened_ratings("more_like", each) for each in (melody.save("high.mid"), melody))
     assert from_file.events.tolist() == given_so.events.tolist() and given_so.events[0] == 30
 
 
@@ -71,7 +76,7 @@ def test_what_is_worth_rating_is_unlike_what_is_already_offered(by_height):
 def test_tuning_moves_the_melodies_toward_the_ratings(by_height):
     tuner = rltuner.RLTuner("run", more_like=by_height[12:], less_like=by_height[:12], bars=2, eval_melodies=64)
     tuner.train(40_000, progress=False)
-    assert tuner.model.prior.name == "folk"
+    assert tuner.model.prior.name == "melody-tuned"
     before, after = (
         np.mean([note.pitch for melody in rltuner.compose(model, count=100, bars=2, seed=1) for note in melody.notes])
         for model in (tuner.model.prior, tuner.model)

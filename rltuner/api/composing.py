@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from rltuner import loading
 from rltuner.api.documenting import with_options
-from rltuner.api.melody import Melodies, melody_of
+from rltuner.api.melody import Melodies, keep_context, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.options import ComposeOptions
 from rltuner.api.outputs import output_formats
@@ -110,6 +110,8 @@ def compose_for(
                 melody.harmony, melody.accompaniment = [], opening.accompaniment
     for melody, piece in zip(melodies, pieces):
         melody.style = piece.style
+        if piece.context:
+            keep_context(melody, piece.context)
     return Melodies(melodies, seed)
 
 

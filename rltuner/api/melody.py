@@ -19,6 +19,7 @@ from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_
 from rltuner.formats.midi import writer as midi_writer
 from rltuner.music.chart import parse_chart
 from rltuner.music.chords import Chord
+from rltuner.music.context import Context
 from rltuner.music.harmony import downbeat_chords
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
@@ -35,6 +36,7 @@ class _Composed(NamedTuple):
 
     events: tuple[int, ...]
     music: tuple[object, ...]  # what they stood for
+    context: Context | None = None  # that the model was given
 
 
 class _OfHarmony(tuple[Chord, ...]):
@@ -220,6 +222,17 @@ def composed_events(melody: Tune) -> list[int] | None:
     """The events that a model wrote; None for a melody that was read, typed or edited since."""
     composed = melody._composed if isinstance(melody, Melody) else None  # noqa: SLF001
     return list(composed.events) if composed and composed.music == _music(melody) else None
+
+
+def keep_context(melody: Melody, context: Context) -> None:
+    if composed := melody._composed:  # noqa: SLF001
+        melody._composed = composed._replace(context=context)  # noqa: SLF001
+
+
+def composed_context(melody: Tune) -> Context | None:
+    """The style, plan and chords that a model heard while it wrote the `composed_events`."""
+    composed = melody._composed if isinstance(melody, Melody) and composed_events(melody) else None  # noqa: SLF001
+    return composed.context if composed and composed.context and composed.context.frame.meter == melody.meter else None
 
 
 def _fields(tune: Tune) -> dict[str, Any]:

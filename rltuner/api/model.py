@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rltuner import loading
-from rltuner.api.melody import Melody, composed_events, tune_of
+from rltuner.api.melody import Melody, composed_context, composed_events, tune_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike, write_new
 from rltuner.model.decoding import Outputs, melody_log_probability, outputs_along
@@ -58,7 +58,8 @@ class Model:
     def log_probability(self, melodies: Melody | Iterable[Melody | ArrayLike]) -> ByMelody:
         """[melodies]: the log of the chance that a plain sample is each melody, its first event included.
 
-        A `Melody` is heard in its own key, metre and length; a row of events, in the model's key and metre.
+        A `Melody` from `compose` is heard with the style and plan that it was written to, and any other in its own key,
+        metre and length. A row of events is heard in the model's key and metre.
         """
         heard = [self._heard(melody) for melody in ([melodies] if isinstance(melodies, Tune) else melodies)]
         result = np.zeros(len(heard))
@@ -74,6 +75,8 @@ class Model:
 
     def _heard(self, melody: Melody | ArrayLike) -> tuple[Context, ByStep]:
         if isinstance(melody, Tune):
+            if self._rnn.hears_form and (context := composed_context(melody)):
+                return context, np.array(composed_events(melody))
             return heard_tune(tune_of(melody), composed_events(melody))
         events = checked_events(melody, ("steps",))
         return self._line(len(events)), events

@@ -18,6 +18,7 @@ from rltuner.errors import InputError, warn
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import Outline
 from rltuner.model.triplets import triplets_of
+from rltuner.music.context import Context
 from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, encode
 from rltuner.music.moving import moved
 from rltuner.music.tune import Tune
@@ -35,6 +36,7 @@ class Piece(NamedTuple):
     events: list[int] | None  # None where the model heard other steps or pitches than the tune has
     kept: Sequence[range] = ()  # the steps that are the primer's
     style: str | None = None
+    context: Context | None = None  # of the events, where they are all the model's own
 
 
 class Composed(NamedTuple):
@@ -125,7 +127,7 @@ def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
         changes=list(spec.blank.changes),
     )
     if (original := spec.original) is None:
-        return Piece(tune, candidate.events.tolist(), style=spec.request.style)
+        return Piece(tune, candidate.events.tolist(), (), spec.request.style, candidate.context)
     if spec.request.continuation_only and not spec.request.reworks:
         opening = opening_steps(original.heard)
         return Piece(moved(tune, -opening), candidate.events[opening:].tolist(), style=spec.request.style)

@@ -71,6 +71,8 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
     if settings.like is not None:
         model, groups = _like(model, settings.like, "like" in inherited, asked, progress)
         references |= {"likeness": groups} if groups else {}
+    if isinstance(model.network.base, StepLSTM):  # it may know only one metre and mode, but a run can teach it another
+        model = dataclasses.replace(model, frame=model.frame.changed(asked.get("key"), asked.get("meter")))
     planner = Planner(model, **asked)
 
     @cache
