@@ -27,8 +27,9 @@ from rltuner.settings.tables import read_settings
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import checked_settings, named_algorithm
 from rltuner.tuning.launch import Launch
+from rltuner.tuning.layers import is_taught
 from rltuner.tuning.plan import RunRequest
-from rltuner.tuning.rated import PAIRS, RATING_SETTINGS, is_rated
+from rltuner.tuning.rated import PAIRS, RATING_SETTINGS
 from rltuner.tuning.reporters import Reporter
 
 
@@ -71,8 +72,8 @@ class Run:
             return self.restored.model
         if self.directory and (run := RunDirectory(self.directory)).is_run and run.steps():
             return restore(self.directory, with_history=False).model
-        is_taught = "like" in self.given or is_rated(self.given)
-        usual = self.given.get("voice") or (DEFAULT_MODEL if is_taught else Settings.prior)
+        rules = self.named_rules() or rule_set_of(Settings.preset)
+        usual = self.given.get("voice") or (DEFAULT_MODEL if is_taught(self.given, rules) else Settings.prior)
         return load(self.given.get("start_from") or self.given.get("prior", usual))
 
     def settings(self) -> dict[str, Any]:

@@ -27,7 +27,12 @@ def with_repertoire(model: NoteRNN, repertoire: str | None) -> NoteRNN:
     """The prior, or a tuning of it, hearing this repertoire where no style is named."""
     base = model.network.base
     assert isinstance(base, Prior)
-    prior = Prior(dataclasses.replace(base.layout, default_repertoire=repertoire), base.weights)
+    return with_base(model, Prior(dataclasses.replace(base.layout, default_repertoire=repertoire), base.weights))
+
+
+def with_base(model: NoteRNN, prior: Prior) -> NoteRNN:
+    """With `prior` under each of its networks that stood on the policy's."""
+    base = model.network.base
 
     @cache  # a network that has two roles stays one
     def on_it(network: AnyNetwork) -> AnyNetwork:

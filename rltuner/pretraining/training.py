@@ -47,12 +47,12 @@ def train(
     epochs: Epochs,
     held_out: Sequence[NamedArrays],
     schedule: Schedule,
-    state_file: Path,
+    state_file: Path | None,
     identity: str,
     progress: bool = True,
 ) -> Trained:
-    """`state_file` is written after each epoch. `identity` tells this work's from another's."""
-    saved = _saved_state(state_file, identity)
+    """Any `state_file` is written after each epoch. `identity` tells this work's from another's."""
+    saved = state_file and _saved_state(state_file, identity)
     check_can_learn()
     learner = SupervisedLearner(student, schedule.dropout, schedule.weight_decay, schedule.seed)
     if saved:
@@ -76,8 +76,9 @@ def train(
             state = learner.optimizer.state()
             if not patience or losses[-1] <= min(losses):
                 best = state["weights"]
-            header = {"identity": identity, "losses": losses}
-            publish(state_file, tensor_bytes(_STATE_KIND, _STATE_FORMAT, header, state | {"best": best}))
+            if state_file:
+                header = {"identity": identity, "losses": losses}
+                publish(state_file, tensor_bytes(_STATE_KIND, _STATE_FORMAT, header, state | {"best": best}))
             said = f"epoch {epoch + 1}, loss {loss:.3f}" + f", held out {losses[-1]:.3f}" * bool(held_out)
             bar.update(epoch + 1, said)
     return Trained(unflattened(best, learner.shapes), losses)

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from rltuner.errors import InputError, warn
-from rltuner.rewards.presets import shipped_preset, shipped_presets
+from rltuner.rewards.presets import shipped_preset, shipped_presets, wishes_in
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.composing import DEFAULT_MODEL, REQUESTED
@@ -64,17 +64,30 @@ def own_rules_mend(stored: dict[str, Any], preset: str) -> str:
     )
 
 
+def is_taught(named: dict[str, Any], rules: RuleSet) -> bool:
+    """Whether the run adds a lesson of the user's to the shipped tuning, which they have heard and want none of lost."""
+    named = rules.common_settings | named
+    has_own_rules = named.get("stay_real") and (wishes_in(rules) or rules.targets)
+    return bool("like" in named or is_rated(named) or has_own_rules) and not {"prior", "voice"} & named.keys()
+
+
 def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) -> dict[str, Any]:
-    """Later layers win: the algorithm's defaults, like's, the preset's, a source run's, and what was given."""
+    """Later layers win: the algorithm's defaults, those for a lesson, the preset's, a source run's, and what was given.
+
+    What a preset only takes over from the default preset counts among the defaults.
+    """
     named = rules.common_settings | inherited | given
     algorithm = named.get("algorithm", Settings.algorithm)
     kind = algorithm_class(algorithm)
-    suggested = {**kind.defaults, **(kind.like_defaults if "like" in named else {})}
+    preset, usual = (
+        each.common_settings | each.settings.get(algorithm, {}) for each in (rules, shipped_preset(Settings.preset))
+    )
+    lesson = {"prior": DEFAULT_MODEL, **kind.lesson_defaults} if is_taught(named, rules) else {}
+    lesson |= kind.like_defaults if "like" in named else {}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
-    flat |= checked_settings(suggested, algorithm=algorithm)
-    # Someone who teaches by example has heard the shipped tuning, and wants none of it lost.
-    flat |= {"prior": DEFAULT_MODEL} if "like" in named or is_rated(named) else {}
-    flat |= rules.common_settings | rules.settings.get(algorithm, {}) | inherited | given
+    flat |= checked_settings(dict(kind.defaults), algorithm=algorithm) | preset
+    flat |= checked_settings(lesson, algorithm=algorithm)
+    flat |= {name: value for name, value in preset.items() if usual.get(name) != value} | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rltuner.composing.planner import Planner
+from rltuner.corpus.collection import Entry
 from rltuner.errors import InputError, warn
 from rltuner.files import as_path, base_name
 from rltuner.loading import load
@@ -17,12 +18,13 @@ from rltuner.model.provenance import Provenance
 from rltuner.model.steering import Steered
 from rltuner.model.step_lstm import StepLSTM
 from rltuner.music.context import Written
+from rltuner.pretraining.adapting import adapted
 from rltuner.pretraining.pretrain import read_showing_progress
 from rltuner.rewards.term import Task
 from rltuner.settings.arranging import is_auto
 from rltuner.settings.composing import REQUESTED
 from rltuner.tuning.choices import OwnAlgorithm, split_settings
-from rltuner.tuning.layers import layered, rules_and_inheritance, sized_for, warn_of_idle, warn_of_ignored
+from rltuner.tuning.layers import is_taught, layered, rules_and_inheritance, sized_for, warn_of_idle, warn_of_ignored
 from rltuner.tuning.likeness import Groups, like_tunes, real_groups
 from rltuner.tuning.plan import Plan, RunRequest
 from rltuner.tuning.rated import is_rated, learned_taste, plain_samples, ratings_of
@@ -57,6 +59,7 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
     warn_of_ignored(given, flat, rules)
     settings, options = split_settings(flat)
 
+    adapts = is_taught(given, rules) and not (source or prior)
     if source and "prior" not in given:
         prior, flat = source.prior, flat | {"prior": source.prior.name}
     prior = prior or load_prior(settings.prior, settings.voice)
@@ -64,13 +67,15 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
         raise InputError("that model is tied to its own prior; start from it with --from, and name no --prior")
     digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
     origin = dataclasses.replace((source or prior).provenance, prior=prior.name)
-    model = dataclasses.replace(source or prior, prior_network=prior.network, provenance=origin)
+    model = dataclasses.replace(source or prior, prior_network=prior.network, start_network=None, provenance=origin)
 
     asked = {name: value for name in REQUESTED if (value := flat.get(name)) is not None and not is_auto(str(value))}
     references: dict[str, Any] = {}
     if settings.like is not None:
-        model, groups = _like(model, settings.like, "like" in inherited, asked, progress)
+        model, groups, entries = _like(model, settings.like, "like" in inherited, asked, progress)
         references |= {"likeness": groups} if groups else {}
+        if entries and adapts:
+            model = dataclasses.replace(adapted(model, entries, progress), start_network=model.network)
     if isinstance(model.network.base, StepLSTM):  # it may know only one metre and mode, but a run can teach it another
         model = dataclasses.replace(model, frame=model.frame.changed(asked.get("key"), asked.get("meter")))
     planner = Planner(model, **asked)
@@ -104,17 +109,18 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
 
 def _like(
     model: NoteRNN, like: str, is_inherited: bool, asked: dict[str, Any], progress: bool
-) -> tuple[NoteRNN, Groups]:
+) -> tuple[NoteRNN, Groups, list[Entry]]:
     """A warm start has what its source measured of its tunes. A model of format 1 has only their path."""
     if is_inherited and "likeness" in (stored := model.provenance.references):
-        return model, stored["likeness"]
+        return model, stored["likeness"], []
     if is_inherited and not as_path(like).exists():
         warn(
             f"{model.name} was tuned like {like}, which is not here, so nothing holds the new run to those "
             "tunes; name them with --like"
         )
-        return model, []
-    return like_tunes(model, read_showing_progress([like], None, progress).entries, asked, base_name(like))
+        return model, [], []
+    entries = read_showing_progress([like], None, progress).entries
+    return *like_tunes(model, entries, asked, base_name(like)), entries
 
 
 def _check_sizes(plan: Plan) -> None:
@@ -150,5 +156,9 @@ def _first_model(plan: Plan, start: NoteRNN, is_warm: bool) -> NoteRNN:
         adds_prior=adds_prior,
         values=algorithm.values,
         provenance=Provenance(start.provenance.prior),
-        start_network=None if start.network is start.prior_network else start.network,
+        start_network=start.start_network
+        if not is_warm
+        else None
+        if start.network is start.prior_network
+        else start.network,
     )

@@ -22,7 +22,7 @@ _COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
-_LET_GO = 0.35  # the correlation with a wish at which a trait is no longer held
+_LET_GO = 0.3  # the correlation with a wish at which a trait is no longer held
 
 
 def _root_mean_square(errors: Array) -> float:
@@ -48,8 +48,9 @@ class Likeness(RewardTerm):
             "covariance": np.eye(shape[0] * shape[1]),  # of the samples' moments, lately
             "errors": np.zeros(shape),  # lately
             "steps": np.zeros(shape),  # lately; what `damping` adds
-            # Lately: each trait's covariance with the wishes, its own variance, and theirs.
-            "wish": np.zeros((3, shape[1])),
+            # Lately: each trait's correlation with the wishes, times their deviation; and that deviation. So a style
+            # in which a wish never comes true has no say.
+            "wish": np.zeros((2, shape[1])),
         }
 
     @classmethod
@@ -82,8 +83,8 @@ class Likeness(RewardTerm):
 
     def _held(self) -> Array:
         """[traits]: 1 for a trait that has nothing to do with the user's wishes, and 0 for one that is let go."""
-        covariance, variance, of_wishes = self._state["wish"]
-        return np.asarray(np.maximum(1 - covariance**2 / (variance * of_wishes + 1e-12) / _LET_GO**2, 0))
+        weighted, weight = self._state["wish"]
+        return np.asarray(np.maximum(1 - (weighted / (weight + 1e-9) / _LET_GO) ** 2, 0))
 
     def reward(self, played: Played) -> ByMelodyStep:
         if (index := self._group_of(played.batch)) is None:
@@ -116,8 +117,8 @@ class Likeness(RewardTerm):
         if len(played.wished) > 1:
             follow("covariance", np.cov(moments.reshape(own.size, -1)), _COVARIANCE_RATE)
             traits, wishes = moments[0] - moments[0].mean(axis=1, keepdims=True), played.wished - played.wished.mean()
-            products = np.broadcast_arrays(traits * wishes, traits**2, wishes**2)
-            follow("wish", np.mean(products, axis=2), _WISH_RATE)
+            weighted = (traits * wishes).mean(axis=1) / (traits.std(axis=1) + 1e-6)
+            follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), _WISH_RATE)
         follow("errors", errors * self._held(), 2 * _LATELY_RATE)
         error = np.clip(errors, -1, _CEILINGS) * self._held()
         say = min(1.0, sum(each.tunes for each in self._groups) / (4 * ENOUGH_TUNES))
