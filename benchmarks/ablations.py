@@ -1,4 +1,4 @@
-"""What each of the composer's logit biases is for: a figure with it, and without it.
+"""What each of the composer's own preferences is for: a figure with it, and without it.
 
 python benchmarks/ablations.py [--seed N]
 """
@@ -16,7 +16,6 @@ from rltuner.composing import biases, choosing, exercise_rhythm
 
 COUNT = 40
 CHART = "C | E7 | Am | D7 | Dm7 G7 | Cmaj7 A7 | Dm Fm | C"
-FIVE_FINGERS = {"range": "C4-G4", "max_leap": 4}
 
 
 def pitches(melody):
@@ -55,23 +54,14 @@ def notes_a_bar(melody):
 # For each bias: where it is, and the requests and figures that it is for.
 CASES = {
     "ChordFit": (biases.ChordFit, "__call__", [({"chords": CHART}, in_the_chord)]),
-    "KeepMoving": (
-        biases.KeepMoving,
-        "__call__",
-        [
-            (request, figure)
-            for request in ({"chords": "Am F C G"}, FIVE_FINGERS, {"scale": "C D E G A", "max_leap": 2})
-            for figure in (drones, on_one_pitch)
-        ],
-    ),
-    "use_every_note": (biases, "use_every_note", [(FIVE_FINGERS, uses_five_notes), (FIVE_FINGERS, on_one_pitch)]),
+    "KeepMoving": (biases.KeepMoving, "__call__", [({"scale": "C D E G A", "max_leap": 2}, drones)]),
+    "use_every_note": (biases, "use_every_note", [({"range": "C4-G4", "lengths": "4,8"}, uses_five_notes)]),
     "Singable": (biases.Singable, "__call__", [({"lengths": "quarter,half"}, is_hard)]),
-    "Density": (biases.Density, "__call__", [({"primer": "C4:8 E4:8 G4:8 E4:8 F4:8 A4:8 G4:8 E4:8"}, notes_a_bar)]),
     "ExerciseRhythm": (exercise_rhythm.ExerciseRhythm, "__call__", [({"lengths": "2,4,8"}, uses_every_length)]),
     "_failings": (
         choosing,
         "_failings",
-        [({"bars": 8, "best_of": 8}, each) for each in (notes_a_bar, on_one_pitch, drones)],
+        [({"bars": 8, "best_of": 8}, each) for each in (notes_a_bar, on_one_pitch)],
     ),
 }
 
@@ -92,7 +82,7 @@ def main(seed):
             with mock.patch.object(owner, member, no_bias):
                 without = mean(request, figure)
             rows.append([name, ", ".join(request), figure.__name__.replace("_", " "), mean(request, figure), without])
-    print_table(["Bias", "Asked for", "Figure", "With it", "Without"], rows)
+    print_table(["Preference", "Asked for", "Figure", "With it", "Without"], rows)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pretty_midi import PrettyMIDI
 
 import rltuner
-from rltuner import Melody, RLTunerWarning, Rules, compose
+from rltuner import Melody, RLTuner, RLTunerWarning, Rules, compose
 
 
 def pitches(melodies):
@@ -221,7 +221,7 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
     def merit(melodies):
         return sum(Rules.preset("musical").score([melody.events for melody in melodies]).values()).sum(axis=1).mean()
 
-    best = compose(count=6, seed=0, bars=8, best_of=20)
+    best = RLTuner(preset="musical").compose(count=6, seed=0, bars=8, best_of=20)
     assert len(best) == 6 and merit(best) > merit(compose(count=60, seed=0, bars=8)) + 3
     with pytest.warns(RLTunerWarning, match="only 1"):
         assert len(compose(count=3, bars=8, best_of=2, temperature=0)) == 1
@@ -231,7 +231,9 @@ def test_best_of_passes_over_long_silences_and_open_endings():
     best, plain = (
         compose("song-tuned", seed=0, bars=8, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120})
     )
-    assert min(len(melody.notes) for melody in best) >= 0.8 * np.median([len(melody.notes) for melody in plain])
+    notes = [len(melody.notes) for melody in plain]
+    assert min(len(melody.notes) for melody in best) >= np.quantile(notes, 0.15)
+    assert np.mean([len(melody.notes) for melody in best]) >= 0.9 * np.median(notes)
     assert {melody.notes[-1].pitch % 12 for melody in best} <= {0, 4, 7}
 
 

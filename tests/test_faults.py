@@ -27,7 +27,7 @@ def events_of(text):
 def charged(rule, text, style=None, meter="4/4", **context):
     events = np.array([events_of(text)])
     frame = Frame(meter=Meter.parse(meter), steps=events.shape[1], style=style)
-    batch = batch_of(events, Contexts.alike(Context(frame, **context), 1))
+    batch = batch_of(events, Contexts.alike(Context(frame, style=style, **context), 1))
     return np.flatnonzero(on_played_steps(batch, rule(batch))[0]).tolist()
 
 

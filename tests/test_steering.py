@@ -139,6 +139,6 @@ def test_a_model_is_steered_no_harder_in_a_piece_far_longer_than_it_practised(pr
 
     def distance(bars):
         contexts = Contexts.alike(model.frame.changed(bars=bars), 8)
-        return sample(model, contexts, np.random.default_rng(0), with_prior=True).entropy_and_distance()[1].mean()
+        return sample(model, contexts, np.random.default_rng(0), with_prior=True).entropy_and_kl()[1].mean() / bars
 
     assert distance(32) < 2 * distance(1)

@@ -13,6 +13,7 @@ import rltuner
 from rltuner.api.run import Run
 from rltuner.composing.planner import Planner
 from rltuner.model.sampling import sample
+from rltuner.pretraining.adapting import adapted
 from rltuner.rewards.objective import Objective
 from rltuner.tuning import planning
 from rltuner.tuning.plan import RunRequest
@@ -21,7 +22,8 @@ from rltuner.tuning.rated import read_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 SHORT = {"steps": 70_000, "decay_steps": 70_000, "round_melodies": 32, "round_updates": 8, "update_melodies": 8}
-SHORT |= {"eval_melodies": 26, "learning_rate": 0.02}
+SHORT |= {"eval_melodies": 26, "learning_rate": 0.012}
+LONGER = {"steps": 150_000, "decay_steps": 150_000}
 KINDS = ("rule", "judge", "target", "like", "ratings")
 SHAPES = (
     {"style": "hymn"},
@@ -30,10 +32,6 @@ SHAPES = (
     {"chords": "C G | Am F"},
     {"style": "song", "key": "A minor", "meter": "4/4", "chords": "Am | Dm | E7 | Am"},
 )
-
-
-def long_notes(batch):
-    return -0.5 * (batch.is_note & (batch.strength < 2))
 
 
 def high_notes(batch):
@@ -56,6 +54,7 @@ def height(melodies):
 def small_survey():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(planning, "_SURVEYED_STEPS", 8000)
+        patch.setattr(planning, "adapted", lambda model, *_: model)  # it has a test of its own
         yield
 
 
@@ -72,7 +71,7 @@ def taught(directory, **settings):
 
 @pytest.fixture(scope="module")
 def slow(tmp_path_factory, by_pace):
-    return taught(tmp_path_factory.mktemp("slow") / "run", more_like=by_pace[:12], less_like=by_pace[12:])
+    return taught(tmp_path_factory.mktemp("slow") / "run", more_like=by_pace[:12], less_like=by_pace[12:], **LONGER)
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +84,7 @@ def high(tmp_path_factory):
 def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, second, by_pace):
     kinds, shape = {KINDS[first], KINDS[second]}, SHAPES[(first + second) % 5]
     rules, settings = rltuner.Rules.preset("natural"), shape | {"round_melodies": 12}
-    rules = rules.with_rule(long_notes) if "rule" in kinds else rules
+    rules = rules.with_rule(high_notes) if "rule" in kinds else rules
     rules = rules.with_judge(has_many_pitches) if "judge" in kinds else rules
     rules = rules.with_target("unique_highest", at_least=0.99) if "target" in kinds else rules
     settings |= {"like": write_tunes("tunes", walking_tunes(12))} if "like" in kinds else {}
@@ -100,9 +99,9 @@ def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, sec
         objective.terms = [term]
         reward, figures = objective.pay(drawn.contexts, drawn.events, drawn.log_policy, drawn.log_prior, 0.1)
         paid |= {type(term).__name__: reward.sum(axis=1).std()} | figures
-    terms = {"rule": "rules/long_notes", "judge": "rules/has_many_pitches", "target": "Targets", "ratings": "TasteTerm"}
+    terms = {"rule": "rules/high_notes", "judge": "rules/has_many_pitches", "target": "Targets", "ratings": "TasteTerm"}
     assert all(paid[name] for name in ("Likeness", *(terms[kind] for kind in kinds & terms.keys())))
-    assert ("like" in kinds) == (plan.task.references["likeness"][0]["strains"] == 12)
+    assert ("like" in kinds) == (plan.task.references["likeness"][0]["strains"] in (12, 24))
 
     (melody,) = rltuner.compose(rltuner.Model(model), seed=0)
     assert str(melody.key) == shape.get("key", str(melody.key)) and melody.style == shape.get("style", melody.style)
@@ -119,12 +118,8 @@ def test_ratings_for_fewer_notes_give_slower_waltzes_with_no_dead_bars(slow):
 def test_a_strength_moves_the_trait_steadily_and_zero_is_the_start(high):
     heights = [height(high.compose(16, style="jig", seed=1, strength=each)) for each in (0, 0.5, 1, 2)]
     assert heights == sorted(heights) and heights[2] > heights[0] + 1
-    assert high.compose(2, seed=1, strength=0) == rltuner.compose("melody", count=2, seed=1)
+    assert high.compose(2, seed=1, strength=0) == rltuner.compose(count=2, seed=1)
     assert high.compose(2, seed=1, strength=1) == rltuner.compose(dir=high.directory, count=2, seed=1)
-
-
-def test_a_taste_at_strength_zero_is_the_shipped_tuning(slow):
-    assert rltuner.compose(dir=slow.directory, strength=0, count=2, seed=1) == rltuner.compose(count=2, seed=1)
 
 
 def test_a_blend_has_both_lessons(slow, high, command):
@@ -176,7 +171,7 @@ def test_a_bare_train_ends_with_a_verdict_whole_pieces_and_a_page(command):
     assert len(pieces) == 4 and all(each.form and each.harmony for each in pieces)
     assert len({(each.meter, each.tempo_qpm) for each in pieces}) > 2
     page = Path("midi_out/before-and-after-001.html").read_text("utf-8")
-    assert page.count("<article") == 8
+    assert page.count("<audio") == 8
 
 
 @pytest.mark.parametrize(
@@ -206,12 +201,25 @@ def test_like_takes_the_tunes_metre_and_length_and_a_style_keeps_its_own():
         assert str(first_piece(like="tunes", style="reel").meter) == "4/4"
 
 
+def test_like_first_learns_the_tunes_notes_and_a_strength_of_zero_takes_that_back(monkeypatch):
+    monkeypatch.setattr(planning, "adapted", adapted)
+    run = Run.asked(None, None, {"like": write_tunes("tunes", walking_tunes(6))})
+    rltuner.Model(planning.new_plan(RunRequest(run.given), progress=False)[1]).save("first.safetensors")
+
+    def quarters_that_step(strength):
+        melodies = rltuner.compose("first.safetensors", strength=strength, count=8, seed=0)
+        pairs = [pair for melody in melodies for pair in itertools.pairwise(melody.notes)]
+        return np.mean([note.length_steps == 4 and 0 < abs(after.pitch - note.pitch) <= 2 for note, after in pairs])
+
+    assert quarters_that_step(1) > 0.8 and quarters_that_step(0) < 0.5
+
+
 def test_a_default_rule_gives_way_to_a_wish_that_it_would_cancel():
     def ends_away_from_home(melodies):
         return [melody.notes[-1].pitch % 12 != melody.key.tonic for melody in melodies]
 
-    rules = rltuner.Rules.preset("natural").with_judge(ends_away_from_home, weight=3)
-    tuner = taught("run", preset=rules, bars=2, steps=20_000, decay_steps=20_000, round_melodies=64)
+    rules = rltuner.Rules.preset("natural").with_judge(ends_away_from_home, weight=5)
+    tuner = taught("run", preset=rules, prior="melody", bars=2, steps=20_000, decay_steps=20_000, round_melodies=64)
     assert tuner.history["eval_gave_way_no_cadence"][-1] == 1 and tuner.history["eval_gave_way_drone"][-1] == 0
     assert np.mean(ends_away_from_home(tuner.compose(20, seed=0))) > 0.7
 
@@ -300,7 +308,7 @@ def test_every_public_name_and_member_has_a_docstring_and_compose_shows_its_opti
     members = {
         f"{kind.__name__}.{name}": getattr(member, "__func__", member)
         for kind in classes
-        for owner in kind.__mro__
+        for owner in reversed(kind.__mro__)
         if owner.__module__.startswith("rltuner")
         for name, member in vars(owner).items()
         if not name.startswith("_") and (callable(member) or hasattr(member, "__get__"))

@@ -20,7 +20,6 @@ _FOR_COLOUR = 0.8  # a sixth, a seventh or a suspended note is what tells its ch
 _IS_STEP = (SEMITONES_APART >= 1) & (SEMITONES_APART <= 2)
 # The share of the usual number of notes; and from a sixteenth to a downbeat, the log-odds of holding on.
 _DENSITIES = {
-    "normal": (1.0, np.zeros(5)),
     "sparse": (0.6, np.array([3.0, 2.0, 1.0, 0, -1])),
     "busy": (1.4, np.array([-1.5, -2.0, -2, -2, -2])),
 }
@@ -108,9 +107,9 @@ class KeepMoving:
     # For a copy of so many bars ago, how many bars of it are welcome.
     _WELCOME_BARS = ((1, 0.5), (2, 1.0), (4, 2.25))
 
-    def __init__(self, spec: Spec, against_copies: bool) -> None:
+    def __init__(self, spec: Spec) -> None:
         bar = spec.frame.meter.bar_steps
-        self._copies = [(lag * bar, max(int(bars * bar), 1)) for lag, bars in self._WELCOME_BARS if against_copies]
+        self._copies = [(lag * bar, max(int(bars * bar), 1)) for lag, bars in self._WELCOME_BARS]
 
     def __call__(self, particles: Particles) -> ByEventMelody:
         recent, events, step, particle = particles.recent, particles.events, particles.step, np.arange(len(particles))

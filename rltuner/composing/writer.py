@@ -31,7 +31,6 @@ from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # particles part this long before an ending
 _PILOTS, _PILOT_STEPS = 24, 96
-_PACE_NOTES = 8
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
 
 Seed = tuple[int, ...]
@@ -221,28 +220,15 @@ class Writer:
         spec, chosen = self.spec, list[LogitBias]()
         if spec.context.harmony:
             chosen.append(biases.ChordFit(spec, _CHORD_HELP if self._hears_form else 1.0))
-        if spec.context.harmony or self._is_confined or spec.request.keep_rhythm:
-            chosen.append(biases.KeepMoving(spec, against_copies=self._is_confined or spec.request.keep_rhythm))
+        if self._is_confined or spec.request.keep_rhythm:
+            chosen.append(biases.KeepMoving(spec))
         if is_narrow(spec.request.range):
             chosen.append(biases.use_every_note)
         if self.is_exercise:
             chosen.append(biases.Singable(spec))
-        if (rate := self._primer_rate()) or spec.request.density in ("sparse", "busy"):
-            chosen.append(biases.Density(spec, spec.request.density or "normal", rate or self._usual_rate()))
+        if spec.request.density in ("sparse", "busy"):
+            chosen.append(biases.Density(spec, spec.request.density, self._usual_rate()))
         return chosen
-
-    def _primer_rate(self) -> float | None:
-        """The notes a step of an opening long enough to have a pace. Left alone, a model drifts back to its own."""
-        notes, request = self.spec.given.notes, self.spec.request
-        if (
-            len(notes) < _PACE_NOTES
-            or request.style
-            or request.lengths
-            or request.keep_rhythm
-            or request.vary is not None
-        ):
-            return None
-        return len(notes) / int((~self.spec.given.is_free[notes[0].start_step :]).sum())
 
     def _usual_rate(self) -> float:
         """The notes a step that the model writes when left alone."""

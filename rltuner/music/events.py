@@ -33,6 +33,7 @@ class Note(NamedTuple):
 
     @property
     def end_step(self) -> int:
+        """The step after its last."""
         return self.start_step + self.length_steps
 
 

@@ -62,6 +62,7 @@ class Sweep:
     ranking: list[dict[str, Any]]
 
     def to_json(self) -> dict[str, Any]:
+        """As `rltuner sweep --json` gives it."""
         return {"dir": str(self.directory), "rank_by": self.rank_by, "ranking": self.ranking, "trials": self.trials}
 
     def __repr__(self) -> str:

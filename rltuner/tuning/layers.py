@@ -65,7 +65,7 @@ def own_rules_mend(stored: dict[str, Any], preset: str) -> str:
 
 
 def is_taught(named: dict[str, Any], rules: RuleSet) -> bool:
-    """Whether the run adds a lesson of the user's to the shipped tuning, which they have heard and want none of lost."""
+    """Whether the run adds a user's lesson to the shipped tuning, which they have heard and do not want to lose."""
     named = rules.common_settings | named
     has_own_rules = named.get("stay_real") and (wishes_in(rules) or rules.targets)
     return bool("like" in named or is_rated(named) or has_own_rules) and not {"prior", "voice"} & named.keys()

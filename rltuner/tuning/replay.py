@@ -22,11 +22,12 @@ class Replay:
     def steps(self) -> int:
         return int(self._spans[:, 1].sum())
 
-    def add(self, experience: Experience) -> None:
+    def add(self, experience: Experience, first_step: int = 0) -> None:
+        """`first_step` is where an empty replay starts."""
         is_played = ~experience.get(PADDING, np.zeros(experience["events"].shape, dtype=bool))
         lengths = is_played.sum(axis=1)
         self._is_ragged |= PADDING in experience or bool((self._spans[-1:, 1] != lengths[0]).any())
-        ends = self._spans[-1:].sum() + np.cumsum(lengths)
+        ends = (self._spans[-1:].sum() or first_step) + np.cumsum(lengths)
         spans = np.vstack([self._spans, np.column_stack([ends - lengths, lengths])])
         self._spans = spans[spans[:, 0] >= ends[-1] - self._capacity]
         cells = np.arange(ends[0] - lengths[0], ends[-1])[-self._capacity :] % self._capacity
@@ -62,4 +63,5 @@ class Replay:
                 self._ring[name] = np.zeros((self._capacity + 1, *array.shape[1:]), array.dtype)
                 self._ring[name][: len(array)] = array
         elif kept:
-            self.add(kept)
+            (held, steps), added = kept["events"].shape, dict(state["added"].tolist())[int(state["latest_length"])]
+            self.add({name: np.roll(array, -added, axis=0) for name, array in kept.items()}, (added - held) * steps)

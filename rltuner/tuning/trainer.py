@@ -21,6 +21,7 @@ from rltuner.music.arrays import ByMelodyStep, NamedArrays
 from rltuner.own_code import failure
 from rltuner.rewards.objective import Objective
 from rltuner.rewards.targets import WEIGHT_PREFIX
+from rltuner.rewards.terms.theory import GAVE_WAY
 from rltuner.runs.series import Series
 from rltuner.settings.tuning import scheduled
 from rltuner.tuning.algorithm import Episodes
@@ -33,7 +34,8 @@ from rltuner.tuning.replay import PADDING, Experience, Replay
 from rltuner.tuning.streams import COMPOSING, REPLAYING
 
 _RUNAWAY_GROWTH = 100.0  # of the prior's largest weight
-_LEAST_CLOSING = 0.5  # of its plain samples, for a model to be held to a cadence when it composes
+_LEAST_CLOSING = 0.7  # of the plain samples that closed at first, for a model to be held to a cadence when it composes
+_CADENCE_GAVE_WAY = GAVE_WAY + "no_cadence"
 
 
 class Trainer:
@@ -59,8 +61,9 @@ class Trainer:
         }
         prior, algorithm = self.policy.provenance.prior, str(self.settings.algorithm)
         origin = Provenance(prior, algorithm, self.step, tuning=self.plan.record(weights))
-        closes = self.history.series.get("eval_closes") or [1.0]
-        return dataclasses.replace(self.policy, provenance=origin, has_own_endings=closes[-1] < _LEAST_CLOSING)
+        closes, waived = (self.history.series.get(f"eval_{name}") or [0] for name in ("closes", _CADENCE_GAVE_WAY))
+        has_own_endings = bool(closes[-1] < _LEAST_CLOSING * closes[0] or waived[-1])
+        return dataclasses.replace(self.policy, provenance=origin, has_own_endings=has_own_endings)
 
     def round(self, learning: Executor) -> dict[str, float]:
         """Compose and score new melodies while learning from earlier ones. Gives the figures to log.
