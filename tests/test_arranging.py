@@ -16,6 +16,7 @@ from rltuner.arranging.repeats import repeated_steps
 from rltuner.arranging.sung_harmony import sung_harmony
 from rltuner.model import voice_inputs
 from rltuner.music.accompanied import heard_line
+from rltuner.music.chords import parse_chord
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import chord_at
 from rltuner.notation.charts import chart_lines
@@ -249,3 +250,12 @@ def test_a_duet_keeps_to_the_range_and_ends_on_a_third_a_sixth_or_a_unison():
     for duet in duets:
         upper, lower = duet.notes[-1], duet.voices["alto"][-1]
         assert lower.end_step > upper.start_step and (upper.pitch - lower.pitch) % 12 in (0, 3, 4, 8, 9)
+
+
+def test_a_standards_chords_name_a_sixth_or_a_major_seventh_that_the_melody_dwells_on():
+    pieces = rltuner.compose(style="standard", chords="auto", count=12, seed=11)
+    named = [(span, each) for each in pieces for span in each.harmony if span.symbol.endswith(("6", "maj7"))]
+    assert len({id(each) for _, each in named}) >= 4
+    for (symbol, start, length), melody in named:
+        sung = {note.pitch % 12 for note in melody.notes if note.start_step < start + length and note.end_step > start}
+        assert parse_chord(symbol).pitch_classes[-1] in sung

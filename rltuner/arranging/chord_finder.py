@@ -39,6 +39,8 @@ _HEARD = 25.0  # log odds for a chord that holds all of the other parts' notes, 
 _SPELLED = 1.0  # for the share of a dance's notes that are in the chord: dance tunes spell theirs out
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
+# A lead sheet names the sixth or the major seventh of a major chord where the melody dwells on it, for this share.
+_COLOURS, _DWELT_ON = {"6": 9, "maj7": 11}, 0.3
 _FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5")}
 
 
@@ -181,7 +183,9 @@ def _suffix(key: Key, idiom: Idiom, root: int, chances: Array, sung: Array) -> s
     families = [family for family in _FAMILIES if family != "dim" or idiom.repertoire != "dance"]
     family = max(families, key=lambda name: np.log(sum(odds[kind] for kind in _FAMILIES[name])) - costs[name])
     if idiom.repertoire == "rich":
-        return max(_FAMILIES[family], key=lambda kind: np.log(odds[kind]) - costs[kind])
+        kind = max(_FAMILIES[family], key=lambda kind: np.log(odds[kind]) - costs[kind])
+        colour = max(_COLOURS, key=lambda name: above[_COLOURS[name]])
+        return colour if kind == "" and above[_COLOURS[colour]] >= _DWELT_ON else kind
     is_dominant = family == "" and root not in (0, 5, 10) and idiom.repertoire != "dance" and not idiom.is_modern
     return "7" if is_dominant and odds["7"] > odds[""] and costs["7"] <= costs[""] else family
 

@@ -42,10 +42,10 @@ class SoftQ(G):
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
-        "learning_rate": 0.008,
+        "learning_rate": 0.01,
         "damping": 1,
     }
-    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000, "multiplier_rate": 0.05}
+    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000, "learning_rate": 0.007}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
