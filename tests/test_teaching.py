@@ -242,6 +242,8 @@ def test_pairs_teach_what_ratings_do_from_python_and_from_a_file(by_pace, comman
         "better,worse\r\na b.mid,c.mid\r\n\r\n",
         "\ufeffWorse;Better\nc.mid;a b.mid;\n",
         'sep=,\n# my choices\n"a b.mid", "c.mid"\n,\n',
+        "My choices\n\n,better,worse\n,a b.mid,c.mid",
+        "```csv\n,a b.mid,,c.mid\n```",
         "note\tchosen\trejected\nlovely\ta b.mid\tc.mid",
         "first choice,second choice\r.\\a b.mid , c.mid\r",
     ],

@@ -31,6 +31,7 @@ PAIRS = "pairs"
 RATING_SETTINGS = ("more_like", "less_like", PAIRS)
 MOST_RATINGS = 5000
 _BETTER, _WORSE = ("better", "preferred", "winner", "chosen"), ("worse", "loser", "rejected")
+_NO_ROWS = ("#", "sep=", "```")  # a comment, Excel's hint, and a fence from pasted Markdown
 Source = Tune | PathLike
 
 
@@ -77,17 +78,19 @@ def read_pairs(path: PathLike) -> list[tuple[Path, Path]]:
     """The rows of a CSV file. The files that it names are looked for beside it first."""
     file = as_path(path)
     rows = _rows(file, decode_text(read_limited(file, 4 * MEGABYTE)))
-    header = [cell.lower() for cell in rows[0][1]] if rows else []
-    named = [next((place for place, cell in enumerate(header) if cell in words), None) for words in (_BETTER, _WORSE)]
-    columns = (0, 1) if named[0] is None or named[1] is None else (named[0], named[1])
+    # A header that names both columns may have a title above it.
+    headers = ((place, _named_columns(cells)) for place, (_, cells) in enumerate(rows))
+    header, named = next((each for each in headers if each[1]), (0, None))
+    filled = sorted({column for _, cells in rows for column, cell in enumerate(cells) if cell})
+    columns = named or [*filled, len(filled) + 1, len(filled) + 1][:2]
 
     def found(cell: str) -> Path | None:
         names = (as_path(each) for each in (cell, cell.replace("\\", "/")))
         return next((each for name in names for each in (file.parent / name, name) if os.path.isfile(each)), None)
 
-    has_header = None not in named or (len(rows) > 1 and not any("." in cell or found(cell) for cell in rows[0][1]))
+    has_header = bool(named) or (len(rows) > 1 and not any("." in cell or found(cell) for cell in rows[0][1]))
     pairs = []
-    for line, cells in rows[has_header:]:
+    for line, cells in rows[header + has_header :]:
         if len(cells) <= max(columns) or not all(cells[column] for column in columns):
             raise InputError(f"{file}, line {line}, does not name two files; write the better, a comma, and the worse")
         better, worse = (found(cells[column]) for column in columns)
@@ -100,16 +103,21 @@ def read_pairs(path: PathLike) -> list[tuple[Path, Path]]:
     return pairs
 
 
+def _named_columns(cells: list[str]) -> list[int] | None:
+    found = [[place for place, cell in enumerate(cells) if cell.lower() in words] for words in (_BETTER, _WORSE)]
+    return [places[0] for places in found] if all(found) else None
+
+
 def _rows(file: Path, text: str) -> list[tuple[int, list[str]]]:
     """With their line numbers. Spreadsheets write semicolons in many countries, and tabs when pasted."""
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith(("#", "sep="))]
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith(_NO_ROWS)]
     delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise InputError(f"{file} cannot be read as CSV ({error}); save it as CSV, with two columns") from None
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("#", "sep="))]
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(_NO_ROWS)]
 
 
 def ratings_of(options: Mapping[str, Any], given: Mapping[str, list[Written]]) -> Ratings:
