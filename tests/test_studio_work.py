@@ -231,6 +231,11 @@ def test_a_comparison_is_told_only_after_a_whole_set(api, run):
     assert (lesson["preferred"], lesson["compared"], lesson["by_chance"]) == (5, 6, 7 / 64)
     assert len(taste.pairs("mine-1")) == 6
 
+    api("PUT", f"tastes/mine/ratings/{api.piece()['id']}", {"verdict": "more"})
+    api("POST", "tastes/mine/tune", {})
+    better, worse = (melody_record(open_piece(pair["pieces"][side]).melody) for side in (chosen, 1 - chosen))
+    assert len(sent := api.job.sent[0]["settings"]["pairs"]) == 6 and [better, worse] in sent
+
 
 def test_a_run_shows_its_history_and_any_checkpoint_plays(api, command, run):
     shown, tuner = api("GET", "run", query_string={"name": "./run"}), rltuner.RLTuner(run)

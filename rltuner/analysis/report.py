@@ -51,7 +51,8 @@ def listening_page(name: str, summary: Sequence[str], pairs: Sequence[tuple[str,
         tag("div", _card(f"{title}, before", before), _card(f"{title}, after", after), class_="pair")
         for title, before, after in pairs
     )
-    return page(f"rltuner: {name}, before and after", tag("p", summary[0]), tag("pre", "\n".join(summary[1:])), *rows)
+    figures = tag("pre", *(tag("div", line) for line in summary[1:]), style="overflow-x:auto")
+    return page(f"rltuner: {name}, before and after", tag("p", summary[0]), figures, *rows)
 
 
 def _plot(draw: Any, description: str) -> Html:
