@@ -100,6 +100,7 @@ def sized_for(
     if must_steer and not kind.steers:
         sized = {"learning_rate": max(flat.get("learning_rate", 0), _STEERING_RATE)} | sized
     chosen = rules.common_settings | rules.settings.get(algorithm, {}) | named
+    chosen |= kind.lesson_defaults if is_taught(named, rules) else {}
     return flat | {name: value for name, value in sized.items() if name not in chosen}
 
 

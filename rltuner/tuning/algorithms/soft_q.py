@@ -39,13 +39,17 @@ class SoftQ(G):
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
+    # A lesson's reward is small beside the charge for a rare fault, so large errors count less and travel less far.
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
-        "learning_rate": 0.01,
+        "learning_rate": 0.012,
+        "final_rate_share": 0.15,
+        "huber_delta": 1.0,
+        "return_lambda": 0.7,
         "damping": 1,
     }
-    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000, "learning_rate": 0.007}
+    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
