@@ -23,7 +23,7 @@ from rltuner.pretraining.triplet_head import fit_triplet_head
 from rltuner.rewards.real_tunes import STATISTICS_FILE, statistics_text
 
 _MOST_BARS = 48  # a longer one is mostly a tune twice through
-_TUNING = {"steps": 12_000_000, "decay_steps": 12_000_000, "eval_every": 6_000_000}  # the main job, for longer
+_TUNING = {"steps": 6_000_000, "decay_steps": 6_000_000, "eval_every": 3_000_000}  # the main job, for longer
 
 
 def _is_regular(form: Form, style: Style) -> bool:

@@ -111,3 +111,9 @@ def test_the_shipped_tuning_halves_the_priors_faults_and_closes_unaided():
     found = rltuner.evaluate("melody-tuned", count=130, seed=3)
     assert found.model["faults"].value < found.prior["faults"].value / 2
     assert found.model["closes"].value > 0.93 > found.prior["closes"].value
+
+
+@pytest.mark.parametrize("asked", [{"bars": 8}, {"meter": "3/4", "key": "A minor"}, {"chords": "Am F C G"}])
+def test_the_shipped_tuning_is_sound_in_lines_that_it_never_practised(asked):
+    scored = rltuner.score(rltuner.compose(count=24, seed=1, **asked))
+    assert sum(each.rewards["drone"] < 0 for each in scored) <= 2

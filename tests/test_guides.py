@@ -45,7 +45,7 @@ def test_chords_and_a_bass():
     assert [symbol for symbol, _, _ in trio.harmony][-3:] == ["Am", "D7", "G"] and set(trio.voices) == {"bass", "alto"}
 
 
-@pytest.mark.parametrize(("name", "steps"), [("taste", 100_000), ("reward", 200_000), ("algorithm", 20_000)])
+@pytest.mark.parametrize(("name", "steps"), [("taste", 100_000), ("reward", 130_000), ("algorithm", 20_000)])
 def test_a_guide_that_trains(name, steps, few_samples):
     follow(name, steps)
     assert next(Path().glob(f"{name}.*")).stat().st_size

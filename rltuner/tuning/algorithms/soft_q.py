@@ -47,6 +47,7 @@ class SoftQ(G):
         "final_rate_share": 0.15,
         "huber_delta": 1.0,
         "return_lambda": 0.7,
+        "multiplier_rate": 0.05,
         "damping": 1,
     }
     like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000}
