@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest import mock
 
 import mido
 import numpy as np
@@ -10,6 +11,7 @@ from pretty_midi import PrettyMIDI
 
 import rltuner
 from rltuner import Melody, RLTuner, RLTunerWarning, Rules, compose
+from rltuner.composing import choosing
 
 
 def pitches(melodies):
@@ -228,12 +230,10 @@ def test_best_of_scores_higher_and_has_no_near_duplicates():
 
 
 def test_best_of_passes_over_long_silences_and_open_endings():
-    best, plain = (
-        compose("song-tuned", seed=0, bars=8, **asked) for asked in ({"count": 4, "best_of": 30}, {"count": 120})
-    )
-    notes = [len(melody.notes) for melody in plain]
-    assert min(len(melody.notes) for melody in best) >= np.quantile(notes, 0.15)
-    assert np.mean([len(melody.notes) for melody in best]) >= 0.9 * np.median(notes)
+    with mock.patch.object(choosing, "best", wraps=choosing.best) as choose:
+        best = compose("song-tuned", seed=0, bars=8, count=4, best_of=30)
+    drawn = [(candidate.events > 1).sum() for candidate in choose.call_args.args[1]]
+    assert min(len(melody.notes) for melody in best) >= 0.8 * np.median(drawn) > min(drawn)
     assert {melody.notes[-1].pitch % 12 for melody in best} <= {0, 4, 7}
 
 

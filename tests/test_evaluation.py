@@ -69,7 +69,9 @@ def test_a_copy_is_found_in_any_key_and_rhythm_but_not_across_tunes():
 
 def test_like_moves_a_model_toward_the_tunes(command):
     tunes = write_tunes("tunes", walking_tunes(40, bars=4, steps=2))
-    rltuner.RLTuner("run", like=tunes, bars=4, decay_steps=300_000, eval_every=10**6).train(300_000, progress=False)
+    # A named prior is not first adapted to the tunes, so this is the matching alone.
+    tuner = rltuner.RLTuner("run", like=tunes, prior="melody-tuned", bars=4, decay_steps=300_000, eval_every=10**6)
+    tuner.train(300_000, progress=False)
     against = command.json("evaluate", "--dir", "run", "--against", tunes, "--count", 100)["evaluations"][0]["against"]
     for name in ("notes", "wide_leaps", "rule_key", "interval_entropy"):
         real, prior, model = (against[side]["features"][name]["mean"] for side in ("real", "prior", "model"))
