@@ -122,7 +122,7 @@ def test_the_shipped_prior_puts_stressed_syllables_on_stronger_beats():
 
 def test_the_shipped_prior_leans_into_a_range_that_it_is_only_told_of():
     def outside(span):
-        contexts = Contexts.alike(Context(Frame(), span=span), 40)
+        contexts = Contexts.alike(Context(Frame(), span=span), 400)
         events = sample(shipped_model("folk"), contexts, np.random.default_rng(0)).events
         return np.mean((events[events > 1] < 14) | (events[events > 1] > 23))
 
