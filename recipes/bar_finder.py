@@ -18,18 +18,38 @@ from rltuner.pretraining.training import Schedule, train
 from rltuner.reading.timing.cues import Sounds, cues
 from rltuner.reading.timing.network import DILATIONS, METERS, WEIGHTS_FILE, known_as
 
-STEPS, WINDOW, UNITS, BATCH, PIECES = 192, 64, 40, 24, 6000
-SCHEDULE = Schedule(epochs=9, learning_rate=0.003, dropout=0.0, weight_decay=0.05)
+STEPS, WINDOW, UNITS, BATCH, PIECES = 192, 64, 40, 24, 16_000
+SCHEDULE = Schedule(epochs=4, learning_rate=0.003, dropout=0.0, weight_decay=0.05)
 SHARES = {"cre": 0.24, "bach": 0.05, "openpsalm": 0.06, "partsongs": 0.09, "polish": 0.14, "mutopia": 0.22, "pop": 0.2}
 _SHORTENED = {Meter(4, 4): (Meter(7, 8), 16), Meter(3, 4): (Meter(5, 4), 24)}  # with the steps that they are cut from
+_TRIADS = np.array([(root, root + third, root + 7) for third in (4, 3) for root in range(12)])
+
+
+def vamped(score, rng):
+    """The melody over a bass on each bar line and a chord on the other beats, as dance tunes are often exported."""
+    melody, bar = score.melody, score.meter.bar_steps
+    beats = list(score.meter.beat_starts)
+    bass_steps, chord_steps = bar // rng.choice([1, len(beats)]), rng.uniform(0.4, 1) * bar / len(beats)
+    notes, bars = [], melody[:, 0] // bar
+    for number in np.unique(bars[melody[:, 0] >= np.ceil(score.first_step / bar) * bar]):
+        own = melody[bars == number]
+        lengths = np.bincount(own[:, 2].astype(int) % 12, own[:, 1] - own[:, 0], 12)
+        triad, start = _TRIADS[lengths[_TRIADS % 12].sum(axis=1).argmax()], number * bar
+        notes.append((start, start + bass_steps, 36 + triad[0], 80))
+        notes += [
+            (start + beat, start + beat + chord_steps, 48 + each % 12, 80) for beat in beats[1:] for each in triad
+        ]
+    return score._replace(parts={"Melody": melody} | ({"Vamp": np.array(notes, float)} if notes else {}))
 
 
 def varied(score, rng):
-    """The score as another file might hold it: a line alone, other note values, another touch."""
+    """The score as another file might hold it: a line alone or over a vamp, other note values, another touch."""
     if rng.random() < 0.75:
         score = score.unaccented()
     if rng.random() < 0.2:
         score = score._replace(parts={"Melody": score.melody}, pedals=np.zeros(0))
+    if len(score.parts) == 1 and rng.random() < 0.12:
+        score = vamped(score, rng)
     longer = Meter.fitting(score.meter.numerator * 2, score.meter.denominator)
     if known_as(score.meter) is None or (score.meter.denominator <= 2 and rng.random() < 0.25):
         halved = Meter(score.meter.numerator, score.meter.denominator * 2)
