@@ -14,6 +14,7 @@ from rltuner.composing.writer import Writer
 from rltuner.model.forms import style_forms
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import Outline
+from rltuner.music.arrays import Array
 from rltuner.music.context import Context, Contexts
 from rltuner.music.frame import Frame
 from rltuner.music.meter import Meter
@@ -78,9 +79,13 @@ class Planner:
     def steps(self, request: Request, outline: Outline) -> int:
         return self._writer(request, outline).spec.frame.steps
 
-    def outlines(self, count: int, rng: np.random.Generator) -> list[tuple[Request, Outline]]:
+    def outlines(
+        self, count: int, rng: np.random.Generator, shares: Array | None = None
+    ) -> list[tuple[Request, Outline]]:
+        """The styles take turns, or are drawn by their `shares`."""
         request, seed = dataclasses.replace(self.request, count=count), int(rng.integers(2**62))
-        drawn = drawn_outlines(self.model, request, False, self.styles, seed)
+        styles = self.styles if shares is None else rng.choice(self.styles, count, p=shares).tolist()
+        drawn = drawn_outlines(self.model, request, False, styles, seed)
         return [(outlined(self.request, style, outline), outline) for style, outline in drawn]
 
     def context(self, request: Request, outline: Outline, rng: np.random.Generator) -> Context:

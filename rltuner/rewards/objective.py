@@ -1,6 +1,7 @@
 """What a run is paid by, beside the prior: a list of reward terms."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -10,11 +11,14 @@ import numpy as np
 from rltuner.discovery import subclasses_in
 from rltuner.music.arrays import ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.context import Contexts
+from rltuner.music.styles import STYLES
 from rltuner.rewards import terms
 from rltuner.rewards.rules.batch import Batch, on_batch_steps, on_played_steps
 from rltuner.rewards.rules.judge import Judge
 from rltuner.rewards.term import Played, RewardTerm, Task
 from rltuner.rewards.terms.theory import Theory
+
+_MEMORY = 0.8  # of a style's wishes, from one time that it is played to the next
 
 
 @cache
@@ -27,6 +31,12 @@ class Objective:
         self._task = task
         self.terms = [term(task) for term in shipped_terms() if term.is_wanted(task)]
         self._learners: list[RewardTerm | Judge] = [*self.terms, *task.rules.learning_judges]
+        self._wishes = np.zeros((2, len(STYLES)))  # lately, by style: their squared deviations, and the pieces seen
+
+    @property
+    def stakes(self) -> dict[str, float]:
+        """Of each style that was played: the standard deviation of what the user's wishes paid a piece."""
+        return {style: math.sqrt(total / seen) for style, (total, seen) in zip(STYLES, self._wishes.T) if seen}
 
     def pay(
         self, contexts: Contexts, events: ByMelodyStep, log_policy: ByMelodyStep, log_prior: ByMelodyStep, pace: float
@@ -47,6 +57,10 @@ class Objective:
                 term.update(played, share * pace)
                 paid += (own := term.reward(played))
                 played = dataclasses.replace(played, wished=played.wished + term.wished(played, own))
+            if batch.style in STYLES:
+                latest = np.array([played.wished.var() * len(paid), len(paid) - 1])
+                self._wishes[:, list(STYLES).index(batch.style)] *= _MEMORY
+                self._wishes[:, list(STYLES).index(batch.style)] += latest
             as_played = on_played_steps(batch, paid)
             reward[rows, : as_played.shape[1]] = as_played
             for name, value in self.figures().items():
@@ -70,8 +84,10 @@ class Objective:
         return dict(total)
 
     def state(self) -> NamedArrays:
-        return {name: array for each in self._learners for name, array in each.state().items()}
+        learned = {name: array for each in self._learners for name, array in each.state().items()}
+        return learned | {"wishes_by_style": self._wishes}
 
     def load_state(self, state: NamedArrays) -> None:
+        self._wishes = state.get("wishes_by_style", self._wishes).copy()
         for each in self._learners:
             each.load_state(state)

@@ -62,6 +62,11 @@ class Algorithm:
         """On top of `defaults`, for melodies of so many steps."""
         return {}
 
+    @classmethod
+    def lesson_defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
+        """In the place of `defaults_for_length`, for a run that starts from the shipped tuning."""
+        return cls.defaults_for_length(steps)
+
     def exploration_rate(self, step: int) -> float:
         """A number for the logs, and for `explore`."""
         return 1.0

@@ -96,7 +96,8 @@ def sized_for(
 ) -> dict[str, Any]:
     """`flat` with the algorithm's defaults for this length and network, where no preset, run or user `named` them."""
     algorithm, kind = flat["algorithm"], algorithm_class(flat["algorithm"])
-    sized = checked_settings(kind.defaults_for_length(steps), algorithm=algorithm)
+    for_length = kind.lesson_defaults_for_length if is_taught(named, rules) else kind.defaults_for_length
+    sized = checked_settings(for_length(steps), algorithm=algorithm)
     if must_steer and not kind.steers:
         sized = {"learning_rate": max(flat.get("learning_rate", 0), _STEERING_RATE)} | sized
     chosen = rules.common_settings | rules.settings.get(algorithm, {}) | named

@@ -1,11 +1,13 @@
 """The contexts that a run practises in: those that `compose` gives its model, and a few others."""
 
 import dataclasses
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rltuner.arranging.practice import PRACTISING, practice_contexts
 from rltuner.composing.planner import Planner
+from rltuner.music.arrays import Array
 from rltuner.music.context import Contexts
 from rltuner.music.styles import STYLES
 from rltuner.settings.composing import Request
@@ -14,6 +16,7 @@ from rltuner.settings.tuning import Settings
 # Setting up costs time for each frame and each plan, so melodies share them.
 _MELODIES_A_FRAME, _MELODIES_A_PLAN = 12, 4
 _LONGEST = 1.6  # times the usual length; a round takes as long as its longest piece
+_EVEN_PART = 0.3  # of the usual stake: every style has that much, so none is left out
 # A model will be asked for more than its run named. These are the shares of pieces in other modes, and over chords.
 _OTHER_MODES = {"minor": 0.1, "dorian": 0.03, "mixolydian": 0.02}
 _CHARTS, _CHARTS_SHARE = ("I vi ii V7 I IV V7 I", "I III7 vi II7 ii V7 I I", "I IV I V vi IV V I"), 0.05
@@ -21,7 +24,10 @@ _CHARTS, _CHARTS_SHARE = ("I vi ii V7 I IV V7 I", "I III7 vi II7 ii V7 I I", "I 
 _ELSEWHERE = {(None, None): 0.45, ("C minor", None): 0.2, (None, "3/4"): 0.2, (None, "6/8"): 0.15}
 
 
-def practised(planner: Planner, settings: Settings, rng: np.random.Generator) -> Contexts:
+def practised(
+    planner: Planner, settings: Settings, rng: np.random.Generator, stakes: Mapping[str, float] | None = None
+) -> Contexts:
+    """`stakes` say by style how much the user's wishes differ from piece to piece."""
     count = settings.round_melodies
     if planner.frame.voice:
         key, meter = list(_ELSEWHERE)[rng.choice(len(_ELSEWHERE), p=list(_ELSEWHERE.values()))]
@@ -31,13 +37,23 @@ def practised(planner: Planner, settings: Settings, rng: np.random.Generator) ->
     if not planner.writes_pieces:
         return planner.contexts(count, rng)
     frames, longest = max(1, count // _MELODIES_A_FRAME), _LONGEST * planner.usual_steps
-    outlines = sorted(planner.outlines(2 * frames, rng), key=lambda each: planner.steps(*each) > longest)[:frames]
+    drawn = planner.outlines(2 * frames, rng, _shares(planner.styles, stakes or {}))
+    outlines = sorted(drawn, key=lambda each: planner.steps(*each) > longest)[:frames]
     rows = []
     for (request, outline), places in zip(outlines, np.array_split(np.arange(count), frames)):
         varied = _varied(request, rng)
         for first in range(0, len(places), _MELODIES_A_PLAN):
             rows += [planner.context(varied, outline, rng)] * len(places[first : first + _MELODIES_A_PLAN])
     return Contexts.of(rows)
+
+
+def _shares(styles: Sequence[str], stakes: Mapping[str, float]) -> Array | None:
+    """A wish that seldom comes true is learned only where it does, so those styles are practised more."""
+    if len(styles) < 2 or not any(stakes.values()):
+        return None
+    usual = np.mean(list(stakes.values()))
+    weights = np.array([stakes.get(style, usual) for style in styles]) + _EVEN_PART * usual
+    return np.asarray(weights / weights.sum())
 
 
 def _varied(request: Request, rng: np.random.Generator) -> Request:

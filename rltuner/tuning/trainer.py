@@ -127,7 +127,7 @@ class Trainer:
 
     def _play(self) -> tuple[Experience, int, dict[str, float]]:
         settings, rng, began = self.settings, self._rng(COMPOSING), time.perf_counter()
-        contexts = practised(self.planner, settings, rng)
+        contexts = practised(self.planner, settings, rng, self.objective.stakes)
         with self._in_algorithm():
             exploration_rate = self.algorithm.exploration_rate(self.step)
             behaviour = self.algorithm.explore(exploration_rate, rng)

@@ -11,8 +11,8 @@ from rltuner.rewards.taste.ratings import softly_limited
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.settings.declare import setting
 
-_FULL_PULL = 5.5  # nats for each standard deviation of the expected rating, once the taste is well known
-_HALF_KNOWN = 0.2  # the deviation of the expected rating that gets half of that
+_FULL_PULL = 11.0  # nats for each standard deviation of the expected rating, once the taste is well known
+_HALF_KNOWN = 0.18  # the deviation of the expected rating that gets half of that
 _MOST_GAIN = 3.5  # standard deviations: no more is paid for going further, where no rating was given
 
 

@@ -12,7 +12,14 @@ from rltuner.tuning.algorithms.g import G
 _LEVEL_WEIGHT = 0.02
 _ROUND_STEPS, _ROUND_UPDATES = 32_768, 4
 _LEAST_MELODIES, _MOST_MELODIES = 32, 128
-_SHORT_STEPS, _LONG_UPDATE_STEPS = 128, 5000
+_SHORT_STEPS = 128
+_LONG_UPDATES, _LESSON_UPDATES = (5000, 2), (3300, 4)  # the steps in one, and how often each piece is learned from
+
+
+def _sizes(steps: int, update_steps: int, replays: int) -> dict[str, Any]:
+    melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
+    each = min(max(update_steps // steps, 2), melodies)
+    return {"round_melodies": melodies, "update_melodies": each, "round_updates": replays * melodies // each}
 
 
 class SoftQ(G):
@@ -45,8 +52,9 @@ class SoftQ(G):
         "decay_steps": 600_000,
         "learning_rate": 0.012,
         "final_rate_share": 0.15,
-        "huber_delta": 1.0,
+        "huber_delta": 3.0,
         "return_lambda": 0.7,
+        "replay_steps": 70_000,
         "multiplier_rate": 0.05,
         "damping": 1,
     }
@@ -56,13 +64,12 @@ class SoftQ(G):
 
     @classmethod
     def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
-        """Long pieces come in fewer rounds, so each is learned from twice. Their rewards lie further off, too."""
-        if steps <= _SHORT_STEPS:
-            return {}
-        melodies = min(max(_ROUND_STEPS // steps, _LEAST_MELODIES), _MOST_MELODIES)
-        each = min(max(_LONG_UPDATE_STEPS // steps, 2), melodies)
-        sizes = {"round_melodies": melodies, "update_melodies": each, "round_updates": 2 * melodies // each}
-        return sizes | {"return_lambda": 0.9}
+        """Long pieces come in fewer rounds, so each is learned from again. Their rewards lie further off, too."""
+        return _sizes(steps, *_LONG_UPDATES) | {"return_lambda": 0.9} if steps > _SHORT_STEPS else {}
+
+    @classmethod
+    def lesson_defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
+        return _sizes(steps, *_LESSON_UPDATES) if steps > _SHORT_STEPS else {}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
