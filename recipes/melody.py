@@ -4,9 +4,9 @@ import dataclasses
 import json
 from pathlib import Path
 
-from recipes.prior import LAYOUT, SCHEDULE, train_prior
+from recipes.prior import FINISH, SCHEDULE, train_prior
 from recipes.repertoires import Tunes, is_whole, read_entries, split
-from recipes.shipping import as_shipped, ship, tuned
+from recipes.shipping import ship, tuned
 from rltuner.corpus.heard_context import heard_context
 from rltuner.corpus.pieces import Piece, held_to_the_end
 from rltuner.files import publish
@@ -15,7 +15,6 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.prior import Prior
 from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.model.shipped import MELODY_FILE
-from rltuner.music.arrays import NamedArrays
 from rltuner.music.context import Written
 from rltuner.music.frame import Frame
 from rltuner.music.styles import DANCES, STYLES, Style
@@ -44,16 +43,17 @@ def forms_text(pieces: list[Piece]) -> str:
     return json.dumps({"format_version": FORMS_FORMAT, "styles": styles}, separators=(",", ":")) + "\n"
 
 
-def prior_model(weights: NamedArrays, tunes: Tunes) -> NoteRNN:
+def prior_model(prior: Prior, tunes: Tunes) -> NoteRNN:
     learned, unseen = (
         len({piece.strain.tune for piece in side}) for side in (tunes.training, tunes.validation + tunes.test)
     )
-    record = Pretraining(learned + unseen, unseen, "scratch", SCHEDULE.epochs, None, None, None, vars(SCHEDULE))
+    epochs = SCHEDULE.epochs + FINISH.epochs
+    record = Pretraining(learned + unseen, unseen, "scratch", epochs, None, None, None, vars(SCHEDULE))
     styled = [piece for piece in tunes.training if piece.style in STYLES]
     in_families = [dataclasses.replace(piece, style=STYLES[piece.style or ""].family) for piece in styled]
     head = fit_triplet_head(styled + in_families)
     return NoteRNN(
-        "melody", Prior(LAYOUT, weights), Frame(), provenance=Provenance(pretraining=record), triplet_head=head
+        "melody", prior, Frame(), provenance=Provenance(pretraining=record), triplet_head=head
     )
 
 
@@ -72,7 +72,7 @@ def whole_tunes(pieces: list[Piece]) -> dict[str, list[Written]]:
 def build(corpora: Path, work: Path) -> None:
     tunes = split(read_entries(corpora))
     publish(FORMS_FILE, forms_text(tunes.training).encode())
-    prior = as_shipped(prior_model(train_prior(tunes, work / "prior.resume").weights, tunes))
+    prior = prior_model(train_prior(tunes, work), tunes)
     publish(STATISTICS_FILE, statistics_text(whole_tunes(tunes.training)).encode())
     model = tuned(dataclasses.replace(prior, styles=tuple(STYLES)), work, **_TUNING)
     # A user's run from it should not inherit this run's rules and statistics.

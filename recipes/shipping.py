@@ -13,16 +13,15 @@ from rltuner.model.file import model_bytes
 from rltuner.model.note_rnn import NoteRNN
 
 
-def as_shipped(prior: NoteRNN) -> NoteRNN:
-    """Rounded as its file will be, so that its statistics and its tuning are of exactly those weights."""
-    rounded = prior.network.flat().astype(np.float16).astype(np.float32)
-    return dataclasses.replace(prior, network=prior.network.with_flat(rounded))
+def as_stored(network: Any) -> Any:
+    """Rounded as its file will be, so that what is built on it is built on exactly those weights."""
+    return network.with_flat(network.flat().astype(np.float16).astype(np.float32))
 
 
 def tuned(prior: NoteRNN, work: Path, **settings: Any) -> NoteRNN:
     """A run that was stopped goes on."""
     file, run = work / f"{prior.name}.safetensors", work / f"{prior.name}-run"
-    publish(file, model_bytes(as_shipped(prior)))
+    publish(file, model_bytes(dataclasses.replace(prior, network=as_stored(prior.network))))
     tuner = rltuner.RLTuner(run, prior=file, **settings)
     tuner.train(resume=run.exists())
     model = rnn_of(tuner.model)

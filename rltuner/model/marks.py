@@ -17,6 +17,7 @@ MARKS = (
     *("outside_the_span", "widens_the_range", "range_over_a_twelfth", "range_over_two_octaves"),
     *("foreign", "leaps_from_foreign", "over_a_tenth_one_way", "stays_on_two_pitches"),
     *("closes", "approaches_the_close", "misses_the_close", "denies_the_bar_a_long_note", "goes_on_resting"),
+    "stalls",
 )
 STANDING = "standing"  # a category: whether it would close, the bar has had a long note, and the last one is foreign
 _PITCHES = np.arange(EVENT_COUNT, dtype=np.int16)[:, None]
@@ -26,8 +27,8 @@ _LONG_RUN, _CLOSING_BARS = 6, 3
 
 
 def _planned(context: Context, steps: int) -> Array:
-    """[8, steps]: the usual degrees as bits, the span's two ends, and whether each step is on a beat, in the closing
-    bars, on a bar line, late in a part's last bar, and on or past the last beat."""
+    """[9, steps]: the usual degrees as bits, the span's two ends; whether each step is on a beat, in the closing
+    bars, on a bar line, late in a part's last bar, and on or past the last beat; and the longest that a note lasts."""
     key, meter, step = context.frame.key, context.frame.meter, np.arange(steps)
     chords, which = context.chords_by_step(steps)
     own = {*key.scale, 10, 11, *((9,) if 3 in key.triad else ())}
@@ -43,7 +44,8 @@ def _planned(context: Context, steps: int) -> Array:
     beats = np.flatnonzero(context.strength(context.frame.steps) >= BEAT)
     is_last_chance = step >= beats.max(initial=0)
     columns = (usual, *(context.span or (0, EVENT_COUNT)), context.strength(steps) >= BEAT, is_closing, starts_bar)
-    return np.array(np.broadcast_arrays(*columns, ends_part, is_last_chance), dtype=np.int16)
+    longest = np.where(left > meter.bar_steps, 2 * meter.bar_steps, np.iinfo(np.int16).max)
+    return np.array(np.broadcast_arrays(*columns, ends_part, is_last_chance, longest), dtype=np.int16)
 
 
 class Marks:
@@ -62,12 +64,12 @@ class Marks:
         """A bit for each of MARKS, and the STANDING."""
         now = heard.now
         self.move_to(heard)
-        usual, low, high, on_beat, is_closing, _, has_no_room, is_last_chance = self._here
+        usual, low, high, on_beat, is_closing, _, has_no_room, is_last_chance, longest = self._here
         last, earlier, lowest, highest = (
             np.array([now[name] for name in ("last_pitch", "earlier_pitch", "lowest_pitch", "highest_pitch")], np.int16)
             - 1
         )
-        _, silent, left, run, _, is_approached, closes, has_rested = self._state
+        held, silent, left, run, _, is_approached, closes, has_rested = self._state
         has_begun = last >= 0
         move, before = (_PITCHES - last) * has_begun, (last - earlier) * (earlier >= 0)
         width = (np.maximum(highest, _PITCHES) - np.minimum(lowest, _PITCHES)) * has_begun
@@ -92,6 +94,7 @@ class Marks:
         marks[[HOLD, REST]] = (is_closing & closes) << MARKS.index("closes")
         marks[[HOLD, REST]] |= (is_closing & is_last_chance > closes) << MARKS.index("misses_the_close")
         marks[HOLD] |= (silent >= STEPS_PER_QUARTER) << MARKS.index("goes_on_resting")
+        marks[HOLD] |= ((held >= longest) & (silent == 0)) << MARKS.index("stalls")
         return marks, closes + 2 * has_rested + 4 * was_foreign
 
     def hear(self, events: ByMelody) -> None:

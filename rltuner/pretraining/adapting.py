@@ -16,9 +16,11 @@ from rltuner.pretraining.batches import batches_of, groups_of, student_of
 from rltuner.pretraining.examples import Example, varied_examples
 from rltuner.pretraining.training import Schedule, train
 
-# With twice the updates, or three times the rate, it begins to play thirty short tunes back note for note.
-_UPDATES, _RATE, _DROPOUT = 60, 0.001, 0.2
-_MOST_PASSES, _BATCH_STEPS, _MOST_TUNES = 16, 1200, 400
+_UPDATES, _RATE, _DROPOUT = 120, 0.002, 0.2
+# So many updates play thirty short tunes back note for note. Part of the way there keeps their habits alone
+# (Wortsman et al., arXiv 2109.01903).
+_KEPT = 0.45
+_MOST_PASSES, _BATCH_STEPS, _MOST_TUNES = 40, 1200, 400
 
 
 def adapted(model: NoteRNN, entries: Sequence[Entry], progress: bool) -> NoteRNN:
@@ -41,4 +43,5 @@ def adapted(model: NoteRNN, entries: Sequence[Entry], progress: bool) -> NoteRNN
         return len(groups), batches_of(base, groups)
 
     trained = train(student_of(base), epoch, [], Schedule(1, _RATE, _DROPOUT, 0.0), None, "", progress)
-    return with_base(model, dataclasses.replace(base, weights=trained.weights))
+    weights = {name: old + _KEPT * (trained.weights[name] - old) for name, old in base.weights.items()}
+    return with_base(model, dataclasses.replace(base, weights=weights))

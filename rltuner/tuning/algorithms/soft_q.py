@@ -58,7 +58,7 @@ class SoftQ(G):
         "multiplier_rate": 0.05,
         "damping": 1,
     }
-    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000, "decay_steps": 500_000, "multiplier_rate": 0.05}
+    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 300_000, "decay_steps": 300_000, "multiplier_rate": 0.05}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
