@@ -52,9 +52,7 @@ def prior_model(prior: Prior, tunes: Tunes) -> NoteRNN:
     styled = [piece for piece in tunes.training if piece.style in STYLES]
     in_families = [dataclasses.replace(piece, style=STYLES[piece.style or ""].family) for piece in styled]
     head = fit_triplet_head(styled + in_families)
-    return NoteRNN(
-        "melody", prior, Frame(), provenance=Provenance(pretraining=record), triplet_head=head
-    )
+    return NoteRNN("melody", prior, Frame(), provenance=Provenance(pretraining=record), triplet_head=head)
 
 
 def whole_tunes(pieces: list[Piece]) -> dict[str, list[Written]]:

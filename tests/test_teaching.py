@@ -80,7 +80,7 @@ def high(tmp_path_factory):
     return taught(tmp_path_factory.mktemp("high") / "run", preset=rules)
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.combinations(range(5), 2), ids=lambda index: KINDS[index])
+@pytest.mark.parametrize(("first", "second"), list(itertools.combinations(range(5), 2)), ids=lambda index: KINDS[index])
 def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, second, by_pace):
     kinds, shape = {KINDS[first], KINDS[second]}, SHAPES[(first + second) % 5]
     rules, settings = rltuner.Rules.preset("natural"), shape | {"round_melodies": 12}
@@ -114,7 +114,6 @@ def test_ratings_for_fewer_notes_give_slower_waltzes(slow):
     assert pace(after) < 0.93 * pace(before) and all(melody.form and melody.style == "waltz" for melody in after)
 
 
-@pytest.mark.xfail(reason="a short run that is taught fewer notes still leaves a dead bar in about one waltz in eight")
 def test_slower_waltzes_have_no_dead_bars(slow):
     after = slow.compose(24, style="waltz", seed=1)
     assert sum(scored.rewards["dead_bar"] < 0 for scored in rltuner.score(after)) <= 1
@@ -208,11 +207,12 @@ def test_like_takes_the_tunes_metre_and_length_and_a_style_keeps_its_own():
 
 def test_like_first_learns_the_tunes_notes_and_a_strength_of_zero_takes_that_back(monkeypatch):
     monkeypatch.setattr(planning, "adapted", adapted)
-    run = Run.asked(None, None, {"like": write_tunes("tunes", walking_tunes(6))})
-    rltuner.Model(planning.new_plan(RunRequest(run.given), progress=False)[1]).save("first.safetensors")
+    tuner = taught("run", like=write_tunes("tunes", walking_tunes(6)), steps=1)
+    untaught, learned = tuner.history["eval_untaught_unlikeness"], tuner.history["eval_unlikeness"]
+    assert untaught[0] == untaught[-1] > 1.2 * learned[0]
 
     def quarters_that_step(strength):
-        melodies = rltuner.compose("first.safetensors", strength=strength, count=8, seed=0)
+        melodies = rltuner.compose(dir="run", strength=strength, count=8, seed=0)
         pairs = [pair for melody in melodies for pair in itertools.pairwise(melody.notes)]
         return np.mean([note.length_steps == 4 and 0 < abs(after.pitch - note.pitch) <= 2 for note, after in pairs])
 

@@ -10,6 +10,7 @@ from rltuner.music.arrays import Array
 from rltuner.rewards.presets import usual_rules
 from rltuner.rewards.targets import parse_target
 from rltuner.rewards.terms.theory import GAVE_WAY
+from rltuner.runs.series import UNTAUGHT
 
 _MOST_RULES, _MOST_MISSED = 3, 3
 _CLEAR_GAIN, _CLEAR_FALL = 0.3, 0.75  # nats or standard deviations; and the share of a figure that is left
@@ -27,6 +28,7 @@ def summary_lines(series: Mapping[str, Array], tuning: Tuning) -> list[str]:
         {name.removeprefix("eval_"): float(values[at]) for name, values in series.items() if name.startswith("eval_")}
         for at in (0, -1)
     )
+    before |= {name.removeprefix(UNTAUGHT): value for name, value in before.items() if name.startswith(UNTAUGHT)}
     rows = [*_of_examples(before, after), *_of_rules(before, after, tuning), *_of_faults(before, after)]
     if "net_reward" in after:
         rows.append(

@@ -27,6 +27,7 @@ MAGENTA_SERIES = {
     "target_val_list": "target_val_list",
 }
 SURELY_MET = -1.0  # the shortfall of an evaluation that confirmed every target
+UNTAUGHT = "untaught_"  # and a figure's name: that of the model before its prior learned a user's tunes
 _MAX_BYTES = 2000 * MEGABYTE
 _COMMENT = f"{SEAL_KEY}: {BLANK_SEAL}".encode()
 # RuntimeError is zipfile's for an entry that is marked as encrypted, and TokenError NumPy's for a bad header.
