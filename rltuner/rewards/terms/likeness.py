@@ -22,7 +22,7 @@ _COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
-_LET_GO = 0.3  # the correlation with a wish at which a trait is no longer held
+_LET_GO = 0.5  # the correlation with a wish at which a trait is no longer held
 
 
 def _root_mean_square(errors: Array) -> float:

@@ -55,10 +55,14 @@ class SoftQ(G):
         "huber_delta": 3.0,
         "return_lambda": 0.7,
         "replay_steps": 70_000,
+        "multiplier_rate": 0.1,
+    }
+    like_defaults: ClassVar[Mapping[str, Any]] = {
+        "steps": 300_000,
+        "decay_steps": 300_000,
         "multiplier_rate": 0.05,
         "damping": 1,
     }
-    like_defaults: ClassVar[Mapping[str, Any]] = {"steps": 300_000, "decay_steps": 300_000, "multiplier_rate": 0.05}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
