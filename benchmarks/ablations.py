@@ -15,6 +15,7 @@ import rltuner
 from rltuner.composing import biases, choosing, exercise_rhythm
 
 COUNT = 40
+LYDIAN = {"key": "F lydian", "meter": "7/8"}
 CHART = "C | E7 | Am | D7 | Dm7 G7 | Cmaj7 A7 | Dm Fm | C"
 
 
@@ -38,9 +39,16 @@ def uses_five_notes(melody):
     return len(set(pitches(melody))) == 5
 
 
-def is_hard(melody):
-    leaves_the_key = not set((pitches(melody) - melody.key.tonic) % 12) <= set(melody.key.scale)
-    return leaves_the_key or np.isin(np.abs(np.diff(pitches(melody))), (6, 10, 11)).any()
+def out_of_key(melody):
+    return 1 - np.isin((pitches(melody) - melody.key.tonic) % 12, melody.key.scale).mean()
+
+
+def starts_in_the_chord(melody):
+    return (melody.notes[0].pitch - melody.key.tonic) % 12 in melody.key.triad
+
+
+def leaps_past_a_fifth(melody):
+    return (np.abs(np.diff(pitches(melody))) > 7).any()
 
 
 def uses_every_length(melody):
@@ -56,7 +64,12 @@ CASES = {
     "ChordFit": (biases.ChordFit, "__call__", [({"chords": CHART}, in_the_chord)]),
     "KeepMoving": (biases.KeepMoving, "__call__", [({"scale": "C D E G A", "max_leap": 2}, drones)]),
     "use_every_note": (biases, "use_every_note", [({"range": "C4-G4", "lengths": "4,8"}, uses_five_notes)]),
-    "Singable": (biases.Singable, "__call__", [({"lengths": "quarter,half"}, is_hard)]),
+    "InKey": (biases.InKey, "__call__", [({"lengths": "quarter,half"}, out_of_key), (LYDIAN, out_of_key)]),
+    "Singable": (
+        biases.Singable,
+        "__call__",
+        [({"lengths": "quarter,half"}, each) for each in (starts_in_the_chord, leaps_past_a_fifth)],
+    ),
     "ExerciseRhythm": (exercise_rhythm.ExerciseRhythm, "__call__", [({"lengths": "2,4,8"}, uses_every_length)]),
     "_failings": (
         choosing,

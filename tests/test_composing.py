@@ -136,7 +136,7 @@ def test_a_steered_melody_ends_on_the_best_note_that_it_may(asked, final):
     def endings(**more):
         return {
             (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4)
-            for m in compose(count=12, seed=0, bars=8, **asked, **more)
+            for m in compose(count=32, seed=0, bars=8, **asked, **more)
         }
 
     assert endings() == {(final, True)} != endings(end_on_tonic=False)

@@ -83,7 +83,7 @@ def high(tmp_path_factory):
 @pytest.mark.parametrize(("first", "second"), list(itertools.combinations(range(5), 2)), ids=lambda index: KINDS[index])
 def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, second, by_pace):
     kinds, shape = {KINDS[first], KINDS[second]}, SHAPES[(first + second) % 5]
-    rules, settings = rltuner.Rules.preset("natural"), shape | {"round_melodies": 12}
+    rules, settings = rltuner.Rules.preset("natural"), shape | {"round_melodies": 24}
     rules = rules.with_rule(high_notes) if "rule" in kinds else rules
     rules = rules.with_judge(has_many_pitches) if "judge" in kinds else rules
     rules = rules.with_target("unique_highest", at_least=0.99) if "target" in kinds else rules

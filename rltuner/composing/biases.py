@@ -129,24 +129,32 @@ def use_every_note(particles: Particles) -> ByEventMelody:
     return np.asarray(-1.2 * np.log1p(particles.times_struck))
 
 
+class InKey:
+    """A note in neither the key nor the chord costs so much."""
+
+    def __init__(self, spec: Spec, cost: float) -> None:
+        key, (chords, self._which) = spec.blank.key, spec.context.chords_by_step(spec.frame.steps)
+        pitch_classes = (EVENTS + MIDI_OFFSET + spec.shift) % 12
+        scale = [(key.tonic + degree) % 12 for degree in key.scale]
+        is_inside = [np.isin(pitch_classes, scale + (chord.pitch_classes if chord else [])) for chord in chords]
+        self._bias = -cost * ~np.array(is_inside) * IS_PITCH
+
+    def __call__(self, particles: Particles) -> ByEventMelody:
+        return np.tile(self._bias[self._which[particles.step], :, None], len(particles))
+
+
 class Singable:
-    """An exercise keeps to the key and to easy intervals, mostly steps."""
+    """An exercise keeps to easy intervals, mostly steps."""
 
     # By semitones, from a repeated note to anything over an octave.
     _INTERVALS = np.array([-0.7, 0, 0, -0.3, -0.3, -0.5, -8, -0.7, -1.5, -1.5, -8, -8, -1.5, -8])
 
     def __init__(self, spec: Spec) -> None:
-        key, (chords, self._which) = spec.blank.key, spec.context.chords_by_step(spec.frame.steps)
-        pitch_classes = (EVENTS + MIDI_OFFSET + spec.shift) % 12
-        scale = [(key.tonic + degree) % 12 for degree in key.scale]
-        self._outside_key = np.array(
-            [-12.0 * ~np.isin(pitch_classes, scale + (chord.pitch_classes if chord else [])) for chord in chords]
-        )
+        degrees = (EVENTS + MIDI_OFFSET + spec.shift - spec.blank.key.tonic) % 12
         self._moves = self._INTERVALS[np.minimum(SEMITONES_APART, len(self._INTERVALS) - 1)]
         # The first note is one of the key's chord, which a pupil can find.
-        self._moves[:, REST] = -4.0 * ~np.isin((pitch_classes - key.tonic) % 12, key.triad)
+        self._moves[:, REST] = -4.0 * ~np.isin(degrees, spec.blank.key.triad)
+        self._moves[:FIRST_PITCH] = 0
 
     def __call__(self, particles: Particles) -> ByEventMelody:
-        bias = self._moves[:, particles.last] + self._outside_key[self._which[particles.step], :, None]
-        bias[:FIRST_PITCH] = 0
-        return np.asarray(bias)
+        return np.asarray(self._moves[:, particles.last])

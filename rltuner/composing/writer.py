@@ -32,6 +32,9 @@ from rltuner.music.key import MODES
 _CLOSING_BARS = 2  # particles part this long before an ending
 _PILOTS, _PILOT_STEPS = 24, 96
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
+# Hardly a real tune is in these modes, so no model can have learned which accidentals belong in them.
+_RARE_MODES = ("phrygian", "lydian", "locrian")
+_ACCIDENTAL_IN_A_RARE_MODE, _ACCIDENTAL_IN_AN_EXERCISE = 2.5, 12.0
 
 Seed = tuple[int, ...]
 
@@ -225,7 +228,9 @@ class Writer:
         if is_narrow(spec.request.range):
             chosen.append(biases.use_every_note)
         if self.is_exercise:
-            chosen.append(biases.Singable(spec))
+            chosen += [biases.InKey(spec, _ACCIDENTAL_IN_AN_EXERCISE), biases.Singable(spec)]
+        elif spec.blank.key.mode in _RARE_MODES and spec.blank.key.custom_scale is None:
+            chosen.append(biases.InKey(spec, _ACCIDENTAL_IN_A_RARE_MODE))
         if spec.request.density in ("sparse", "busy"):
             chosen.append(biases.Density(spec, spec.request.density, self._usual_rate()))
         return chosen
