@@ -5,7 +5,7 @@
     python benchmarks/taste.py optimum     # the reward's own optimum, by reweighting samples: no run is made
 
 A listener hears pieces of twelve styles, and likes those above their median. One answer in ten is flipped. Afterwards
-they compare pieces of one style, in all thirteen. Seeds 0 to 2 chose the settings.
+they compare pieces of one style, in all thirteen. Seeds 0 to 3 chose the settings.
 """
 
 import argparse
@@ -94,7 +94,7 @@ def optimum(seed, listeners, repeats=4):
         belief = learned_taste(Ratings(*picked(heard, *answers(what, values, np.arange(POOL), rng)))).belief
         z = [(figures[own] - figures[own].mean(axis=0)) / (figures[own].std(axis=0) + 1e-3) for own in by_style]
         deviation = max(float(np.std(np.vstack(z) @ belief.weights)), 1e-6)
-        rewards = (pull(deviation) * limited_gain(each @ belief.weights / deviation) for each in z)
+        rewards = (pull(deviation, belief.certainty) * limited_gain(each @ belief.weights / deviation) for each in z)
         return np.mean([preferred(values[own], values[own], np.exp(each)) for own, each in zip(by_style, rewards)])
 
     for listener in listeners:
@@ -134,7 +134,7 @@ def cells(figures):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("ratings", "pairs", "optimum"))
-    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--listeners", nargs="+", default=list(LISTENERS))
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)

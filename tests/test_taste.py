@@ -26,7 +26,8 @@ def belief_of(rated, liked):
 def pull_after(count, listener, seed):
     rng = np.random.default_rng(seed)
     rated = rng.standard_normal((count, 20))
-    return pull(np.linalg.norm(belief_of(rated, listener(rated, rng)).weights))
+    belief = belief_of(rated, listener(rated, rng))
+    return pull(np.linalg.norm(belief.weights), belief.certainty)
 
 
 def test_few_random_or_contradictory_ratings_pull_little():

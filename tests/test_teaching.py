@@ -110,7 +110,7 @@ def test_every_two_kinds_of_wish_are_both_paid_and_the_run_stays_real(first, sec
 
 
 def test_ratings_for_fewer_notes_give_slower_waltzes(slow):
-    before, after = (slow.compose(24, style="waltz", seed=1, strength=each) for each in (0, 1))
+    before, after = (slow.compose(48, style="waltz", seed=1, strength=each) for each in (0, 1))
     assert pace(after) < 0.93 * pace(before) and all(melody.form and melody.style == "waltz" for melody in after)
 
 
@@ -323,3 +323,26 @@ def test_every_public_name_and_member_has_a_docstring_and_compose_shows_its_opti
     members |= {name: getattr(rltuner, name) for name in rltuner.__all__}
     assert [name for name, each in members.items() if not each.__doc__] == []
     assert "max_leap" in rltuner.compose.__doc__ and "learning_rate" in rltuner.RLTuner.__init__.__doc__
+
+
+def test_a_run_practises_most_where_a_wish_pays_and_remembers_that_in_its_state():
+    def only_in_hymns(batch):
+        return batch.is_note * (batch.style == "hymn")
+
+    run = Run.asked(None, None, {"preset": rltuner.Rules.preset("natural").with_rule(only_in_hymns)})
+    plan, model = planning.new_plan(RunRequest(run.given, run.named_rules()), progress=False)
+    objective, restored, planner, rng = (
+        Objective(plan.task),
+        Objective(plan.task),
+        Planner(model),
+        np.random.default_rng(0),
+    )
+    for style in ("hymn", "polka"):
+        drawn = sample(model, practised(Planner(model, style=style), plan.task.settings, rng), rng, with_prior=True)
+        objective.pay(drawn.contexts, drawn.events, drawn.log_policy, drawn.log_prior, 0.1)
+    restored.load_state(objective.state())
+    assert restored.stakes == objective.stakes and objective.stakes["hymn"] > objective.stakes["polka"] == 0
+
+    stakes = dict.fromkeys(planner.styles, 0.0) | {"hymn": 1.0}
+    styles = [kind.style for _ in range(5) for kind in practised(planner, plan.task.settings, rng, stakes).kinds]
+    assert 0.5 < styles.count("hymn") / len(styles) < 1

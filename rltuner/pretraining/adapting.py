@@ -19,7 +19,7 @@ from rltuner.pretraining.training import Schedule, train
 _UPDATES, _RATE, _DROPOUT = 120, 0.002, 0.2
 # So many updates play thirty short tunes back note for note. Part of the way there keeps their habits alone
 # (Wortsman et al., arXiv 2109.01903).
-_KEPT = 0.45
+_KEPT = 0.38
 _MOST_PASSES, _BATCH_STEPS, _MOST_TUNES = 40, 1200, 400
 
 

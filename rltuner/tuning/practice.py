@@ -16,6 +16,7 @@ from rltuner.settings.tuning import Settings
 # Setting up costs time for each frame and each plan, so melodies share them.
 _MELODIES_A_FRAME, _MELODIES_A_PLAN = 12, 4
 _LONGEST = 1.6  # times the usual length; a round takes as long as its longest piece
+_EVEN_PART = 0.3  # of the usual stake: every style has that much, so none is left out
 # A model will be asked for more than its run named. These are the shares of pieces in other modes, and over chords.
 _OTHER_MODES = {"minor": 0.1, "dorian": 0.03, "mixolydian": 0.02}
 _CHARTS, _CHARTS_SHARE = ("I vi ii V7 I IV V7 I", "I III7 vi II7 ii V7 I I", "I IV I V vi IV V I"), 0.05
@@ -51,7 +52,7 @@ def _shares(styles: Sequence[str], stakes: Mapping[str, float]) -> Array | None:
     if len(styles) < 2 or not any(stakes.values()):
         return None
     usual = np.mean(list(stakes.values()))
-    weights = np.array([stakes.get(style, usual) for style in styles]) + usual  # so that none is left out
+    weights = np.array([stakes.get(style, usual) for style in styles]) + _EVEN_PART * usual
     return np.asarray(weights / weights.sum())
 
 

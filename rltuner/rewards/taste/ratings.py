@@ -138,6 +138,7 @@ class Taste:
             "ratings": len(self.ratings.more) + len(self.ratings.less) + len(self.ratings.pairs),
             "words": self.words(),
             "deviation": float((z @ self.belief.weights).std()),
+            "certainty": self.belief.certainty,
             "qualities": {
                 name: {column: float(values[index]) for column, values in columns.items()}
                 for index, name in enumerate(described_qualities())

@@ -13,12 +13,17 @@ from rltuner.settings.declare import setting
 
 _FULL_PULL = 11.0  # nats for each standard deviation of the expected rating, once the taste is well known
 _HALF_KNOWN = 0.18  # the deviation of the expected rating that gets half of that
+_SURE = 0.95  # the chance that the ratings have a pattern
 _MOST_GAIN = 3.5  # standard deviations: no more is paid for going further, where no rating was given
 
 
-def pull(deviation: float) -> float:
-    """The less the ratings foretell, the less they move the model."""
-    return _FULL_PULL * deviation**4 / (deviation**4 + _HALF_KNOWN**4)
+def pull(deviation: float, certainty: float = 0.0) -> float:
+    """The less the ratings foretell, the less they move the model.
+
+    A taste for slow tunes foretells little within one style, however plain it is, so a sure one counts as well known.
+    """
+    foretold = deviation**4 / (deviation**4 + _HALF_KNOWN**4)
+    return _FULL_PULL * max(foretold, (certainty - _SURE) / (1 - _SURE))
 
 
 def limited_gain(gain: Array) -> Array:
@@ -35,7 +40,7 @@ class TasteTerm(RewardTerm):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         stored = task.references["taste"]
-        self._names, self._pull = list(stored["qualities"]), pull(stored["deviation"])
+        self._names, self._pull = list(stored["qualities"]), pull(stored["deviation"], stored.get("certainty", 0.0))
         weight, mean, spread = (
             np.array([each[column] for each in stored["qualities"].values()], dtype=np.float32)
             for column in ("weight", "mean", "spread")

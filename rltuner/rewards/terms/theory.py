@@ -7,9 +7,11 @@ import numpy as np
 from rltuner.music.arrays import ByMelody, ByMelodyStep, NamedArrays
 from rltuner.rewards.presets import wishes_in
 from rltuner.rewards.rules.batch import Batch
+from rltuner.rewards.rules.faults import FAULTS
 from rltuner.rewards.term import Played, RewardTerm, Task
 
 GAVE_WAY = "gave_way_"  # and a rule's name, in the history
+_STRICTER = 1.5  # what a fault costs besides, in its own weights, since a wish can pay more than it costs
 _MEMORY = 0.85  # a round
 _LEAST_CANCELLED, _LEAST_CORRELATION, _LEAST_ERRORS = 0.5, 0.25, 5.0  # the last in standard errors
 
@@ -24,6 +26,9 @@ class Theory(RewardTerm):
         # The rules of another preset are all the user's choice, whichever of them the default has too.
         is_default = self._wishes and task.options.get("stay_real")
         self._defaults = [name for name in rules if is_default and rules[name].paid and name not in self._wishes]
+        is_lesson = (self._wishes or "taste" in task.references) and task.options.get("stay_real")
+        faults = (fault.__name__ for fault in FAULTS if is_lesson)
+        self._faults = [name for name in faults if name in rules and rules[name].paid and name not in self._wishes]
         # For each default rule, lately: its covariance with the wishes, its variance, theirs, and the melodies seen.
         self._sums, self._gave_way = np.zeros((4, len(self._defaults))), np.zeros(len(self._defaults), dtype=bool)
 
@@ -51,8 +56,11 @@ class Theory(RewardTerm):
         scores, theory = self.task.rules.score(played.batch)
         named = {"train/theory_score": theory} | {f"rules/{name}": values for name, values in scores.items()}
         self._means = {name: float(values.sum()) / len(values) for name, values in named.items()}
-        waived = sum(scores[name] for name, gave_way in zip(self._defaults, self._gave_way) if gave_way)
-        return (theory - waived) * (self.task.settings.follow_weights / self.task.settings.c)
+        waived = [name for name, gave_way in zip(self._defaults, self._gave_way) if gave_way]
+        stricter = _STRICTER * sum(scores[name] for name in self._faults if name not in waived)
+        return (theory - sum(scores[name] for name in waived) + stricter) * (
+            self.task.settings.follow_weights / self.task.settings.c
+        )
 
     def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
         settings = self.task.settings

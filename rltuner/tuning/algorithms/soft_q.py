@@ -46,14 +46,14 @@ class SoftQ(G):
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
-    # A lesson's reward is small beside the charge for a rare fault, so large errors count less and travel less far.
+    # A lesson is short, and the traits that it leaves alone must be held from its first rounds.
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
         "learning_rate": 0.012,
         "final_rate_share": 0.15,
-        "huber_delta": 3.0,
-        "return_lambda": 0.7,
+        "huber_delta": 6.0,
+        "return_lambda": 0.85,
         "replay_steps": 70_000,
         "multiplier_rate": 0.1,
     }
