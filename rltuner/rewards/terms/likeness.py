@@ -11,6 +11,7 @@ import numpy as np
 
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.frame import Frame
+from rltuner.rewards.presets import wishes_in
 from rltuner.rewards.rules.batch import Batch, contexts_of, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.rewards.trait_groups import ENOUGH_TUNES, Group, stacked_traits, step_shares, weighted_moments
@@ -22,6 +23,7 @@ _COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
+_STRAYED, _FIRMNESS = 10.0, (0.1, 1.5)  # the KL divergence at which traits are held as firmly as usual; and the limits
 _LET_GO = 0.5  # the correlation with a wish at which a trait is no longer held
 
 
@@ -42,6 +44,8 @@ class Likeness(RewardTerm):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._groups = [Group.from_json(group) for group in task.references["likeness"]]
+        # Found weights are noisy, and would drown a rule that is seldom earned before it has moved anything.
+        self._yields = task.settings.like is None and bool(wishes_in(task.rules))
         shape = self._groups[0].real.shape
         self._state = {
             "multipliers": np.zeros((1 + len(self._groups), *shape)),  # the shared part last
@@ -121,8 +125,12 @@ class Likeness(RewardTerm):
             follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), _WISH_RATE)
         follow("errors", errors * self._held(), 2 * _LATELY_RATE)
         error = np.clip(errors, -1, _CEILINGS) * self._held()
+        strayed = (played.log_policy - played.log_prior).sum(axis=1).mean()
+        firmness = float(np.clip(strayed / _STRAYED, *_FIRMNESS)) if self._yields else 1.0
         say = min(1.0, sum(each.tunes for each in self._groups) / (4 * ENOUGH_TUNES))
-        own_step, shared_step = self._steps(error - own * group.tolerance, say * error - shared * group.tolerance)
+        own_step, shared_step = firmness * self._steps(
+            error - own * group.tolerance, say * error - shared * group.tolerance
+        )
         own += pace * np.sqrt(len(self._groups)) * own_step  # each group has only its share of the rounds
         shared += pace * shared_step
         follow("steps", own_step, _LATELY_RATE)

@@ -11,7 +11,7 @@ from rltuner.rewards.rules.faults import FAULTS
 from rltuner.rewards.term import Played, RewardTerm, Task
 
 GAVE_WAY = "gave_way_"  # and a rule's name, in the history
-_STRICTER = 1.5  # what a fault costs besides, in its own weights, since a wish can pay more than it costs
+_STRICTER = 1.5  # what a fault costs besides under a taste, which can pay more than the fault's own weight
 _MEMORY = 0.85  # a round
 _LEAST_CANCELLED, _LEAST_CORRELATION, _LEAST_ERRORS = 0.5, 0.25, 5.0  # the last in standard errors
 
@@ -26,8 +26,7 @@ class Theory(RewardTerm):
         # The rules of another preset are all the user's choice, whichever of them the default has too.
         is_default = self._wishes and task.options.get("stay_real")
         self._defaults = [name for name in rules if is_default and rules[name].paid and name not in self._wishes]
-        is_lesson = (self._wishes or "taste" in task.references) and task.options.get("stay_real")
-        faults = (fault.__name__ for fault in FAULTS if is_lesson)
+        faults = (each.__name__ for each in FAULTS if "taste" in task.references and task.options.get("stay_real"))
         self._faults = [name for name in faults if name in rules and rules[name].paid and name not in self._wishes]
         # For each default rule, lately: its covariance with the wishes, its variance, theirs, and the melodies seen.
         self._sums, self._gave_way = np.zeros((4, len(self._defaults))), np.zeros(len(self._defaults), dtype=bool)
