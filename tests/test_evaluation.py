@@ -14,6 +14,8 @@ from rltuner.analysis.measuring import _variety, ratio
 from rltuner.analysis.realism import classifier_auc, longest_shared, overlap
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
+from rltuner.rewards.rule_set import RuleSet
+from rltuner.settings.tuning import Settings
 
 
 def test_intervals_cover_the_truth_even_when_steps_go_together():
@@ -163,9 +165,8 @@ def test_like_never_pays_for_going_to_an_extreme():
         return np.array([[14, 26] * count + [14] * (64 - 2 * count) for count in counts])
 
     frame = Frame().changed(bars=4)
-    likeness = Likeness(
-        Task(None, {}, None, frame, {"likeness": [measure_group(frame, written(octaves([1, 2] * 100)))]})
-    )
+    references = {"likeness": [measure_group(frame, written(octaves([1, 2] * 100)))]}
+    likeness = Likeness(Task(Settings(), {}, RuleSet(""), frame, references))
 
     def played(counts):
         return Played(plain_batch(octaves(counts), frame), None, None, 1.0, np.zeros(len(counts)))

@@ -15,6 +15,7 @@ from rltuner.music.form import Part
 from rltuner.music.frame import Frame
 from rltuner.music.styles import SONGS, STYLES
 from rltuner.rewards.real_tunes import real_statistics
+from rltuner.rewards.rule_set import RuleSet
 from rltuner.rewards.rules.batch import batch_of, plain_batch
 from rltuner.rewards.term import Played, Task
 from rltuner.rewards.terms.likeness import Likeness
@@ -58,7 +59,7 @@ def test_an_upper_bound_charges():
 def likeness_to_two_notes():
     group = {"frame": FRAME.to_json(), "strains": 200, "share": 1, "traits": ["notes"], "mean": [2], "spread": [1]}
     references = {"likeness": [group | {"real": [[0], [0.5], [0]]}]}
-    return Likeness(Task(Settings(), {}, None, FRAME, references))
+    return Likeness(Task(Settings(), {}, RuleSet(""), FRAME, references))
 
 
 def test_likeness_pushes_each_moment_toward_the_real_tunes():

@@ -125,8 +125,10 @@ class Likeness(RewardTerm):
             follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), _WISH_RATE)
         follow("errors", errors * self._held(), 2 * _LATELY_RATE)
         error = np.clip(errors, -1, _CEILINGS) * self._held()
-        strayed = (played.log_policy - played.log_prior).sum(axis=1).mean()
-        firmness = float(np.clip(strayed / _STRAYED, *_FIRMNESS)) if self._yields else 1.0
+        firmness = 1.0
+        if self._yields:
+            strayed = (played.log_policy - played.log_prior).sum(axis=1).mean()
+            firmness = float(np.clip(strayed / _STRAYED, *_FIRMNESS))
         say = min(1.0, sum(each.tunes for each in self._groups) / (4 * ENOUGH_TUNES))
         own_step, shared_step = firmness * self._steps(
             error - own * group.tolerance, say * error - shared * group.tolerance
