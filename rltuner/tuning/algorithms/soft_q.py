@@ -46,7 +46,7 @@ class SoftQ(G):
         "eval_every": 500_000,
         "checkpoint_every": 500_000,
     }
-    # A lesson is short, and the traits that it leaves alone must be held from its first rounds.
+    # A lesson is short, so its found weights move faster, and large errors count a little less.
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
