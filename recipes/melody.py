@@ -16,6 +16,7 @@ from rltuner.model.prior import Prior
 from rltuner.model.provenance import Pretraining, Provenance
 from rltuner.model.shipped import MELODY_FILE
 from rltuner.music.context import Written
+from rltuner.music.form import FULL_CADENCE
 from rltuner.music.frame import Frame
 from rltuner.music.styles import DANCES, STYLES, Style
 from rltuner.pretraining.triplet_head import fit_triplet_head
@@ -25,13 +26,22 @@ _MOST_BARS = 48  # a longer one is mostly a tune twice through
 _TUNING = {"steps": 6_000_000, "decay_steps": 6_000_000, "eval_every": 3_000_000}  # the main job, for longer
 
 
+def _without_closing_bar(form: Form, style: Style) -> Form:
+    """A dance that leads round to its start may be given one bar more, to end on."""
+    *before, last = form.parts
+    has_one = style.family == DANCES and form.bars % 8 == 1 and last.bars % 4 == 1 and last.ending == FULL_CADENCE
+    return form._replace(parts=(*before, last._replace(bars=last.bars - has_one)))
+
+
 def _is_regular(form: Form, style: Style) -> bool:
     """An odd bar is mostly a misread repeat or a piano's interlude. Only airs and chorales have free phrases."""
+    form = _without_closing_bar(form, style)
     is_danced = style.family == DANCES or style.name in ("waltz", "standard")
     has_even_parts = all(part.bars % 2 == 0 for part in form.parts)
     is_square = has_even_parts and (form.bars % 8 == 0 or form.bars == 12 or not is_danced)
     is_regular = is_square or style.name in ("air", "chorale")
-    return is_regular and form.bars <= _MOST_BARS and form.pickup_steps <= form.meter.bar_steps // 2
+    is_verses = len(form.parts) > 2 and len({part.name for part in form.parts}) == 1  # one strain, over and over
+    return is_regular and not is_verses and form.bars <= _MOST_BARS and form.pickup_steps <= form.meter.bar_steps // 2
 
 
 def forms_text(pieces: list[Piece]) -> str:

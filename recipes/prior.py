@@ -25,15 +25,18 @@ _VARIANTS = 7  # passes that are varied anew; later epochs use them again
 # How often a repertoire's tunes are seen in one pass, where not once.
 _PASSES = {"waltz": 2.0, "standard": 1.7, "march": 1.3, "hornpipe": 1.4, "polka": 1.3, "song": 1.2, "hymn": 1.2}
 _PASSES |= {"country-dance": 0.7, "lied": 0.3, "mazurka": 0.4, "polonaise": 0.3, "keyboard": 0.12}
-# Reels keep the closest habits, and are the slowest to be learned. So a last spell is mostly theirs.
+# Reels keep the closest habits, and are the slowest to be learned. So a last spell is mostly theirs, and has them
+# whole: an excerpt passes a second part off as a first, and blurs how much higher it lies.
 FINISH = Schedule(epochs=4, learning_rate=0.001, dropout=0.1, weight_decay=0.05, seed=1)
 _FINISH_PASSES = {name or "": 0.3 * _PASSES.get(name or "", 1) for name in REPERTOIRES} | {"reel": 2.2, "jig": 0.6}
 
 
-def one_pass(pieces: list[Piece], seed: int, passes: dict[str, float]) -> list[Example]:
+def one_pass(pieces: list[Piece], seed: int, passes: dict[str, float], whole: str = "") -> list[Example]:
+    """The pieces of the repertoire `whole` are never cut into excerpts."""
     rng = np.random.default_rng(seed)
     seen = (piece for piece in pieces for _ in range(int(passes.get(piece.style or "", 1) + rng.random())))
-    return [each for piece in seen for each in varied_examples(PRIOR_FEATURES, piece, rng)]
+    varied = (varied_examples(PRIOR_FEATURES, piece, rng, stays_whole=piece.style == whole) for piece in seen)
+    return [each for examples in varied for each in examples]
 
 
 def as_composed(pieces: list[Piece]) -> list[Example]:
@@ -45,8 +48,10 @@ def as_composed(pieces: list[Piece]) -> list[Example]:
     ]
 
 
-def _spell(start: Prior, tunes: Tunes, state_file: Path, schedule: Schedule, passes: dict[str, float]) -> Prior:
-    variant = cache(lambda number: one_pass(tunes.training, _VARIANTS * schedule.seed + number, passes))
+def _spell(
+    start: Prior, tunes: Tunes, state_file: Path, schedule: Schedule, passes: dict[str, float], whole: str = ""
+) -> Prior:
+    variant = cache(lambda number: one_pass(tunes.training, _VARIANTS * schedule.seed + number, passes, whole))
 
     def epoch(number: int) -> tuple:
         groups = groups_of(variant(number % _VARIANTS), BATCH_STEPS, np.random.default_rng([schedule.seed, number]))
@@ -62,4 +67,4 @@ def _spell(start: Prior, tunes: Tunes, state_file: Path, schedule: Schedule, pas
 def train_prior(tunes: Tunes, work: Path) -> Prior:
     start = Prior.random(LAYOUT, np.random.default_rng(SCHEDULE.seed))
     broad = _spell(start, tunes, work / "prior.resume", SCHEDULE, _PASSES)
-    return _spell(broad, tunes, work / "finish.resume", FINISH, _FINISH_PASSES)
+    return _spell(broad, tunes, work / "finish.resume", FINISH, _FINISH_PASSES, whole="reel")

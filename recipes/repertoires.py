@@ -11,7 +11,7 @@ from rltuner.corpus.collection import Entry, read_corpus
 from rltuner.corpus.families import split_places
 from rltuner.corpus.pieces import Piece, pieces_of
 from rltuner.music.cadences import closes
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, decode
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, decode
 from rltuner.music.key import MODES
 from rltuner.music.meter import Meter
 from rltuner.music.styles import DANCES, STYLES
@@ -90,6 +90,18 @@ def _stands_alone(piece: Piece) -> bool:
     return bool(is_plain and is_strophe and closes(strain.events, strain.meter) and not _has_dead_bars(piece))
 
 
+def _legato(entry: Entry) -> Entry:
+    """The program behind many of the MIDI files plays long notes a sixteenth short, where its scores have no rest."""
+    if not entry.name.endswith(".mid"):
+        return entry
+    events = entry.events.copy()
+    for _, start, length in decode(events, 0):
+        end, is_on_an_eighth = start + length, (start - entry.sections[0][0]) % 2 == 0
+        if length >= 3 and length % 2 and is_on_an_eighth and end + 1 < len(events) and events[end] == REST:
+            events[end : end + 2] = HOLD, max(events[end + 1], REST)
+    return dataclasses.replace(entry, events=events)
+
+
 def _rebarred(piece: Piece, meter: Meter) -> Piece:
     """Bar for bar in another metre, with longer notes if its bars are longer."""
     factor = meter.bar_steps // piece.strain.meter.bar_steps
@@ -146,7 +158,7 @@ def split(entries: list[Entry]) -> Tunes:
         seen.add(entry.digest)
         held_out = tunes.test if place < _TEST_SHARE else tunes.validation
         side = held_out if place < _TEST_SHARE + _VALIDATION_SHARE else tunes.training
-        for piece in pieces_of(entry, number, repertoire):
+        for piece in pieces_of(_legato(entry), number, repertoire):
             if 4 <= piece.strain.bars <= (piece.strain.events >= FIRST_PITCH).sum():
                 side.append(_in_its_octave(_relabelled(_as_printed(piece))))
     return tunes

@@ -49,7 +49,7 @@ STYLES = {
         Style("march", DANCES, _D, _COMMON, 132, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
         Style("polka", DANCES, _D, _TWO, 132, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
         Style("country-dance", DANCES, _D, _TWO, 108, "AABB", 8, _FIRST_POSITION, _VIOLIN, "oom-pah"),
-        Style("chorale", SONGS, _F, _COMMON, 72, "AABC", 4, _CONGREGATION, _ORGAN, "block"),
+        Style("chorale", SONGS, _E_FLAT, _COMMON, 72, "AABC", 4, _CONGREGATION, _ORGAN, "block"),
     )
 }
 # All that the prior can be told a tune is. A network knows each by its place here, so a new one goes last.

@@ -29,7 +29,7 @@ _OTHER_MODES = ("minor", "minor", "dorian", "dorian", "mixolydian", "mixolydian"
 _COPIED_WEIGHT = 0.1  # a sampler copies those steps itself
 # How often each of these is done.
 _WHOLE, _OTHER_PART_LENGTH, _CUT_AT_CADENCE = 0.68, 0.15, 0.6
-_OTHER_MODE, _OTHER_METER = 0.05, 0.04
+_OTHER_MODE, _OTHER_METER, _OTHER_MODE_TOO = 0.05, 0.04, 0.3
 _OWN_CHORDS, _GUESSED_CHORDS, _RECOLOURED = 0.5, 0.16, 0.3
 _WORDS, _FAMILY, _NO_STYLE = 0.5, 0.14, 0.08
 _NO_FORM_WHOLE, _NO_FORM_EXCERPT, _ANY_ENDING, _OWN_ENDING = 0.08, 0.55, 0.15, 0.3
@@ -55,11 +55,15 @@ def strain_example(features: tuple[str, ...], strain: Strain, style: str | None)
 
 
 def varied_examples(
-    features: tuple[str, ...], piece: Piece, rng: np.random.Generator, keeps_style: bool = False
+    features: tuple[str, ...],
+    piece: Piece,
+    rng: np.random.Generator,
+    keeps_style: bool = False,
+    stays_whole: bool = False,
 ) -> Iterator[Example]:
-    """One pass over a piece."""
+    """One pass over a piece. With `stays_whole` it is neither cut into excerpts nor given other parts."""
     part_bars = int(rng.choice([2, 4, 4, 6, 8, 8, 12, 16])) if rng.random() < _OTHER_PART_LENGTH else None
-    is_whole = rng.random() < _WHOLE
+    part_bars, is_whole = (None, True) if stays_whole else (part_bars, rng.random() < _WHOLE)
     for stretch, has_form in _runs_of_parts(piece, rng) if is_whole else _excerpts(piece, rng):
         if stretch.strain.events.max() < FIRST_PITCH:
             continue
@@ -103,12 +107,14 @@ def _excerpts(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[Piece, b
 
 
 def _recast(piece: Piece, rng: np.random.Generator) -> Piece:
-    luck, strain = rng.random(), piece.strain
-    if luck < _OTHER_MODE:
+    in_other_meter, strain = rng.random() < _OTHER_METER, piece.strain
+    # Who asks for a rare metre often asks for a rare mode too.
+    if rng.random() < (_OTHER_MODE_TOO if in_other_meter else _OTHER_MODE):
         mode = str(rng.choice(_OTHER_MODES))
         pickup = in_mode(dataclasses.replace(strain, events=piece.pickup), mode).events
-        return dataclasses.replace(piece, strain=in_mode(strain, mode), pickup=pickup, harmony=())
-    if luck < _OTHER_MODE + _OTHER_METER:
+        strain = in_mode(strain, mode)
+        piece = dataclasses.replace(piece, strain=strain, pickup=pickup, harmony=())
+    if in_other_meter:
         alike = [meter for meter in METERS if is_compound(meter) == is_compound(strain.meter)]
         meter = alike[int(len(alike) * rng.random() ** 2)]  # they run from common to rare, and so does the choice
         recast = in_meter(strain.cut(0, min(strain.bars, 32)), meter)
