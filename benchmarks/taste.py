@@ -22,7 +22,7 @@ from common import print_table
 import rltuner
 from rltuner.music.styles import STYLES
 from rltuner.rewards.taste.ratings import Placed, Ratings
-from rltuner.rewards.terms.taste import limited_gain, pull
+from rltuner.rewards.terms.taste import gain_of, pull
 from rltuner.tuning.rated import learned_taste, rated_melodies
 
 WRONG, RATINGS, PAIRS, MUST, MUST_UNHEARD = 0.1, 24, 30, 0.78, 0.7
@@ -94,7 +94,7 @@ def optimum(seed, listeners, repeats=4):
         belief = learned_taste(Ratings(*picked(heard, *answers(what, values, np.arange(POOL), rng)))).belief
         z = [(figures[own] - figures[own].mean(axis=0)) / (figures[own].std(axis=0) + 1e-3) for own in by_style]
         deviation = max(float(np.std(np.vstack(z) @ belief.weights)), 1e-6)
-        rewards = (pull(deviation, belief.certainty) * limited_gain(each @ belief.weights / deviation) for each in z)
+        rewards = (pull(deviation, belief.certainty) * gain_of(each.T, belief.weights / deviation) for each in z)
         return np.mean([preferred(values[own], values[own], np.exp(each)) for own, each in zip(by_style, rewards)])
 
     for listener in listeners:

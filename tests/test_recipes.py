@@ -1,12 +1,15 @@
 """The parts of the recipes that decide what is learned, on made-up tunes."""
 
+import json
+
 import numpy as np
 import pytest
 
-from recipes import chord_finder, chord_network, repertoires
+from recipes import chord_finder, chord_network, melody, repertoires
 from rltuner.arranging.chord_network import forward, shapes
 from rltuner.backend.layers import Dropout
 from rltuner.corpus.collection import Entry
+from rltuner.music.events import decode
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune
@@ -49,6 +52,28 @@ def test_a_waltz_in_three_eight_is_learned_in_three_four():
     piece = only_piece("polish/dances/walc.mid", "3/8", [14, 0, 18, 0, 21, 0] * 8)
     assert (str(piece.strain.meter), piece.strain.bars) == ("3/4", 8)
     assert np.flatnonzero(piece.strain.events).tolist() == list(range(0, 96, 4))
+
+
+@pytest.mark.parametrize(("file", "lengths"), [("a.mid", [4, 2, 1, 4, 4, 8]), ("a.abc", [3, 2, 1, 4, 4, 7])])
+def test_a_note_that_a_midi_file_lets_go_a_sixteenth_early_is_learned_as_printed(file, lengths):
+    early, true_rests = [14, 0, 0, 1], [16, 0, 1, 18, 19, 0, 0, 0, 1, 0, 0, 0]
+    events = (early + true_rests + [21, 0, 0, 0] + [14, 0, 0, 0, 0, 0, 0, 1] + [0] * 4) * 4
+    piece = only_piece(f"cyberhymnal/{file}", "4/4", events)
+    assert [note.length_steps for note in decode(piece.events, 0)][:6] == lengths
+
+
+def test_a_dance_may_have_a_closing_bar_and_no_form_is_one_strain_over_and_over():
+    rng, close = np.random.default_rng(0), [16, 0] * 8 + [14] + [0] * 15
+    first, second = (np.column_stack([rng.integers(15, 26, 64), [0] * 64]).ravel().tolist() for _ in range(2))
+
+    def lengths_kept(name, events):
+        piece = only_piece(f"{name}.mid", "4/4", events)
+        return [[part[1] for part in form[3]] for form in json.loads(melody.forms_text([piece]))["styles"][piece.style]]
+
+    assert lengths_kept("cre/reel", first + second[:-16] + close) == [[8, 9]]
+    assert lengths_kept("cre/reel", first + second + second[:16]) == []
+    assert lengths_kept("cyberhymnal/a", first[:64] * 2 + second) == [[4, 4, 4, 4]]
+    assert lengths_kept("cyberhymnal/a", first[:64] * 4) == []
 
 
 @pytest.mark.parametrize("from_each_root", [True, False])

@@ -10,7 +10,7 @@ from rltuner.music.frame import Frame
 from rltuner.rewards.qualities import running_qualities
 from rltuner.rewards.rules.batch import plain_batch
 from rltuner.rewards.taste.belief import believe
-from rltuner.rewards.terms.taste import pull
+from rltuner.rewards.terms.taste import gain_of, pull
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,12 @@ def test_the_quality_that_decides_is_found_despite_wrong_ratings():
     rated = np.random.default_rng(1).standard_normal((40, 20))
     belief = belief_of(rated, (rated[:, 7] < 0) ^ (np.arange(40) % 10 == 0))
     assert belief.weights[7] / np.linalg.norm(belief.weights) < -0.9 and belief.certainty > 0.95
+
+
+def test_a_caricature_earns_less_than_a_piece_that_clearly_has_what_is_liked():
+    liked_and_other = np.array([[0, 0], [1, 0], [3, 0], [9, 0], [3, -9]], dtype=float)
+    usual, some, clear, too_much, spoilt = gain_of(liked_and_other.T, np.array([1.0, 0.0]))
+    assert usual == 0 < some < clear and max(too_much, spoilt) < clear
 
 
 @settings(max_examples=20)

@@ -58,9 +58,8 @@ class Objective:
                 paid += (own := term.reward(played))
                 played = dataclasses.replace(played, wished=played.wished + term.wished(played, own))
             if batch.style in STYLES:
-                latest = np.array([played.wished.var() * len(paid), len(paid) - 1])
-                self._wishes[:, list(STYLES).index(batch.style)] *= _MEMORY
-                self._wishes[:, list(STYLES).index(batch.style)] += latest
+                lately = self._wishes[:, list(STYLES).index(batch.style)]
+                lately[:] = _MEMORY * lately + (played.wished.var() * len(paid), len(paid) - 1)
             as_played = on_played_steps(batch, paid)
             reward[rows, : as_played.shape[1]] = as_played
             for name, value in self.figures().items():

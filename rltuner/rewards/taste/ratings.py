@@ -34,6 +34,11 @@ def softly_limited(z: Array) -> Array:
     return Z_LIMIT * np.tanh(z / Z_LIMIT)
 
 
+def _as_answered(z: Array) -> Array:
+    """A yes or a no says which side a melody lies on, and little of how far. The variance stays near 1."""
+    return 1.37 * np.tanh(1.5 * z)
+
+
 class Placed(NamedTuple):
     """Melodies' qualities, beside those of the style that each is nearest to. Each is [melodies, qualities]."""
 
@@ -86,10 +91,11 @@ class Taste:
 
         def belief_by(z: Array) -> Belief:
             rated, compared = np.split(z, [len(liked)])
+            rated = _as_answered(rated)
             # Centring leaves out how hard the listener is to please.
             rows = [rated - rated.mean(axis=0)] if len(liked) else []
             answers = [2.0 * (liked - liked.mean())] if len(liked) else []
-            rows.append((compared[::2] - compared[1::2]) / np.sqrt(2))
+            rows.append(_as_answered((compared[::2] - compared[1::2]) / np.sqrt(2)))
             answers.append(np.ones(len(ratings.pairs)))
             freedom = max(len(liked) - 1, 0) + len(ratings.pairs)
             return believe(np.vstack(rows), np.concatenate(answers), freedom, prominence)

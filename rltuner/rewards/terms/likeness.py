@@ -24,7 +24,8 @@ _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
 _STRAYED, _FIRMNESS = 10.0, (0.1, 1.5)  # the KL divergence at which traits are held as firmly as usual; and the limits
-_LET_GO = 0.5  # the correlation with a wish at which a trait is no longer held
+# The correlation with a wish at which a trait is no longer held. A taste mixes qualities, and goes a little with many.
+_LET_GO, _LET_GO_FOR_A_TASTE = 0.5, 0.3
 
 
 def _root_mean_square(errors: Array) -> float:
@@ -46,6 +47,7 @@ class Likeness(RewardTerm):
         self._groups = [Group.from_json(group) for group in task.references["likeness"]]
         # Found weights are noisy, and would drown a rule that is seldom earned before it has moved anything.
         self._yields = task.settings.like is None and bool(wishes_in(task.rules))
+        self._let_go = _LET_GO_FOR_A_TASTE if "taste" in task.references else _LET_GO
         shape = self._groups[0].real.shape
         self._state = {
             "multipliers": np.zeros((1 + len(self._groups), *shape)),  # the shared part last
@@ -88,7 +90,7 @@ class Likeness(RewardTerm):
     def _held(self) -> Array:
         """[traits]: 1 for a trait that has nothing to do with the user's wishes, and 0 for one that is let go."""
         weighted, weight = self._state["wish"]
-        return np.asarray(np.maximum(1 - (weighted / (weight + 1e-9) / _LET_GO) ** 2, 0))
+        return np.asarray(np.maximum(1 - (weighted / (weight + 1e-9) / self._let_go) ** 2, 0))
 
     def reward(self, played: Played) -> ByMelodyStep:
         if (index := self._group_of(played.batch)) is None:

@@ -11,10 +11,13 @@ from rltuner.rewards.taste.ratings import softly_limited
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
 from rltuner.settings.declare import setting
 
-_FULL_PULL = 11.0  # nats for each standard deviation of the expected rating, once the taste is well known
+# Nats for each standard deviation of the expected rating, once the taste is well known. A strong pull with a low limit
+# moves what is hard to learn, such as repetition, about as far as what is easy, such as leaps.
+_FULL_PULL = 22.0
 _HALF_KNOWN = 0.18  # the deviation of the expected rating that gets half of that
 _SURE = 0.95  # the chance that the ratings have a pattern
-_MOST_GAIN = 3.5  # standard deviations: no more is paid for going further, where no rating was given
+_MOST_GAIN = 2.4  # standard deviations: no more is paid for going further, where no rating was given
+_FURTHEST, _EXCESS_COST = 4.0, 0.2  # standard deviations of a quality, and of the expected rating
 
 
 def pull(deviation: float, certainty: float = 0.0) -> float:
@@ -26,8 +29,11 @@ def pull(deviation: float, certainty: float = 0.0) -> float:
     return _FULL_PULL * max(foretold, (certainty - _SURE) / (1 - _SURE))
 
 
-def limited_gain(gain: Array) -> Array:
-    return _MOST_GAIN * np.tanh(gain / _MOST_GAIN)
+def gain_of(z: Array, direction: Array) -> Array:
+    """Of standardised qualities [qualities, ...]. A caricature, with one far outside its style's, is charged for it."""
+    expected = np.tensordot(direction, softly_limited(z), 1)
+    excess = np.log1p(np.maximum(np.abs(z) - _FURTHEST, 0)).sum(axis=0)
+    return _MOST_GAIN * np.tanh(expected / _MOST_GAIN) - _EXCESS_COST * excess
 
 
 class TasteTerm(RewardTerm):
@@ -60,8 +66,7 @@ class TasteTerm(RewardTerm):
         """The expected rating as it grows over each melody, in standard deviations above the untuned model's."""
         mean, spread = self._usual.get(batch.style, self._usual[None])
         usual = mean[:, None, None] * ((batch.step + 1) / batch.length).astype(np.float32)
-        z = softly_limited((running_qualities(batch, self._names) - usual) / spread[:, None, None])
-        return limited_gain(np.tensordot(self._direction, z, 1))
+        return gain_of((running_qualities(batch, self._names) - usual) / spread[:, None, None], self._direction)
 
     def reward(self, played: Played) -> ByMelodyStep:
         gain = self.gain(played.batch)

@@ -11,7 +11,7 @@ from rltuner.rewards.rules.faults import FAULTS
 from rltuner.rewards.term import Played, RewardTerm, Task
 
 GAVE_WAY = "gave_way_"  # and a rule's name, in the history
-_STRICTER = 1.5  # what a fault costs besides under a taste, which can pay more than the fault's own weight
+_STRICTER = 5.0  # times a fault's weight, under a taste: that can pay more than a fault usually costs
 _MEMORY = 0.85  # a round
 _LEAST_CANCELLED, _LEAST_CORRELATION, _LEAST_ERRORS = 0.5, 0.25, 5.0  # the last in standard errors
 
@@ -26,8 +26,9 @@ class Theory(RewardTerm):
         # The rules of another preset are all the user's choice, whichever of them the default has too.
         is_default = self._wishes and task.options.get("stay_real")
         self._defaults = [name for name in rules if is_default and rules[name].paid and name not in self._wishes]
-        faults = (each.__name__ for each in FAULTS if "taste" in task.references and task.options.get("stay_real"))
-        self._faults = [name for name in faults if name in rules and rules[name].paid and name not in self._wishes]
+        faults = {each.__name__ for each in FAULTS if "taste" in task.references and task.options.get("stay_real")}
+        faults -= set(self._wishes)
+        self._factors = {name: _STRICTER for name in rules if name in faults and rules[name].paid}
         # For each default rule, lately: its covariance with the wishes, its variance, theirs, and the melodies seen.
         self._sums, self._gave_way = np.zeros((4, len(self._defaults))), np.zeros(len(self._defaults), dtype=bool)
 
@@ -55,11 +56,9 @@ class Theory(RewardTerm):
         scores, theory = self.task.rules.score(played.batch)
         named = {"train/theory_score": theory} | {f"rules/{name}": values for name, values in scores.items()}
         self._means = {name: float(values.sum()) / len(values) for name, values in named.items()}
-        waived = [name for name, gave_way in zip(self._defaults, self._gave_way) if gave_way]
-        stricter = _STRICTER * sum(scores[name] for name in self._faults if name not in waived)
-        return (theory - sum(scores[name] for name in waived) + stricter) * (
-            self.task.settings.follow_weights / self.task.settings.c
-        )
+        factors = self._factors | {name: 0.0 for name, gave_way in zip(self._defaults, self._gave_way) if gave_way}
+        paid = theory + sum((factor - 1) * scores[name] for name, factor in factors.items())
+        return paid * (self.task.settings.follow_weights / self.task.settings.c)
 
     def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
         settings = self.task.settings
