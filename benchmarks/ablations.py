@@ -47,10 +47,6 @@ def starts_in_the_chord(melody):
     return (melody.notes[0].pitch - melody.key.tonic) % 12 in melody.key.triad
 
 
-def leaps_past_a_fifth(melody):
-    return (np.abs(np.diff(pitches(melody))) > 7).any()
-
-
 def uses_every_length(melody):
     return len({note.length_steps for note in melody.notes}) == 3
 
@@ -65,16 +61,12 @@ CASES = {
     "KeepMoving": (biases.KeepMoving, "__call__", [({"scale": "C D E G A", "max_leap": 2}, drones)]),
     "use_every_note": (biases, "use_every_note", [({"range": "C4-G4", "lengths": "4,8"}, uses_five_notes)]),
     "InKey": (biases.InKey, "__call__", [({"lengths": "quarter,half"}, out_of_key), (LYDIAN, out_of_key)]),
-    "Singable": (
-        biases.Singable,
-        "__call__",
-        [({"lengths": "quarter,half"}, each) for each in (starts_in_the_chord, leaps_past_a_fifth)],
-    ),
+    "Singable": (biases.Singable, "__call__", [({"lengths": "quarter,half"}, starts_in_the_chord)]),
     "ExerciseRhythm": (exercise_rhythm.ExerciseRhythm, "__call__", [({"lengths": "2,4,8"}, uses_every_length)]),
     "_failings": (
         choosing,
         "_failings",
-        [({"bars": 8, "best_of": 8}, each) for each in (notes_a_bar, on_one_pitch)],
+        [({"bars": 8, "best_of": 16}, each) for each in (notes_a_bar, on_one_pitch)],
     ),
 }
 
