@@ -113,7 +113,7 @@ def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
 
 
 def test_a_range_is_kept_without_thinning_the_rhythm():
-    low, free = (pitches(compose("folk", count=16, seed=0, bars=8, **request)) for request in ({"range": "E2-E3"}, {}))
+    low, free = (pitches(compose("folk", count=150, seed=0, bars=8, **asked)) for asked in ({"range": "E2-E3"}, {}))
     assert low.min() >= 40 and low.max() <= 52 and len(low) > 0.9 * len(free)
 
 
@@ -136,7 +136,7 @@ def test_a_steered_melody_ends_on_the_best_note_that_it_may(asked, final):
     def endings(**more):
         return {
             (m.notes[-1].pitch % 12, m.notes[-1].length_steps >= 4)
-            for m in compose(count=32, seed=0, bars=8, **asked, **more)
+            for m in compose(count=96, seed=0, bars=8, **asked, **more)
         }
 
     assert endings() == {(final, True)} != endings(end_on_tonic=False)

@@ -84,7 +84,7 @@ def test_a_song_has_no_dead_bar():
 
 
 def test_a_mixolydian_reel_keeps_to_its_flat_seventh():
-    melodies = rltuner.compose(style="reel", key="A mixolydian", count=16, seed=4)
+    melodies = rltuner.compose(style="reel", key="A mixolydian", count=96, seed=4)
     pitches = np.array([pitch for melody in melodies for pitch, _, _ in melody.notes]) % 12
     assert (pitches == 8).sum() < (pitches == 7).sum() / 10
 
