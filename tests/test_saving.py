@@ -109,6 +109,18 @@ def test_a_score_needs_no_music_font_and_spells_chords_as_typed():
     assert all(text in re.sub(r"<.*?>|\s", "", svg) for text in ("Air", "♩.=80", "B♭7sus4F♯m7"))
 
 
+def test_a_page_gives_a_tunes_key_and_its_length_as_printed_and_as_played():
+    music = "X:1\nM:3/4\nL:1/4\nK:Bb major\n|: F | B2 c | d2 :| |: e | d2 c | B2 :|\n"
+    page = rltuner.read(write("tune.abc", music)).save("tune.html").read_text("utf-8")
+    assert "B♭ major · 3/4 · 4 bars, 8 with repeats" in page
+
+
+def test_a_files_name_is_not_taken_for_a_folder():
+    with pytest.raises(RLTunerError, match="name one, and the format html"):
+        Melodies([Melody([(60, 0, 4)])] * 2).save("tunes.html")
+    assert not Path("tunes.html").exists()
+
+
 def test_an_edited_melody_is_scored_and_saved_by_its_new_notes():
     melody = rltuner.compose("folk", seed=0, bars=2)[0]
     assert composed_events(melody) == melody.events

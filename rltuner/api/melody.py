@@ -178,6 +178,10 @@ class Melodies(list[Melody]):
     ) -> list[Path]:
         """Write each melody that has notes under the next free number. Several share one `html` page, listed last."""
         folder, names, files = as_path(directory), parse_formats(formats), []
+        if (suffix := folder.suffix[1:].lower()) in output_formats() and not folder.is_dir():
+            raise InputError(
+                f"{folder} is a file's name, but melodies go in a folder; name one, and the format {suffix}"
+            )
         melodies = [melody for melody in self if melody.notes]
         tunes = [tune_of(melody) for melody in melodies]
         # Made first, so that a page which is refused leaves no file.

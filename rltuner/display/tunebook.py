@@ -84,12 +84,11 @@ def _article(number: int, title: str, tune: Tune) -> Html:
         tag("a", name, href=data_url(media_type, data), download=f"{stem}.{suffix}")
         for name, suffix, media_type, data in files
     ]
-    bars, credits = bar_count(bars_of(tune)), tune.source.score.credits if tune.source else []
-    about = [str(tune.key), str(tune.meter), f"{bars} bar{'s' * (bars != 1)}", _form_name(tune)]
+    credits = tune.source.score.credits if tune.source else []
     return tag(
         "article",
         tag("h2", title),
-        tag("p", " · ".join(filter(None, about)), class_="about"),
+        tag("p", about(tune), class_="about"),
         *(tag("p", text, class_="about") for role, text in credits if role in _OVER_THE_SCORE and text != title),
         piece_html(tune, *downloads, wav_name=f"{stem}.wav"),
         *(tag("p", line, class_="words") for role, text in credits if role in _UNDER_IT for line in text.split("\n")),
@@ -97,6 +96,12 @@ def _article(number: int, title: str, tune: Tune) -> Html:
     )
 
 
-def _form_name(tune: Tune) -> str:
-    names = [section.name for section in tune.form]
-    return "" if len(names) < 2 else ("" if max(map(len, names)) == 1 else " ").join(names)
+def about(tune: Tune) -> str:
+    """Its key, metre, length and form, for a line under the title."""
+    tonic, space, mode = str(tune.key).partition(" ")
+    key = tonic[0] + tonic[1:].replace("#", "♯").replace("b", "♭") + space + mode
+    bars, names = bars_of(tune), [section.name for section in tune.form]
+    printed, played = bar_count(bars), int(sum(bar.length / bar.meter.bar_steps for bar in bars) + 0.25)
+    length = f"{printed} bar{'s' * (printed != 1)}" + f", {played} with repeats" * (played > printed)
+    form = "" if len(names) < 2 else ("" if max(map(len, names)) == 1 else " ").join(names)
+    return " · ".join(filter(None, [key, str(tune.meter), length, form]))

@@ -4,9 +4,9 @@ from rltuner.api.melody import Melody, tune_of
 from rltuner.display.player import sound_of
 from rltuner.display.score import score_lines
 from rltuner.display.synth import MAX_SECONDS
+from rltuner.display.tunebook import about
 from rltuner.formats.musicxml.writer import prepared
 from rltuner.music.tune import Tune
-from rltuner.notation.fitting import bar_count, bars_of
 from rltuner.notation.numbering import bar_numbers
 from rltuner.notation.performance import duration_seconds
 from rltuner.notation.revision import score_of
@@ -22,7 +22,7 @@ def piece_json(piece: Piece) -> Json:
     return {
         "id": piece.id,
         "title": piece.title,
-        "about": _about(tune),
+        "about": about(tune),
         "made": piece.made,
         "parent": piece.parent,
         "starred": is_starred(piece.id),
@@ -50,11 +50,3 @@ def printed_bars(tune: Tune) -> list[int]:
     staff = score.staves[score.melody_index]
     numbers = bar_numbers(course_of([staff], score.part_order))
     return [numbers[start] for start, _ in staff.timed_bars()]
-
-
-def _about(tune: Tune) -> str:
-    bars, names = bar_count(bars_of(tune)), [section.name for section in tune.form]
-    form = "" if len(names) < 2 else ("" if max(map(len, names)) == 1 else " ").join(names)
-    tonic, space, mode = str(tune.key).partition(" ")
-    key = tonic[0] + tonic[1:].replace("#", "♯").replace("b", "♭") + space + mode
-    return " · ".join(filter(None, [key, str(tune.meter), f"{bars} bar{'s' * (bars != 1)}", form]))
