@@ -106,6 +106,8 @@ def optimum(seed, listeners, repeats=4):
 
 def tuned(what, seed, listeners, **settings):
     (pool, styles), found, rows = untaught_pool(seed), [], []
+    # As many as all the runs' own evaluations together: in one of those, the figure is mostly luck.
+    untaught_faults = rltuner.evaluate("melody-tuned", count=256 * len(LISTENERS), seed=seed).model["faults"].value
     for listener in listeners:
         rng, values = np.random.default_rng([seed, list(LISTENERS).index(listener)]), utility(listener, pool)
         unheard = str(rng.choice(list(STYLES)))
@@ -118,7 +120,7 @@ def tuned(what, seed, listeners, **settings):
         taught, others = tuner.compose(TAUGHT, seed=1), tuner.compose(UNHEARD, style=unheard, seed=2)
         of_each = [preferred(utility(listener, [each]), values[styles == each.style]) for each in taught]
         of_unheard = preferred(utility(listener, others), values[styles == unheard])
-        found.append([np.mean(of_each), of_unheard, *tuner.history["eval_faults"][[0, -1]], seconds])
+        found.append([np.mean(of_each), of_unheard, untaught_faults, tuner.history["eval_faults"][-1], seconds])
         rows.append([listener, *cells(found[-1]), rltuner.describe_taste(more, less, pairs=pairs)[0]])
         print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
     mean = np.mean(found, axis=0)
