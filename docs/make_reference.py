@@ -32,6 +32,7 @@ TAKE_OBJECTS += (
     "lengths",
     "voices",
     "instrument",
+    "transpose",
     "part",
     "keep_bars",
     "keep_notes",

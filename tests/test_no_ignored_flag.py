@@ -46,6 +46,8 @@ OTHER_VALUES = {
     "voices": "alto",
     "c": 0.1,
     "tune": 2,
+    "transpose": -2,
+    "concert_pitch": True,
 }
 COMPOSING_MODES = {
     "plain": {"bars": 2},
@@ -75,7 +77,7 @@ def unheeded(call, mode, names, others=OTHER_VALUES):
 
 
 def described(melodies):
-    return [(melody.to_json(), melody.instrument, melody.accompaniment) for melody in melodies]
+    return [(melody.to_json(), melody.instrument, melody.accompaniment, melody.concert_pitch) for melody in melodies]
 
 
 @pytest.mark.parametrize("mode", COMPOSING_MODES)

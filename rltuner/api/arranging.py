@@ -19,14 +19,17 @@ from rltuner.arranging.arrange import arranged
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.errors import InputError, RLTunerError, warn
 from rltuner.files import PathLike, named_path
+from rltuner.formats.transposing import transposed
 from rltuner.loading import shipped_voice
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.accompanied import BASS, VOICES
 from rltuner.music.arrays import ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
+from rltuner.music.instruments import instrument_name, parse_instrument, playable_range
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.moving import in_meter
+from rltuner.music.transposition import Interval, is_semitones, parse_transposition
 from rltuner.music.tune import Tune, as_whole
 from rltuner.parallel import single_threaded_blas
 from rltuner.reading.reader import tune_readers
@@ -57,6 +60,9 @@ class Arranger:
         self._asked, self.seed = asked, secrets.randbelow(10**6) if asked.seed is None else asked.seed
         self._key = None if asked.key is None else Key.parse(asked.key)
         self._meter = None if asked.meter is None else Meter.parse(asked.meter)
+        self._instrument = None if asked.instrument is None else parse_instrument(asked.instrument)
+        if asked.transpose is not None:
+            parse_transposition(asked.transpose)
         own, voices = _own_models(runs), parse_voices(asked.voices)
         if asked.voices is None:
             voices = tuple(own)
@@ -89,6 +95,7 @@ class Arranger:
         tune, asked = as_whole(tune_of(melody)), self._asked
         tune = dataclasses.replace(in_meter(tune, self._meter or tune.meter), key=self._key or tune.key)
         tune = dataclasses.replace(tune, voices={}) if says_none(asked.voices) else tune
+        tune = self._for_its_players(tune)
         chords, rng = (
             AUTO if is_auto(asked.chords) else asked.chords,
             np.random.default_rng([self.seed, len(tune.notes)]),
@@ -96,6 +103,33 @@ class Arranger:
         with single_threaded_blas():
             result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept, limits)
         return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
+
+    def _for_its_players(self, tune: Tune) -> Tune:
+        """In the key and for the instrument that were asked for."""
+        asked = self._asked
+        if asked.transpose is not None:
+            tune = transposed(tune, parse_transposition(asked.transpose, tune.key))
+        if self._instrument is not None:
+            tune = dataclasses.replace(tune, instrument=self._instrument, concert_pitch=False)
+            tune = _in_reach(tune, may_move=not is_semitones(asked.transpose or ""))
+        return dataclasses.replace(tune, concert_pitch=True) if asked.concert_pitch else tune
+
+
+def _in_reach(tune: Tune, may_move: bool) -> Tune:
+    """A lone melody moves by octaves to where its instrument has the most of it. One among other parts stays."""
+    (low, high), name = playable_range(tune.instrument), instrument_name(tune.instrument).lower()
+
+    def outside(semitones: int) -> int:
+        return sum(not low <= note.pitch + semitones <= high for note in tune.notes)
+
+    is_alone = not (tune.voices or (tune.source and tune.source.others))
+    semitones = min(sorted(range(-36, 37, 12), key=abs), key=outside) if may_move and is_alone else 0
+    if count := outside(semitones):
+        reach = "-".join(f"{tune.key.note_name(each)}{tune.key.spell(each)[2]}" for each in (low, high))
+        warn(f"the {name} plays {reach}, and {count} of the melody's notes lie outside that; --transpose moves them")
+    way = f"{abs(semitones) // 12} octave{'s' * (abs(semitones) > 12)} {'up' if semitones > 0 else 'down'}"
+    said = [f"the melody was moved {way}, into the range of the {name}"] if semitones else []
+    return dataclasses.replace(transposed(tune, Interval(semitones, 0)), changes=[*tune.changes, *said])
 
 
 def _own_models(runs: Iterable[Run]) -> dict[str, NoteRNN]:

@@ -110,6 +110,8 @@ def compose_for(
                 melody.harmony, melody.accompaniment = [], opening.accompaniment
     for melody, piece in zip(melodies, pieces):
         melody.style = piece.style
+        if asked.concert_pitch or (asked.instrument and melody.source):
+            melody.concert_pitch = asked.concert_pitch
         if piece.context:
             keep_context(melody, piece.context)
     return Melodies(melodies, seed)

@@ -22,6 +22,8 @@ class ComposeOptions(TypedDict, total=False):
     """quarters a minute; the primer's, or 120, if not given."""
     instrument: Any
     """a General MIDI name or program (0-127); the primer's, or piano, if not given."""
+    concert_pitch: bool | None
+    """print every part as it sounds; if not given, a clarinet or the like gets its written part."""
     range: str | None
     """the lowest and the highest note, such as "C4-G5"."""
     chords: Any
@@ -93,6 +95,12 @@ class ArrangeOptions(TypedDict, total=False):
     """whose chords and bass to use; guessed if not given."""
     seed: int | None
     """the same seed gives the same arrangement; a fresh one if not given."""
+    transpose: Any
+    """move the whole score to a key, such as "Bb", or by semitones, such as -2; a chart is in the new key."""
+    instrument: Any
+    """who plays the melody: a General MIDI name or program (0-127)."""
+    concert_pitch: bool | None
+    """print every part as it sounds; if not given, a clarinet or the like gets its written part."""
     key: Any
     """the melody's key, if not the one that is found; no note is moved."""
     meter: Any

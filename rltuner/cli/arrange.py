@@ -2,6 +2,7 @@
 
 rltuner arrange tune.mid --format musicxml,html
 rltuner arrange hymn.abc --voices bass,alto --seed 1
+rltuner arrange song.abc --transpose Bb --instrument clarinet
 rltuner arrange song.mxl --chords "C | Am F | G7 | C" --voices bass --dir checkpoints/my-bass
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 from rltuner.errors import warn
 from rltuner.music.arrays import ByStep
 from rltuner.music.events import FIRST_PITCH, MIDI_OFFSET, Note, centring_shift
-from rltuner.music.instruments import playable_range
+from rltuner.music.instruments import playable_range, usual_range
 from rltuner.music.key import Key
 
 Span = tuple[int, int]  # the lowest and the highest MIDI pitch
@@ -26,9 +26,9 @@ def span_for(asked: Span | None, program: int, notes: Sequence[Note], key: Key) 
             warn(f"{named}, and --range goes beyond that; --range holds")
         return asked
     if all(low <= note.pitch <= high for note in notes):
-        return playable
+        return playable if notes else usual_range(program)
     if program:
-        warn(f"{named}, and the primer goes beyond that; it is never moved, so transpose it or choose another")
+        warn(f"{named}, and the primer goes beyond that; move it first with arrange --transpose, or choose another")
     return None
 
 

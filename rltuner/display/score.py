@@ -19,8 +19,8 @@ from rltuner.music.score import Score
 from rltuner.music.tune import Tune, lead_steps
 from rltuner.notation.engraving import plan_of
 from rltuner.notation.performance import perform
-from rltuner.notation.revision import score_of
 from rltuner.notation.timeline import courses, played
+from rltuner.notation.transposing import printed_score
 
 _LAYOUT = {
     "pageWidth": 1900,
@@ -75,7 +75,7 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     verovio.enableLog(verovio.LOG_OFF)
     # Importing sets this for one thread only; on any other the score would come out blank.
     verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
-    toolkit, score = verovio.toolkit(), prepared(score_of(tune))
+    toolkit, score = verovio.toolkit(), prepared(printed_score(tune))
     # A file's own line breaks were made for its own page.
     toolkit.setOptions(_LAYOUT | options | ({"breaks": "auto"} if tune.source else {}))
     credits = [credit for credit in score.credits if credit.role in _IN_THE_HEADER]

@@ -8,8 +8,8 @@ from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.score import Clef, Score, Signature, Staff, Swing, Tempo, Time, Transposition
 from rltuner.music.source import Played
+from rltuner.music.transposition import transposed_fifths
 from rltuner.notation.form import form_of
-from rltuner.notation.spelling import transposed_fifths
 from rltuner.notation.symbols import sounding_symbols
 from rltuner.notation.timeline import Course, courses, in_force, played_changes, settings_of, sounded
 from rltuner.notation.words import first_verse

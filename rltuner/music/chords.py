@@ -77,7 +77,7 @@ class Chord:
     @property
     def plain(self) -> str:
         """The usual ASCII spelling: `B♭Δ` is `Bbmaj7`."""
-        return _joined(self.root_name, self.suffix, self.bass_name) if self.tones else self.symbol
+        return joined(self.root_name, self.suffix, self.bass_name) if self.tones else self.symbol
 
     def __str__(self) -> str:
         return self.symbol
@@ -132,17 +132,17 @@ def chord_from_kind(
     """
     if kind == "none":
         return NO_CHORD
-    printed = chord_or_none(_joined(root, text, bass)) if text else None
+    printed = chord_or_none(joined(root, text, bass)) if text else None
     base = chord_kinds.KINDS.get(kind) or (printed.tones if printed else None) or suffix_tones(kind)
     if not base:
         return None
     tones = chord_kinds.changed(base, [Degree(*degree) for degree in degrees])
     if printed and printed.tones == tones:
         return printed
-    return chord_or_none(_joined(root, chord_kinds.suffix_of(tones), bass))
+    return chord_or_none(joined(root, chord_kinds.suffix_of(tones), bass))
 
 
-def _joined(root: str, suffix: str, bass: str) -> str:
+def joined(root: str, suffix: str, bass: str) -> str:
     # A flat or sharp straight after the root would be read as the root's own.
     return root + (f"({suffix})" if suffix.startswith(("b", "#")) else suffix) + (f"/{bass}" if bass else "")
 

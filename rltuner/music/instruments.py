@@ -91,6 +91,19 @@ _OWN_CLEFS = {
     **dict.fromkeys((*range(32, 40), 42, 43, 47, 57, 58, 70), "bass"),
 }
 _HIGHEST_MIDDLE = {"alto": 76, "bass": 68}  # a part that lies higher would be mostly on ledger lines
+_GUITARS, _BASS_GUITARS, _DOUBLE_BASS = range(24, 32), range(32, 40), 43
+_TWELFTH_FRET = 76
+# Semitones from what a player reads to what sounds.
+_TRANSPOSITIONS = {
+    **dict.fromkeys((56, 59, 64, 71), -2),  # trumpets, soprano saxophone and clarinet, in B flat
+    **dict.fromkeys((60, 69), -7),  # horn and cor anglais, in F
+    65: -9,  # alto saxophone, in E flat
+    66: -14,  # tenor saxophone
+    67: -21,  # baritone saxophone
+    **dict.fromkeys((*_GUITARS, *_BASS_GUITARS, _DOUBLE_BASS), -12),
+    **dict.fromkeys((8, 13, 72, 74, 78), 12),  # celesta, xylophone, piccolo, recorder and whistle
+    9: 24,  # glockenspiel
+}
 
 
 def parse_instrument(text: str) -> int:
@@ -121,6 +134,28 @@ def playable_range(program: int) -> tuple[int, int]:
     """The lowest and the highest MIDI pitch."""
     low, high = _RANGES.get(program, _ANY_RANGE).split()
     return parse_pitch(low), parse_pitch(high)
+
+
+def usual_range(program: int) -> tuple[int, int]:
+    """Where a new melody is put. A guitarist reads an octave higher, and seldom passes the twelfth fret."""
+    low, high = playable_range(program)
+    return low, _TWELFTH_FRET if program in _GUITARS else high
+
+
+def instrument_name(program: int) -> str:
+    from pretty_midi.constants import INSTRUMENT_MAP
+
+    return str(INSTRUMENT_MAP[program])
+
+
+def written_transposition(program: int) -> int:
+    """Semitones from what its player reads to what sounds."""
+    return _TRANSPOSITIONS.get(program, 0)
+
+
+def written_clef(program: int) -> str:
+    """Of a transposing instrument's part."""
+    return "bass" if program in (*_BASS_GUITARS, _DOUBLE_BASS) else "treble"
 
 
 def clef_of(program: int, pitches: list[int], is_bass: bool = False) -> str:

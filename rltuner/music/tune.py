@@ -54,6 +54,9 @@ class Tune:
     loop: bool = False  # the end leads into the start
     accompaniment: str = "auto"  # how the harmony is played: one of ACCOMPANIMENTS
     instrument: int = 0  # General MIDI program, from 0
+    # True prints every staff as it sounds, and False the melody as its instrument's player reads it. None does the
+    # latter for a new score, and leaves a file's own staves as they are.
+    concert_pitch: bool | None = None
     title: str = ""
     part: str = ""  # which part of its file this is, and why that one
     changes: list[str] = field(default_factory=list)  # what reading or composing had to alter

@@ -9,8 +9,9 @@ from rltuner.music.harmony import ChordSpan, chord_at
 from rltuner.music.key import Key
 from rltuner.music.score import Head, Time, exact
 from rltuner.music.source import PlayedBar
+from rltuner.music.transposition import transposed_fifths
 from rltuner.notation.rhythm import Span
-from rltuner.notation.spelling import spell_line, transposed_fifths
+from rltuner.notation.spelling import spell_line
 
 _THIRD = exact(1, 3)
 

@@ -11,11 +11,11 @@ from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import LETTER_PITCHES, signature_alters
 from rltuner.music.score import Bar, Head, Staff, Time, Transposition, WrittenNote
 from rltuner.music.source import PlayedBar
+from rltuner.music.transposition import transposed_fifths
 from rltuner.notation.clips import GridLine, with_rests
 from rltuner.notation.numbering import playings
 from rltuner.notation.rebarring import with_own_notes
 from rltuner.notation.rhythm import Span, notated
-from rltuner.notation.spelling import transposed_fifths
 from rltuner.notation.timeline import in_force, settings_of
 from rltuner.notation.values import cut
 from rltuner.notation.words import lay_under

@@ -8,13 +8,13 @@ from functools import partial
 from rltuner.music.key import Key
 from rltuner.music.score import Bar, Score, Signature, Staff, Time, Transposition
 from rltuner.music.source import PlayedBar, Source
+from rltuner.music.transposition import transposed_fifths
 from rltuner.music.tune import Tune, lead_steps
 from rltuner.notation import rebarring
 from rltuner.notation.clips import with_rests
 from rltuner.notation.engraving import plan_of
 from rltuner.notation.numbering import played_bars
 from rltuner.notation.rhythm import notated
-from rltuner.notation.spelling import transposed_fifths
 from rltuner.notation.staves import bar_of_notes
 from rltuner.notation.timeline import courses, in_force, settings_of
 

@@ -15,8 +15,8 @@ from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.moving import Timed, within
 from rltuner.music.source import PlayedBar
+from rltuner.music.transposition import Interval
 from rltuner.music.tune import Tune
-from rltuner.notation.spelling import transposed_symbol
 
 _LEAST_BARS = 4  # a metre that holds for fewer is heard as odd bars in its neighbours'
 
@@ -98,7 +98,7 @@ class Regular:
         return self._moves[min(step, len(self._moves) - 1)]
 
     def _transposed(self, span: ChordSpan, key: Key) -> ChordSpan:
-        return span._replace(symbol=transposed_symbol(span.chord, key.fifths, self._move(span.start_step)))
+        return span._replace(symbol=Interval.under(key.fifths, self._move(span.start_step)).symbol(span.chord))
 
     def step_back(self, step: int) -> int:
         last = len(self._tunes_steps) - 1

@@ -26,6 +26,7 @@ from rltuner.music.score import (
 )
 from rltuner.music.signs import Signs
 from rltuner.music.source import Source
+from rltuner.music.transposition import transposed_fifths
 from rltuner.music.tune import Tune
 from rltuner.notation.clips import GridLine
 from rltuner.notation.directions import swing_in_words
@@ -35,7 +36,6 @@ from rltuner.notation.fitting import fitted, unfolded
 from rltuner.notation.layout import signs_by_time
 from rltuner.notation.numbering import playings
 from rltuner.notation.rebarring import closing_signs, opening_signs, with_own_notes
-from rltuner.notation.spelling import transposed_fifths
 from rltuner.notation.staves import staff_for
 from rltuner.notation.symbols import can_be_printed, symbols_of, with_opening, with_symbols
 from rltuner.notation.timeline import in_force, settings_of

@@ -5,7 +5,7 @@ Spellings are places on the line of fifths, with C at 0, G at 1 and F at -1.
 
 from collections.abc import Callable, Sequence
 
-from rltuner.music.chords import Chord, chord_from_kind
+from rltuner.music.chords import Chord
 from rltuner.music.events import Note
 from rltuner.music.key import MODES, Key, fifths_of_name, pitch_spelled
 
@@ -23,21 +23,6 @@ def spell_line(notes: Sequence[Note], key: Key, chord_at: Callable[[int], Chord]
         fifths = _fifths(note.pitch, key, chord_at(note.start_step), motion)
         spellings.append(pitch_spelled(note.pitch, fifths))
     return spellings[::-1]
-
-
-def transposed_fifths(fifths: int, semitones: int) -> int:
-    """The signature of a key that lies `semitones` higher."""
-    return (fifths + 7 * semitones + 5) % 12 - 5 if semitones % 12 or abs(fifths) > 7 else fifths
-
-
-def transposed_symbol(chord: Chord, fifths: int, semitones: int) -> str:
-    """The symbol of a chord under a signature of `fifths`, when both lie `semitones` higher."""
-    if not semitones % 12 or not chord.tones:
-        return chord.symbol
-    key = Key(transposed_fifths(fifths, semitones))
-    bass = key.note_name(chord.bass + semitones) if chord.bass_name else ""
-    moved = chord_from_kind(key.note_name(chord.root + semitones), chord.kind, chord.degrees, bass)
-    return (moved or chord).symbol
 
 
 def _fifths(pitch: int, key: Key, chord: Chord, motion: int) -> int:

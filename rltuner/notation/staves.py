@@ -15,11 +15,11 @@ from rltuner.notation.clips import GridLine, with_rests
 from rltuner.notation.numbering import playings
 from rltuner.notation.rhythm import Span, notated
 
-_CLEFS = {"treble": TREBLE, "alto": ALTO_CLEF, "bass": BASS_CLEF}
+CLEFS = {"treble": TREBLE, "alto": ALTO_CLEF, "bass": BASS_CLEF}
 
 
 def clef_for(program: int, pitches: list[int], is_bass: bool = False) -> Clef:
-    return _CLEFS[clef_of(program, pitches, is_bass)]
+    return CLEFS[clef_of(program, pitches, is_bass)]
 
 
 def staff_for(

@@ -9,9 +9,9 @@ from rltuner.music.harmony import ChordSpan, chord_at, chord_changes, harmony_fr
 from rltuner.music.moving import within
 from rltuner.music.score import ChordSymbol, Score, Signature, Staff, Time, Transposition, nearest_step
 from rltuner.music.source import PlayedBar
+from rltuner.music.transposition import Interval
 from rltuner.notation.clips import GridLine
 from rltuner.notation.numbering import first_playings
-from rltuner.notation.spelling import transposed_symbol
 from rltuner.notation.timeline import Stretch, in_force, played_changes, settings_of
 
 Symbols = dict[Time, tuple[tuple[int, Chord], ...]]  # by each bar's written time: the steps into it, and the chords
@@ -34,7 +34,7 @@ def sounding_symbols(staff: Staff) -> list[tuple[Time, str]]:
             in_force(signatures, time, Signature(0)).fifths,
             in_force(transpositions, time, Transposition(0)),
         )
-        return transposed_symbol(parse_chord(symbol), fifths or 0, semitones)
+        return Interval.under(fifths or 0, semitones).symbol(parse_chord(symbol))
 
     return [(time, sounding(time, symbol)) for time, symbol in symbols]
 
@@ -106,7 +106,7 @@ def _staff_with(staff: Staff, changed: Mapping[Time, PlayedBar], symbols: Symbol
             chords = [chord for chord in chords if not 0 <= start + chord.start - time < played.length]
             for step, chord in symbols.get(time, ()):
                 offset = time - start + grid.time(played.start_step + step) - played.start_step
-                symbol = transposed_symbol(chord, played.key.fifths, -semitones)
+                symbol = Interval.under(played.key.fifths, -semitones).symbol(chord)
                 chords += [ChordSymbol(offset, symbol)] if offset < bar.length else []
         bars.append(bar if chords is bar.chords else dataclasses.replace(bar, chords=sorted(chords)))
     return dataclasses.replace(staff, bars=bars)

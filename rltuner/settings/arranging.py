@@ -11,6 +11,7 @@ from rltuner.settings.declare import setting
 AUTO = "auto"  # for chords: find them
 VOICE_PRESET = "counterpoint"
 VOICES_HELP = "further voices to write: bass, alto, or bass,alto"
+CONCERT_PITCH_HELP = "print every part as it sounds; if not given, a clarinet or the like gets its written part"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class ArrangingRequest:
     voices: str | None = setting(None, f"{VOICES_HELP}; each replaces the file's own, and none removes those")
     style: str | None = setting(None, "whose chords and bass to use; guessed if not given", choices=tuple(STYLES))
     seed: int | None = setting(None, "the same seed gives the same arrangement; a fresh one if not given", least=0)
+    transpose: str | None = setting(
+        None, 'move the whole score to a key, such as "Bb", or by semitones, such as -2; a chart is in the new key'
+    )
+    instrument: str | None = setting(None, "who plays the melody: a General MIDI name or program (0-127)")
+    concert_pitch: bool = setting(False, CONCERT_PITCH_HELP)
     key: str | None = setting(None, "the melody's key, if not the one that is found; no note is moved")
     meter: str | None = setting(None, "the melody's metre, if not the one that is found")
     part: str | None = setting(None, "the melody's part, by number or name; found if not given")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rltuner.music.styles import STYLES
-from rltuner.settings.arranging import VOICES_HELP
+from rltuner.settings.arranging import CONCERT_PITCH_HELP, VOICES_HELP
 from rltuner.settings.declare import setting, settings_of
 
 DEFAULT_MODEL = "melody-tuned"
@@ -27,6 +27,7 @@ class Request:
     instrument: str | None = setting(
         None, "a General MIDI name or program (0-127); the primer's, or piano, if not given"
     )
+    concert_pitch: bool = setting(False, CONCERT_PITCH_HELP)
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
     chords: str | None = setting(
         None, 'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after', by_bar=True

@@ -37,14 +37,14 @@ from rltuner.music.tune import Tune
 from rltuner.notation.directions import pace_words
 from rltuner.notation.line_breaks import line_starts
 from rltuner.notation.rebarring import side_by_side, with_own_notes
-from rltuner.notation.revision import score_of
 from rltuner.notation.rhythm import beam
 from rltuner.notation.slurs import whole_slurs
+from rltuner.notation.transposing import printed_score
 from rltuner.progress import counted, one_line
 
 
 def abc_text(tune: Tune) -> str:
-    score = score_of(tune)
+    score = printed_score(tune)
     melody = score.melody_index, score.staves[score.melody_index].lines.get(MELODY), len(score.staves)
     return score_text(score, remarks_on(tune, score, abc_symbol, melody))
 

@@ -1,11 +1,14 @@
 """A performance as mido's messages, and those as a file. pretty_midi would write G flat major as six sharps."""
 
+import contextlib
 import io
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT
+from rltuner.formats.midi.tracks import META, SIGNATURE, Track
 from rltuner.formats.midi.words import word_text
 from rltuner.music.harmony import chord_changes
 from rltuner.music.key import Key
@@ -37,6 +40,7 @@ def file_bytes(tracks: Iterable[Timed], end_tick: int, division: int, one_track:
     if one_track:
         first, *others = tracks
         tracks = [in_order([*first, *(each for track in others for each in track if each[1].type != "track_name")])]
+    division -= 2**16 * (division >= 2**15)  # mido takes a division in frames as a number below 0
     file = mido.MidiFile(type=0 if one_track else 1, ticks_per_beat=division, charset="utf-8")
     for timed in tracks:
         track, now = file.add_track(), 0
@@ -118,3 +122,26 @@ def pattern_text(tune: Tune) -> Timed:
 def lyrics(performance: Performance, in_file: InFile) -> Timed:
     texts = ((tick, printable(word_text(syllable)).replace(ELISION, " ")) for tick, syllable in performance.words)
     return [(in_file(tick), meta("lyrics", text=text)) for tick, text in texts]
+
+
+def own_messages(track: Track) -> Iterator[tuple[int, Any]]:
+    """A file's own, without those that other programs refuse, and with an end for each note that has none."""
+    import mido
+
+    sounding: Counter[tuple[int, int]] = Counter()
+    for tick, status, data in track.events or []:
+        if status == META:
+            is_key = data[0] == SIGNATURE
+            if not is_key or (len(data) == 3 and abs(int.from_bytes(data[1:2], signed=True)) <= 7 and data[2] < 2):
+                yield tick, mido.UnknownMetaMessage(data[0], data[1:])
+            continue
+        with contextlib.suppress(ValueError):
+            message = mido.Message.from_bytes(bytes([status]) + data)
+            if message.type in ("note_on", "note_off"):
+                key = message.channel, message.note
+                sounding[key] = (
+                    sounding[key] + 1 if message.type == "note_on" and message.velocity else max(sounding[key] - 1, 0)
+                )
+            yield tick, message
+    for (channel, pitch), count in sounding.items():
+        yield from ((track.end_tick, mido.Message("note_off", channel=channel, note=pitch)) for _ in range(count))

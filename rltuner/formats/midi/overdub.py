@@ -1,11 +1,9 @@
 """A user's MIDI file with what is new added to it. Its own events stay where they are."""
 
 import bisect
-import contextlib
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
 from rltuner.formats.midi import messages, tracks
 from rltuner.formats.midi.drums import DRUM_CHANNEL
@@ -75,8 +73,7 @@ def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
         more[-1] += texts
     own = [_merged(track, new) for track, new in zip(file.tracks, added) if track.events is not None]
     end = max(at_step(revision.end_step), *(track.end_tick for track in file.tracks))
-    division = file.division - 2**16 * (file.division >= 2**15)
-    return messages.file_bytes([*own, *more], end, division, one_track)
+    return messages.file_bytes([*own, *more], end, file.division, one_track)
 
 
 def _between(known: Sequence[float], wanted: Sequence[float], time: float) -> float:
@@ -245,27 +242,4 @@ def _merged(track: Track, added: Timed) -> Timed:
     """What is new comes first at its tick, except that a note is struck last."""
     struck = [each for each in added if each[1].type == "note_on"]
     others = [each for each in added if each[1].type != "note_on"]
-    return [*others, *_messages(track), *struck]
-
-
-def _messages(track: Track) -> Iterator[tuple[int, Any]]:
-    """Without those that other programs refuse, and with an end for each note that has none."""
-    import mido
-
-    sounding: Counter[tuple[int, int]] = Counter()
-    for tick, status, data in track.events or []:
-        if status == META:
-            is_key = data[0] == tracks.SIGNATURE
-            if not is_key or (len(data) == 3 and abs(int.from_bytes(data[1:2], signed=True)) <= 7 and data[2] < 2):
-                yield tick, mido.UnknownMetaMessage(data[0], data[1:])
-            continue
-        with contextlib.suppress(ValueError):
-            message = mido.Message.from_bytes(bytes([status]) + data)
-            if message.type in ("note_on", "note_off"):
-                key = message.channel, message.note
-                sounding[key] = (
-                    sounding[key] + 1 if message.type == "note_on" and message.velocity else max(sounding[key] - 1, 0)
-                )
-            yield tick, message
-    for (channel, pitch), count in sounding.items():
-        yield from ((track.end_tick, mido.Message("note_off", channel=channel, note=pitch)) for _ in range(count))
+    return [*others, *messages.own_messages(track), *struck]

@@ -22,9 +22,9 @@ from rltuner.music.timing import QUARTER_TICKS
 from rltuner.music.tune import Tune
 from rltuner.notation.numbering import bar_numbers
 from rltuner.notation.rebarring import barred_apart, has_other_repeats, side_by_side
-from rltuner.notation.revision import score_of
 from rltuner.notation.staves import clef_for
 from rltuner.notation.timeline import courses, settings_of
+from rltuner.notation.transposing import printed_score
 from rltuner.notation.values import printable
 from rltuner.progress import counted, one_line
 
@@ -36,7 +36,7 @@ _PRINTED_ROLES = ("subtitle", "work", "work number", "movement number", "words",
 
 
 def musicxml_bytes(tune: Tune) -> bytes:
-    score = prepared(score_of(tune))
+    score = prepared(printed_score(tune))
     return score_bytes(score, remarks_on(tune, score, printed_symbol, _melody_place(score)))
 
 
