@@ -33,6 +33,8 @@ TAKE_OBJECTS += (
     "voices",
     "instrument",
     "transpose",
+    "grade",
+    "style",
     "part",
     "keep_bars",
     "keep_notes",

@@ -46,6 +46,7 @@ OTHER_VALUES = {
     "voices": "alto",
     "c": 0.1,
     "tune": 2,
+    "grade": 2,
     "transpose": -2,
     "concert_pitch": True,
 }

@@ -1,8 +1,12 @@
 """`compose`."""
 
 import dataclasses
+import secrets
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
 
 from rltuner import loading
 from rltuner.api.documenting import with_options
@@ -12,7 +16,9 @@ from rltuner.api.options import ComposeOptions
 from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
 from rltuner.composing.defaults import completed, leaves_the_kind_open
+from rltuner.composing.grades import marked, partners_range
 from rltuner.composing.options import parse_range
+from rltuner.composing.sets import members
 from rltuner.composing.spec import meter_of
 from rltuner.errors import InputError
 from rltuner.files import PathLike
@@ -72,13 +78,36 @@ def compose_for(
     rules: "RuleSet | None" = None,
 ) -> Melodies:
     """What one of the `formats` could not hold is refused first. `rules` choose among `best_of`."""
+    asked = Request(**checked(Request, request))
+    if asked.grade is not None and primer is not None:
+        raise InputError("--grade writes new exercises; leave out --primer")
+    seed = secrets.randbelow(1_000_000_000) if asked.seed is None else asked.seed
+    if not (wanted := members(asked, seed)):
+        return _melodies(formats, rnn, primer, dataclasses.replace(asked, seed=seed), rules, asked.range)
+    # Pieces that are asked for alike are written together, so that they all differ.
+    rng, written = np.random.default_rng([seed, len(wanted)]), {}
+    for (own, grade), count in Counter(wanted).items():
+        together = dataclasses.replace(own, count=count, seed=int(rng.integers(2**62)))
+        written[own, grade] = _melodies(formats, rnn, primer, together, rules, asked.range or partners_range(own))
+        for melody in written[own, grade]:
+            melody.title = melody.title or f"{(melody.style or 'melody').capitalize()} in {melody.key.printed}"
+            melody.markings = marked(melody, grade, rng) if grade else []
+    return Melodies((written[each].pop(0) for each in wanted if written[each]), seed, is_set=len(wanted) > 1)
 
+
+def _melodies(
+    formats: Sequence[str],
+    rnn: NoteRNN,
+    primer: Primer | None,
+    asked: Request,
+    rules: "RuleSet | None",
+    duet_range: str | None,
+) -> Melodies:
     def check(blank: Tune, count: int) -> None:
         for name in formats:
             output_formats()[name].check(blank, count)
 
-    asked, agent = Request(**checked(Request, request)), rnn if rnn.frame.voice else None
-    if agent:
+    if agent := rnn if rnn.frame.voice else None:
         rnn, asked, rules = shipped_model(DEFAULT_MODEL), _for_voice(asked, agent.frame), None
     has_auto_chords = is_auto(asked.chords)
     asked = dataclasses.replace(asked, chords=None) if has_auto_chords else asked
@@ -99,8 +128,10 @@ def compose_for(
             for style in {piece.style for piece in pieces}
         }
         is_duet = (parse_voices(asked.voices) or (agent and (agent.frame.voice,))) == (ALTO,)
-        span = parse_range(asked.range) if asked.range and is_duet else None
-        limits = VoiceLimits(asked.max_leap, bool(asked.scale or melodies[0].key.custom_scale), span)
+        span = parse_range(duet_range) if duet_range and is_duet else None
+        limits = VoiceLimits(
+            asked.max_leap, bool(asked.scale or melodies[0].key.custom_scale), span, bool(asked.lengths)
+        )
         melodies = [
             arrangers[piece.style].arranged(each, piece.kept, limits) if each.notes else each
             for each, piece in zip(melodies, pieces)

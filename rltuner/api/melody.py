@@ -151,6 +151,7 @@ class Melody(Tune):
             "form": [list(section) for section in tune.form],
             "voices": {name: [list(note) for note in notes] for name, notes in tune.voices.items()},
             "lyrics": [list(syllable) for syllable in tune.lyrics],
+            "markings": [list(marking) for marking in tune.markings],
             **{
                 name: getattr(tune, name)
                 for name in ("tempo_qpm", "pickup_steps", "length_steps", "swing", "loop", "title", "part", "changes")
@@ -165,13 +166,14 @@ class Melody(Tune):
 
 
 class Melodies(list[Melody]):
-    """A list that displays in Jupyter. `seed` composes the same ones again."""
+    """A list that displays in Jupyter. `seed` composes the same ones again, and `is_set` puts them in one ABC file."""
 
     seed: int | None
+    is_set: bool
 
-    def __init__(self, melodies: Iterable[Melody] = (), seed: int | None = None) -> None:
+    def __init__(self, melodies: Iterable[Melody] = (), seed: int | None = None, is_set: bool = False) -> None:
         super().__init__(melodies)
-        self.seed = seed
+        self.seed, self.is_set = seed, is_set
 
     def save(
         self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody"
@@ -185,7 +187,8 @@ class Melodies(list[Melody]):
         melodies = [melody for melody in self if melody.notes]
         tunes = [tune_of(melody) for melody in melodies]
         # Made first, so that a page which is refused leaves no file.
-        pages = {name: write(tunes) for name in names if len(tunes) > 1 and (write := output_formats()[name].write_all)}
+        together = {name: output_formats()[name].together(self.is_set) for name in names if len(tunes) > 1}
+        pages = {name: write(tunes) for name, write in together.items() if write}
         if own := [name for name in names if name not in pages]:
             stems = free_stems(folder, prefix)
             for melody, tune in zip(melodies, tunes):

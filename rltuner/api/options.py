@@ -40,7 +40,7 @@ class ComposeOptions(TypedDict, total=False):
     """leave the primer out of the result."""
     best_of: int | None
     """draw this many for each melody kept, and keep the best."""
-    style: str | None
+    style: Any
     """it brings its usual key, metre, tempo, range and instrument, and real tunes' forms: reel, jig, hornpipe, waltz,
     hymn, song, standard, baroque, air, march, polka, country-dance, chorale."""
     form: str | None
@@ -53,6 +53,8 @@ class ComposeOptions(TypedDict, total=False):
     """lead from the end back into the start; a WAV then repeats exactly."""
     title: str | None
     """for the score and the files."""
+    grade: Any
+    """sight-reading exercises of grade 1 to 5. Several grades, keys or styles make a set: 1-3."""
     max_leap: int | None
     """the widest interval, in semitones: 2 is steps only."""
     lengths: Any
@@ -72,7 +74,7 @@ class EvaluateOptions(TypedDict, total=False):
     """plain samples from the model, and as many from its prior; 2,000 lines of 8 bars, or as much of longer pieces."""
     seed: int | None
     """fixes the samples."""
-    style: str | None
+    style: Any
     """the model's own if not given."""
     key: Any
     """the model's own if not given."""
@@ -91,7 +93,7 @@ class ArrangeOptions(TypedDict, total=False):
     """a chart with the bars of the score, "C | Am F | G7 | C", or auto; if not given, the file's own or else auto."""
     voices: Any
     """further voices to write: bass, alto, or bass,alto; each replaces the file's own, and none removes those."""
-    style: str | None
+    style: Any
     """whose chords and bass to use; guessed if not given."""
     seed: int | None
     """the same seed gives the same arrangement; a fresh one if not given."""
@@ -166,7 +168,7 @@ class TrainOptions(TypedDict, total=False):
     """events to compose in all, rounded up to whole rounds."""
     seed: int | None
     """fixes every random choice."""
-    style: str | None
+    style: Any
     """practise only this style: reel, jig, hornpipe, waltz, hymn, song, standard, baroque, air, march, polka, country-
     dance, chorale."""
     key: Any

@@ -43,6 +43,8 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceL
     steps, count, lead = context.frame.steps, _TAKES if agent.judge else 1, lead_steps(tune)
     contexts, sources = Contexts.alike(context, count), _sources(tune, steps)
     may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
+    if asked.moves_with_the_melody:
+        may_change &= context.accompanied.melody.is_note
     if agent.keeps_to_chords:
         may_sound &= _on_the_chords(tune, voice, context.accompanied)
     pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + context.accompanied.shift - context.accompanied.lift

@@ -13,6 +13,7 @@ class VoiceLimits:
     max_leap: int | None = None
     keeps_to_scale: bool = False
     span: tuple[int, int] | None = None  # the lowest and the highest pitch; only for the second part of a duet
+    moves_with_the_melody: bool = False  # so that its rhythm is no harder to count
 
     def may_sound(self, pitches: Array, key: Key) -> Array:
         low, high = self.span or (0, 127)

@@ -38,7 +38,8 @@ def add_settings(parser: Any, declared: type | Mapping[str, Setting]) -> None:
             parser.add_argument(flag_of(name), dest=name, metavar="PATH", nargs="+", action="extend", help=described)
         else:
             metavar = {int: "N", float: "X", str: "TEXT"}[setting.kind]
-            parser.add_argument(flag_of(name), dest=name, metavar=metavar, help=described)
+            action = "append" if setting.makes_a_set else "store"
+            parser.add_argument(flag_of(name), dest=name, metavar=metavar, action=action, help=described)
 
 
 def given(arguments: argparse.Namespace, declared: type | Mapping[str, Setting]) -> dict[str, Any]:
@@ -91,11 +92,12 @@ def melody_lines(melodies: "Melodies") -> list[str]:
     ]
 
 
-def format_lines(formats: Sequence[str], files: Sequence[Path]) -> list[str]:
+def format_lines(formats: Sequence[str], files: Sequence[Path], is_set: bool) -> list[str]:
     """What was saved besides the file that each melody's line names."""
-    own = [name for name in formats if name != "html"]
+    shared = {"html": "Scores and players"} | ({"abc": "All in one file"} if is_set else {})
+    own = [name for name in formats if name not in shared]
     also = [f"Each also as {', '.join(own[1:])}"] if own[1:] else []
-    return also + [f"Scores and players: {file}" for file in files if file.suffix == ".html"]
+    return also + [f"{shared[file.suffix[1:]]}: {file}" for file in files if file.suffix[1:] in shared]
 
 
 def melody_data(melodies: "Melodies") -> dict[str, Any]:

@@ -3,6 +3,8 @@
 rltuner compose --style reel --count 4 --format html
 rltuner compose --chords "Dm7 G7 | Cmaj7 | Am7 D7 | G7" --swing --format mid,wav
 rltuner compose --range C4-G4 --max-leap 4 --lengths quarter,half --count 20 --format html
+rltuner compose --style reel --key "D, G, A mixolydian" --format abc,html
+rltuner compose --grade 1-4 --count 12 --instrument clarinet --format html
 rltuner compose --primer "E4 G4 A4:6 G4:2" --best-of 16
 rltuner compose --primer my-tune.abc --vary 0.3
 rltuner compose --dir checkpoints/mine --strength 0.5 --style waltz
@@ -74,7 +76,7 @@ def run(arguments: argparse.Namespace) -> Result:
         lines(
             about_primer,
             melody_lines(melodies),
-            format_lines(formats, files),
+            format_lines(formats, files, melodies.is_set),
             f"--seed {melodies.seed} gives these again",
         ),
         melody_data(melodies),

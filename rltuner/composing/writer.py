@@ -225,7 +225,7 @@ class Writer:
             chosen.append(biases.ChordFit(spec, _CHORD_HELP if self._hears_form else 1.0))
         if self._is_confined or spec.request.keep_rhythm:
             chosen.append(biases.KeepMoving(spec))
-        if is_narrow(spec.request.range):
+        if is_narrow(spec.request.range) or spec.request.grade:
             chosen.append(biases.use_every_note)
         if self.is_exercise:
             chosen += [biases.InKey(spec, _ACCIDENTAL_IN_AN_EXERCISE), biases.Singable(spec)]

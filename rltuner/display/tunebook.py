@@ -10,6 +10,7 @@ from rltuner.errors import InputError
 from rltuner.formats.abc.writer import abc_text
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.formats.musicxml.writer import musicxml_bytes
+from rltuner.music.instruments import written_transposition
 from rltuner.music.tune import Tune
 from rltuner.notation.fitting import bar_count, bars_of
 
@@ -98,8 +99,7 @@ def _article(number: int, title: str, tune: Tune) -> Html:
 
 def about(tune: Tune) -> str:
     """Its key, metre, length and form, for a line under the title."""
-    tonic, space, mode = str(tune.key).partition(" ")
-    key = tonic[0] + tonic[1:].replace("#", "♯").replace("b", "♭") + space + mode
+    key = "concert " * bool(written_transposition(tune.instrument) % 12) + tune.key.printed
     bars, names = bars_of(tune), [section.name for section in tune.form]
     printed, played = bar_count(bars), int(sum(bar.length / bar.meter.bar_steps for bar in bars) + 0.25)
     length = f"{printed} bar{'s' * (printed != 1)}" + f", {played} with repeats" * (played > printed)

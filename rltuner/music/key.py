@@ -162,6 +162,12 @@ class Key:
     def note_name(self, pitch: int) -> str:
         return _name(*self.spell(pitch)[:2])
 
+    @property
+    def printed(self) -> str:
+        """With a sharp or flat sign for its tonic."""
+        tonic, space, mode = str(self).partition(" ")
+        return tonic[0] + tonic[1:].replace("#", "♯").replace("b", "♭") + space + mode
+
     def __str__(self) -> str:
         for name, scale in SCALES.items():
             if scale == self.scale:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from rltuner.music.events import Note
+from rltuner.music.expression import Marking
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Section, Tune, first_bar_line
 
-Timed = TypeVar("Timed", Note, ChordSpan, Section)
+Timed = TypeVar("Timed", Note, ChordSpan, Section, Marking)
 
 
 def shifted(items: Iterable[Timed], steps: int) -> list[Timed]:
@@ -38,6 +39,7 @@ def moved(tune: Tune, steps: int) -> Tune:
         harmony=later(tune.harmony),
         triplets=[start + steps for start in tune.triplets],
         form=later(tune.form),
+        markings=later(tune.markings),
         voices={name: later(notes) for name, notes in tune.voices.items()},
         lyrics=[(text, step + steps) for text, step in tune.lyrics],
         source=tune.source and dataclasses.replace(tune.source, origin=tune.source.origin - steps),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rltuner.errors import InputError, unknown
 from rltuner.music.chords import Chord
 from rltuner.music.events import STEPS_PER_QUARTER, Array, Note, centring_shift, encode
+from rltuner.music.expression import Marking, checked_markings
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import ChordSpan, checked_harmony, downbeat_chords
 from rltuner.music.key import Key
@@ -50,6 +51,7 @@ class Tune:
     voices: dict[str, list[Note]] = field(default_factory=dict)  # "bass", "tenor", "alto": on the same steps as `notes`
     # The first verse: each syllable and its step. One that ends in a hyphen goes on in the next.
     lyrics: list[tuple[str, int]] = field(default_factory=list)
+    markings: list[Marking] = field(default_factory=list)  # of a tune with no source; a file's own are in its score
     swing: bool = False  # pairs of eighths are written straight and played long-short
     loop: bool = False  # the end leads into the start
     accompaniment: str = "auto"  # how the harmony is played: one of ACCOMPANIMENTS
@@ -75,6 +77,7 @@ class Tune:
         self.triplets = _checked_triplets(self.triplets, self.length_steps)
         self.form = _checked_form(self.form, self.length_steps)
         self.lyrics = _checked_lyrics(self.lyrics, self.length_steps)
+        self.markings = checked_markings(self.markings, self.length_steps)
         self.harmony = checked_harmony(self.harmony, self.length_steps)
         check_tempo(self.tempo_qpm)
         self.instrument = checked_program(self.instrument)

@@ -28,6 +28,7 @@ from rltuner.music.tune import Tune
 from rltuner.notation.folding import Passage, fold
 from rltuner.notation.grid import Grid
 from rltuner.notation.line_breaks import break_lines
+from rltuner.notation.markings import set_markings
 from rltuner.notation.numbering import played_bars
 from rltuner.notation.staves import staff_for
 from rltuner.notation.timeline import course_of
@@ -67,6 +68,7 @@ def engraved(tune: Tune) -> Score:
     staves[0].shows_name = len(staves) > 1
     if tune.lyrics:
         set_first_verse(staves[0], bars, [(text, step + grid.lead) for text, step in tune.lyrics])
+    set_markings(staves, bars, shifted(tune.markings, grid.lead))
     break_lines(staves)
     return Score(staves, [Credit("title", tune.title)] if tune.title.strip() else [])
 

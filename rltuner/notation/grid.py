@@ -1,6 +1,7 @@
 """What a tune's score has to show, in steps from the bar line at or before its step 0."""
 
 import bisect
+from collections import defaultdict
 from functools import cached_property
 
 from rltuner.music.chords import NO_CHORD, Chord
@@ -23,6 +24,13 @@ class Grid:
         self.chords = {step + self.lead: chord for step, chord in changes.items()}
         self._chord_steps = sorted(self.chords)
         self.triplets = {step + self.lead for step in self._clock.triplets}
+        # What else a repeat sign would have to give both times: syllables, and the markings that are under way.
+        self._printed: defaultdict[int, list[object]] = defaultdict(list)
+        for text, step in tune.lyrics:
+            self._printed[step + self.lead].append(text)
+        for name, start, length in tune.markings:
+            for done in range(length):
+                self._printed[start + done + self.lead].append((name, done, length))
         self.last = tune.length_steps + self.lead
         self.first = self._first_step() if first_bar_line(tune) and self.last > self.bar_steps else 0
         self.end = self._end_step()
@@ -64,7 +72,7 @@ class Grid:
         )
 
     def sounds_alike(self, step: int, other: int) -> bool:
-        if self._sounds[step] != self._sounds[other]:
+        if self._sounds[step] != self._sounds[other] or self._printed.get(step) != self._printed.get(other):
             return False
         moves = any(is_new for _, is_new in self._sounds[step]) or step in self.chords or other in self.chords
         return not moves or self.tick(other) - self.tick(step) == (other - step) * STEP_TICKS

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rltuner.music.accompaniment import accompany
+from rltuner.music.expression import DYNAMICS
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.instruments import PIANO, family
 from rltuner.music.lines import lines_of
@@ -36,7 +37,6 @@ from rltuner.notation.words import sung_verses, syllables_of
 CHORDS = "Chords"
 _VELOCITIES = (76, 80, 86, 92, 100)  # by the strength of the step
 _VOICES_SOFTER_BY = 16
-_DYNAMICS = {"pppp": -52, "ppp": -46, "pp": -36, "p": -24, "mp": -12, "mf": 0, "f": 12, "ff": 22, "fff": 27, "ffff": 27}
 _ACCENTS, _ACCENT = {"accent", "marcato"}, 12
 _GRACE_STEPS = exact(2, 5)  # for all of a note's grace notes: less than half a step, so that no reader moves the note
 
@@ -114,12 +114,14 @@ def _of_the_grid(tune: Tune) -> Performance:
         sounds = (Sound(pitch, clock.played(start), clock.played(end), loud) for pitch, start, end, loud in struck)
         return [sound for sound in sounds if sound.end_tick > sound.start_tick]
 
+    def velocity(step: int) -> int:
+        return accents[(step - tune.pickup_steps) % bar] + in_force(dynamics, step, 0)
+
+    dynamics = [(start, DYNAMICS[name]) for name, start, _ in tune.markings if name in DYNAMICS]
     parts: list[PlayedPart] = []
     for name, program, notes in lines_of(tune):
         softer = _VOICES_SOFTER_BY if parts else 0
-        struck = (
-            (pitch, at, at + steps, accents[(at - tune.pickup_steps) % bar] - softer) for pitch, at, steps in notes
-        )
+        struck = ((pitch, at, at + steps, velocity(at) - softer) for pitch, at, steps in notes)
         parts.append(PlayedPart(name.capitalize(), program, timed(struck)))
     return Performance(
         parts + _chords_part(tune, timed(accompany(tune, tune.harmony, bars))),
@@ -273,11 +275,11 @@ def _dynamics(score: Score, index: int) -> list[tuple[Time, int]]:
     while last + 1 < len(score.staves) and score.staves[last + 1].join:
         last += 1
     return [
-        (start + mark.start, _DYNAMICS[mark.text])
+        (start + mark.start, DYNAMICS[mark.text])
         for staff in score.staves[first : last + 1]
         for start, bar in staff.timed_bars()
         for mark in bar.marks
-        if mark.kind == "dynamics" and mark.text in _DYNAMICS
+        if mark.kind == "dynamics" and mark.text in DYNAMICS
     ]
 
 

@@ -1,6 +1,6 @@
 """What may be asked of a composition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rltuner.music.styles import STYLES
 from rltuner.settings.arranging import CONCERT_PITCH_HELP, VOICES_HELP
@@ -15,7 +15,7 @@ class Request:
     count: int = setting(1, "how many melodies", least=1, most=MOST_MELODIES)
     seed: int | None = setting(None, "the same seed gives the same melodies; a fresh one if not given", least=0)
     key: str | None = setting(
-        None, 'such as "E minor", "D dorian" or "A harmonic minor"; the model\'s own if not given'
+        None, 'such as "E minor", "D dorian" or "A harmonic minor"; the model\'s own if not given', makes_a_set=True
     )
     scale: str | None = setting(
         None, 'use only these notes: a scale\'s name, "C D E G A", or semitones above the tonic'
@@ -44,13 +44,20 @@ class Request:
     continuation_only: bool = setting(False, "leave the primer out of the result")
     best_of: int = setting(1, "draw this many for each melody kept, and keep the best", least=1)
     style: str | None = setting(
-        None, f"it brings its usual key, metre, tempo, range and instrument, and real tunes' forms: {', '.join(STYLES)}"
+        None,
+        f"it brings its usual key, metre, tempo, range and instrument, and real tunes' forms: {', '.join(STYLES)}",
+        makes_a_set=True,
     )
     form: str | None = setting(None, 'a letter or a name for each part: AABB, or "Verse Chorus Verse"')
     pickup: bool | None = setting(None, "start with an upbeat; if not given, as often as the style's real tunes do")
     swing: bool | None = setting(None, "play pairs of eighths long-short; as the primer or the style if not given")
     loop: bool | None = setting(None, "lead from the end back into the start; a WAV then repeats exactly")
     title: str | None = setting(None, "for the score and the files")
+    grade: str | None = setting(
+        None,
+        "sight-reading exercises of grade 1 to 5. Several grades, keys or styles make a set: 1-3",
+        makes_a_set=True,
+    )
     max_leap: int | None = setting(None, "the widest interval, in semitones: 2 is steps only", least=0)
     lengths: str | None = setting(None, 'the only note lengths, in sixteenths or by name: "4,8" is "quarter,half"')
     density: str | None = setting(None, "how many notes", choices=("sparse", "normal", "busy"))
@@ -67,7 +74,10 @@ class Request:
 
 
 # The fields that say what kind of melody is meant. A run practises them, and its model keeps them.
-REQUESTED = {name: settings_of(Request)[name] for name in ("style", "key", "scale", "meter", "bars", "chords", "form")}
+REQUESTED = {
+    name: replace(settings_of(Request)[name], makes_a_set=False)
+    for name in ("style", "key", "scale", "meter", "bars", "chords", "form")
+}
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Setting:
     needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
     by_bar: bool = False  # a list has an item a bar, so ["C G", "Am"] is two
+    makes_a_set: bool = False  # a list, or its flag given again, names several
 
     @property
     def described(self) -> str:
@@ -40,6 +41,8 @@ class Setting:
     def value_of(self, written: Any) -> Any:
         if self.by_bar and isinstance(written, list | tuple) and not any("|" in str(item) for item in written):
             written = " | ".join(converted(self.name, item, str) for item in written)
+        if self.makes_a_set and isinstance(written, list | tuple):
+            written = ", ".join(converted(self.name, item, str) for item in written)
         value = converted(self.name, written, self.kind)
         if self.choices is not None and (value := plain_name(value)) not in self.choices:
             raise unknown(self.name, value, self.choices)

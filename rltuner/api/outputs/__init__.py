@@ -17,10 +17,14 @@ class Format:
     write: Callable[[Tune], bytes | Iterable[bytes]]  # a long file may come in pieces
     aliases: tuple[str, ...] = ()
     write_all: Callable[[Sequence[Tune]], bytes] | None = None  # where one file holds every melody
+    write_set: Callable[[Sequence[Tune]], bytes] | None = None  # where it does so only for a set
     check: Callable[[Tune, int], None] = lambda blank, count: None  # refuses what is about to be composed
     name: str = ""  # as people call it, where it has `losses`
     losses: Callable[[Score], list[str]] | None = None  # what of a score it cannot say
     is_notation: bool = False
+
+    def together(self, is_set: bool) -> Callable[[Sequence[Tune]], bytes] | None:
+        return self.write_all or (self.write_set if is_set else None)
 
     def bytes_of(self, tune: Tune) -> bytes:
         data = self.write(tune)

@@ -7,7 +7,7 @@ import dataclasses
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rltuner.formats.abc import names
 from rltuner.formats.abc import writing_fields as fields
@@ -42,11 +42,18 @@ from rltuner.notation.slurs import whole_slurs
 from rltuner.notation.transposing import printed_score
 from rltuner.progress import counted, one_line
 
+_VERSION = "%abc-2.1"
+
 
 def abc_text(tune: Tune) -> str:
     score = printed_score(tune)
     melody = score.melody_index, score.staves[score.melody_index].lines.get(MELODY), len(score.staves)
     return score_text(score, remarks_on(tune, score, abc_symbol, melody))
+
+
+def abc_book(tunes: Sequence[Tune]) -> str:
+    bodies = (abc_text(tune).removeprefix(f"{_VERSION}\nX:1") for tune in tunes)
+    return f"{_VERSION}\n\n" + "\n".join(f"X:{number}{body}" for number, body in enumerate(bodies, 1))
 
 
 def score_text(score: Score, remarks: str = "") -> str:
@@ -110,7 +117,7 @@ def _opening(score: Score) -> dict[type, Setting]:
 
 
 def _header(score: Score, opening: dict[type, Setting], remarks: str) -> Iterator[str]:
-    yield from ("%abc-2.1", "X:1", f"T:{escaped(one_line(score.title)) or 'Melody'}")
+    yield from (_VERSION, "X:1", f"T:{escaped(one_line(score.title)) or 'Melody'}")
     for credit in score.credits:
         lines = [escaped(line) for line in map(one_line, credit.text.split("\n")) if line]
         if credit.role in ("title", "subtitle", "work"):
