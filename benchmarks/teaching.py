@@ -1,6 +1,6 @@
 """What a rule and examples teach, in whole pieces: python benchmarks/teaching.py [rule] [like] [--seeds N...]
 
-The examples are tunes that come with music21, which no shipped model has heard. Seeds 0 to 10 chose the settings.
+The examples are tunes that come with music21, which no shipped model has heard. Seeds 0 to 10, and for the rule up to 16, chose the settings.
 It exits with 1 on a miss.
 """
 
@@ -142,7 +142,7 @@ def like(seeds, collections=COLLECTIONS, **settings):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["rule", "like"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[17, 18, 19])
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
     for part in asked.parts:

@@ -23,9 +23,9 @@ _COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
-_STRAYED, _FIRMNESS = 10.0, (0.1, 1.5)  # the KL divergence at which traits are held as firmly as usual; and the limits
+_STRAYED, _FIRMNESS = 10.0, (0.1, 4.0)  # the KL divergence at which traits are held as firmly as usual; and the limits
 # The correlation with a wish at which a trait is no longer held. A taste mixes qualities, and goes a little with many.
-_LET_GO, _LET_GO_FOR_A_TASTE = 0.5, 0.3
+_LET_GO, _LET_GO_FOR_A_TASTE = 0.7, 0.3
 
 
 def _root_mean_square(errors: Array) -> float:
