@@ -1,7 +1,7 @@
 """What a rule and examples teach, in whole pieces: python benchmarks/teaching.py [rule] [like] [--seeds N...]
 
-The examples are tunes that come with music21, which no shipped model has heard. Seeds 0 to 10, and for the rule up to 16, chose the settings.
-It exits with 1 on a miss.
+The examples are tunes that come with music21, which no shipped model has heard.
+Seeds 0 to 10 chose the settings, and for the rule those up to 16. It exits with 1 on a miss.
 """
 
 import argparse
