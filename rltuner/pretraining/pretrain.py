@@ -46,6 +46,7 @@ MEASURED_BARS = 8
 _MEASURING_BATCH_STEPS = 16_384
 _EMBEDDING_WIDTH = 80
 _LEAST_TUNES_TO_HOLD_OUT = 5
+_USUAL_BATCH_STEPS = 3072
 _LEAST_UPDATES = 8  # an epoch, so that a few tunes are not one batch
 _GENTLER_FROM_A_MODEL = 10
 
@@ -171,7 +172,7 @@ def _fit(
     features, style = network.layout.features, start.repertoire
     pieces = [dataclasses.replace(piece, style=style) for piece in pieces]
     steps = sum(len(piece.events) for piece in pieces)
-    batch_steps = min(settings.batch_steps, max(16, steps // _LEAST_UPDATES))
+    batch_steps = settings.batch_steps or min(_USUAL_BATCH_STEPS, max(16, steps // _LEAST_UPDATES))
 
     def epoch(number: int) -> tuple[int, Iterator[NamedArrays]]:
         rng = np.random.default_rng([settings.seed, number])

@@ -19,5 +19,7 @@ class PretrainSettings:
     dropout: float = setting(0.2, "the share of activations dropped", least=0, most=0.9)
     weight_decay: float = setting(0.1, "decoupled weight decay", least=0)
     learning_rate: float = setting(0.006, "the highest rate from scratch; a tenth of it from a model", above=0)
-    batch_steps: int = setting(3072, "steps an update", least=16, most=1_000_000)
+    batch_steps: int | None = setting(
+        None, "steps an update; if not given 3,072, or fewer for a few tunes", least=16, most=1_000_000
+    )
     meter: str | None = setting(None, "read every file in this metre, such as 3/4; each file's own if not given")
