@@ -125,7 +125,7 @@ def _in_reach(tune: Tune, may_move: bool) -> Tune:
     is_alone = not (tune.voices or (tune.source and tune.source.others))
     semitones = min(sorted(range(-36, 37, 12), key=abs), key=outside) if may_move and is_alone else 0
     if count := outside(semitones):
-        reach = "-".join(f"{tune.key.note_name(each)}{tune.key.spell(each)[2]}" for each in (low, high))
+        reach = "-".join(map(tune.key.pitch_name, (low, high)))
         warn(f"the {name} plays {reach}, and {count} of the melody's notes lie outside that; --transpose moves them")
     way = f"{abs(semitones) // 12} octave{'s' * (abs(semitones) > 12)} {'up' if semitones > 0 else 'down'}"
     said = [f"the melody was moved {way}, into the range of the {name}"] if semitones else []

@@ -70,7 +70,7 @@ def graded(asked: Request, number: int, rng: np.random.Generator) -> Request:
 
 def lengths_of(number: int, meter: Meter) -> str:
     grade = GRADES[number]
-    lengths = grade.compound_lengths if set(meter.beat_lengths) == {6} else grade.lengths
+    lengths = grade.compound_lengths if meter.is_compound else grade.lengths
     return ",".join(str(length) for length in lengths if length <= meter.bar_steps)
 
 
@@ -117,7 +117,7 @@ def _dynamics(tune: Tune, number: int, rng: np.random.Generator) -> Iterator[Mar
 def _slurs(tune: Tune, number: int) -> Iterator[Marking]:
     """Over notes that move smoothly within one strong beat's time. Beginners slur two, and only from a bar line."""
     meter, is_beginner = tune.meter, number <= _LAST_FOR_BEGINNERS
-    unit = 6 if set(meter.beat_lengths) == {6} else 8 if meter.bar_steps % 8 == 0 else meter.bar_steps
+    unit = 6 if meter.is_compound else 8 if meter.bar_steps % 8 == 0 else meter.bar_steps
     for place, group in itertools.groupby(tune.notes, lambda note: (note.start_step - tune.pickup_steps) // unit):
         notes = list(group)[: 2 if is_beginner else None]
         is_smooth = all(

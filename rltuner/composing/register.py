@@ -20,7 +20,7 @@ _OCTAVES = sorted(range(-60, 61, 12), key=abs)
 def span_for(asked: Span | None, program: int, notes: Sequence[Note], key: Key) -> Span | None:
     """The range to write in: the one asked for, else the instrument's, unless the user's notes lie outside it."""
     low, high = playable = playable_range(program)
-    named = f"the instrument plays from {_name(low, key)} to {_name(high, key)}"
+    named = f"the instrument plays from {key.pitch_name(low)} to {key.pitch_name(high)}"
     if asked:
         if program and not low <= asked[0] <= asked[1] <= high:
             warn(f"{named}, and --range goes beyond that; --range holds")
@@ -64,7 +64,3 @@ def comfortable_shift(events: ByStep, shift: int, span: Span) -> int:
     middle = min(max(_TREBLE_MIDDLE, span[0] + _ELBOW_ROOM), span[1] - _ELBOW_ROOM)
     nearest = shift + 12 * round((middle - pitches.mean() - shift) / 12)
     return shift if (fitting := fitting_shift(events, [nearest], span)) is None else fitting
-
-
-def _name(pitch: int, key: Key) -> str:
-    return f"{key.note_name(pitch)}{key.spell(pitch)[2]}"

@@ -87,13 +87,9 @@ def in_mode(strain: Strain, mode: str) -> Strain:
     return dataclasses.replace(strain, events=table[strain.events], mode=mode)
 
 
-def is_compound(meter: Meter) -> bool:
-    return set(meter.beat_lengths) == {6}
-
-
 def in_meter(strain: Strain, meter: Meter) -> Strain:
     """Each bar with beats dropped from its middle, or repeated."""
-    cell = 6 if is_compound(meter) else 4
+    cell = 6 if meter.is_compound else 4
     cells = [size for beat in meter.beat_lengths for size in ([beat] if beat <= 6 else [4] * (beat // 4))]
     bars = strain.events.reshape(strain.bars, -1)
     have = max(1, bars.shape[1] // cell)

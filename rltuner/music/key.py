@@ -162,6 +162,10 @@ class Key:
     def note_name(self, pitch: int) -> str:
         return _name(*self.spell(pitch)[:2])
 
+    def pitch_name(self, pitch: int) -> str:
+        """With its octave, as in Bb4."""
+        return f"{self.note_name(pitch)}{self.spell(pitch)[2]}"
+
     @property
     def printed(self) -> str:
         """With a sharp or flat sign for its tonic."""

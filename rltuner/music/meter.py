@@ -19,6 +19,11 @@ class Meter:
     numerator: int = 4
     denominator: int = 4
 
+    @property
+    def is_compound(self) -> bool:
+        """Whether every beat is of three eighths."""
+        return set(self.beat_lengths) == {6}
+
     @classmethod
     def fitting(cls, numerator: int, denominator: int) -> "Meter | None":
         """The metre, or None where its bar is not a whole number of steps."""

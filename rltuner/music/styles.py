@@ -72,6 +72,6 @@ def parse_style(name: str) -> Style:
 
 def nearest_style(meter: Meter, has_chords: bool) -> Style:
     """For a piece that names none: a lead sheet where it has chords, and else a dance."""
-    if set(meter.beat_lengths) == {6}:
+    if meter.is_compound:
         return STYLES["song" if has_chords else "jig"]
     return STYLES["waltz" if len(meter.beat_lengths) == 3 else "standard" if has_chords else "reel"]

@@ -13,7 +13,7 @@ from rltuner.music.key import NOTE_NAME, Key, fifths_of_name, name_of_fifths, na
 
 MOST_SEMITONES = 36
 _MOST_SIGNS = 6  # in a signature that nobody asked for; one of seven has a twin of five
-_SINGLE = range(-8, 13)  # places on the line of fifths with no double accidental
+SINGLE = range(-8, 13)  # places on the line of fifths with no double accidental
 
 
 def transposed_fifths(fifths: int, semitones: int) -> int:
@@ -44,7 +44,7 @@ class Interval(NamedTuple):
 
         def moved(name: str) -> str:
             fifths = fifths_of_name(name) + self.fifths
-            while fifths not in _SINGLE:
+            while fifths not in SINGLE:
                 fifths -= 12 if fifths > 0 else -12
             return name_of_fifths(fifths)
 

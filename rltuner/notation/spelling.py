@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from rltuner.music.chords import Chord
 from rltuner.music.events import Note
 from rltuner.music.key import MODES, Key, fifths_of_name, pitch_spelled
+from rltuner.music.transposition import SINGLE
 
 _PLAIN = range(-6, 11)  # G flat to A sharp: no F flat, E sharp or double accidental
-_SINGLE = range(-8, 13)
 
 
 def spell_line(notes: Sequence[Note], key: Key, chord_at: Callable[[int], Chord]) -> list[tuple[str, int, int]]:
@@ -32,10 +32,10 @@ def _fifths(pitch: int, key: Key, chord: Chord, motion: int) -> int:
     flat = key.fifths - 6 + (usual - key.fifths + 6) % 12
     for tone in sorted(chord.tones):
         fifths = fifths_of_name(chord.root_name) + tone.fifths
-        if fifths in (flat, flat + 12) and fifths in _SINGLE and tone.degree <= 7:
+        if fifths in (flat, flat + 12) and fifths in SINGLE and tone.degree <= 7:
             return fifths
     leads_up = motion == 1 or (key.triad[1] == 3 and (pitch - key.tonic) % 12 in (9, 11))
-    if usual < _SINGLE.start or (usual >= _SINGLE.stop and not leads_up):  # a double accidental must earn its place
+    if usual < SINGLE.start or (usual >= SINGLE.stop and not leads_up):  # a double accidental must earn its place
         return flat + 12 if usual == flat else flat
     leaning = {1: flat + 12, -1: flat}.get(motion, usual)
     # No key flattens its tonic or its fourth, and only one with a minor third flattens its fifth.

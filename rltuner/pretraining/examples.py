@@ -12,7 +12,7 @@ import numpy as np
 from rltuner.corpus.heard_context import heard_context
 from rltuner.corpus.heard_form import heard_form
 from rltuner.corpus.pieces import Piece, excerpt, held_to_the_end
-from rltuner.corpus.strains import Strain, in_meter, in_mode, is_compound
+from rltuner.corpus.strains import Strain, in_meter, in_mode
 from rltuner.model.inputs import METERS, whole_inputs
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.cadences import arrival, inner_ending
@@ -115,7 +115,7 @@ def _recast(piece: Piece, rng: np.random.Generator) -> Piece:
         strain = in_mode(strain, mode)
         piece = dataclasses.replace(piece, strain=strain, pickup=pickup, harmony=())
     if in_other_meter:
-        alike = [meter for meter in METERS if is_compound(meter) == is_compound(strain.meter)]
+        alike = [meter for meter in METERS if meter.is_compound == strain.meter.is_compound]
         meter = alike[int(len(alike) * rng.random() ** 2)]  # they run from common to rare, and so does the choice
         recast = in_meter(strain.cut(0, min(strain.bars, 32)), meter)
         if recast.events.max() >= FIRST_PITCH:

@@ -117,7 +117,7 @@ def autocorrelation(batch: Batch, threshold: float = 0.15) -> ByMelodyStep:
 
 def motif_steps(batch: Batch) -> int:
     """Two quarters, or one beat of a compound metre."""
-    return 6 if set(batch.meter.beat_lengths) == {6} else 8
+    return 6 if batch.meter.is_compound else 8
 
 
 @once_a_batch
