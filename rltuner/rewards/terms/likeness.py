@@ -23,6 +23,8 @@ _COVARIANCE_RATE, _LATELY_RATE, _WISH_RATE = 0.08, 0.25, 0.12  # a round
 _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
+# A rule that pays "the more the better" is best answered by a caricature, faster than any multiplier can follow.
+_EXCESS_UNDER_A_RULE = 1.5  # nats, for every trait that is far outside real tunes', held or not
 _STRAYED, _FIRMNESS = 10.0, (0.1, 4.0)  # the KL divergence at which traits are held as firmly as usual; and the limits
 # The correlation with a wish at which a trait is no longer held. A taste mixes qualities, and goes a little with many.
 _LET_GO, _LET_GO_FOR_A_TASTE = 0.7, 0.3
@@ -105,7 +107,9 @@ class Likeness(RewardTerm):
         z += usual[..., -1:] * progress - usual
         z /= group.spread[:, None, None]
         multipliers = found[index] + found[-1] + (self.task.options.get("damping") or 0) * self._state["steps"]
-        return increments(weighted_moments(z, (multipliers * self._held()).astype(np.float32)))
+        multipliers *= self._held()
+        multipliers[-1] -= _EXCESS_UNDER_A_RULE * self._yields
+        return increments(weighted_moments(z, multipliers.astype(np.float32)))
 
     def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
         return np.zeros(len(reward))
