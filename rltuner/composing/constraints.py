@@ -156,6 +156,7 @@ class Solver:
         rules = (self._may_hold, self._may_change, self._may_strike, self._may_close, self.is_free, self._is_own_move)
         table, step = np.column_stack([self._may_sound, *rules]), np.arange(len(self.is_free))
         differs = (table != np.roll(table, 1, axis=0)).any(axis=1) | (step < 2) | bool(self.lengths)
+        differs |= ~self._may_hold  # there each note has a latest end of its own
         return np.asarray(np.maximum.accumulate(step * differs))
 
     def _links(self, is_free: bool, is_own_move: bool) -> Array:
