@@ -6,9 +6,9 @@ import common  # noqa: F401  (it puts `recipes` on the path)
 import numpy as np
 
 from recipes.chord_labels import NO_LABEL, labels
-from rltuner.arranging.best_path import best_path
 from rltuner.arranging.chord_network import KINDS
 from rltuner.arranging.slots import degree_shares, slots_of
+from rltuner.music.best_path import best_path
 
 _IS_MINOR = np.array([3 in intervals for intervals in KINDS.values()])
 

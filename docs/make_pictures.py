@@ -27,6 +27,8 @@ def follow(page, paper_prior=None):
     for language, text in re.findall(r"(?s)```(\w+)\n(.*?)```", page):
         if language == "abc":
             Path("my-tune.abc").write_text(text, encoding="utf-8")
+        elif language == "text":
+            Path("words.txt").write_text(text, encoding="utf-8")
         elif language == "python":
             exec(text, names)
         else:
@@ -36,7 +38,7 @@ def follow(page, paper_prior=None):
 
 def keep_picture(name):
     """The plot or the melody that a guide saves under its own name, or else the first that its commands write."""
-    result = [*Path().glob(f"{name}.*"), *Path("midi_out").glob("*-001.m*")][0]
+    result = [*Path().glob(f"{name}.*"), *sorted(Path("midi_out").glob("*-001.m*"), reverse=True)][0]
     if result.suffix == ".png":
         shutil.copy(result, DOCS / "images")
     else:

@@ -4,7 +4,6 @@ After a kill the same command carries on. Delete the work folder to start afresh
 """
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from recipes import bar_finder, chord_finder, melody, voices
@@ -14,8 +13,7 @@ STAGES = {
     "bars": bar_finder.build,
     "chords": chord_finder.build,
     "melody": melody.build,
-    "bass": partial(voices.build, "bass"),
-    "alto": partial(voices.build, "alto"),
+    "voices": voices.build,
 }
 
 

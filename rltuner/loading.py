@@ -13,8 +13,8 @@ from rltuner.magenta.networks import read_magenta
 from rltuner.magenta.storage import prefix_of, prefixes_in, step_of
 from rltuner.model.file import MODEL_SUFFIX, read_model
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.model.shipped import SHIPPED_DIRECTORY, SHIPPED_NAMES, shipped_model
-from rltuner.music.accompanied import VOICES
+from rltuner.model.shipped import SHIPPED_NAMES, TUNED, VOICES_FILE, shipped_model
+from rltuner.music.accompanied import SATB, VOICES
 from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
 from rltuner.runs.series import Series, best_step, empty_series, read_series
 
@@ -41,7 +41,11 @@ def load(name_or_path: PathLike) -> NoteRNN:
         and (name_or_path.islower() or not path.exists())
     ):
         return shipped_model(name_or_path.lower())
-    if isinstance(name_or_path, str) and (voice := name_or_path.removesuffix("-tuned")) in VOICES and not path.exists():
+    if (
+        isinstance(name_or_path, str)
+        and (voice := name_or_path.removesuffix(TUNED)) in (*VOICES, SATB)
+        and not path.exists()
+    ):
         return shipped_voice(voice) if voice != name_or_path else shipped_voice(voice).prior
     if path.is_dir():
         return restore(path, with_history=False).model
@@ -62,8 +66,11 @@ def load(name_or_path: PathLike) -> NoteRNN:
 
 @cache
 def shipped_voice(voice: str) -> NoteRNN:
-    """The tuned agent. Its file holds its prior too."""
-    return read_model(SHIPPED_DIRECTORY / "arranging" / f"{voice}-tuned{MODEL_SUFFIX}")
+    """The tuned network, set to write this voice, or SATB. Its file holds its prior too."""
+    if voice == SATB:
+        return read_model(VOICES_FILE, SATB + TUNED)
+    model = shipped_voice(SATB).for_voice(voice)
+    return replace(model, name=voice + TUNED, provenance=replace(model.provenance, prior=voice))
 
 
 def restore(

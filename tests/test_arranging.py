@@ -11,11 +11,11 @@ from made_tunes import melodies
 
 import rltuner
 from rltuner.api.model import Model, rnn_of
-from rltuner.arranging.best_path import best_path
 from rltuner.arranging.repeats import repeated_steps
 from rltuner.arranging.sung_harmony import sung_harmony
 from rltuner.model import voice_inputs
 from rltuner.music.accompanied import heard_line
+from rltuner.music.best_path import best_path
 from rltuner.music.chords import parse_chord
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import chord_at
@@ -144,7 +144,7 @@ def test_the_command_writes_every_format_and_goes_on_after_a_bad_file(command):
     [
         ({"chords": "C F G C C"}, "tune.abc: the chart has 5 bars and the melody 12; give a chord for each bar"),
         ({"chords": "C F G C"}, 'write "|: ... :| x3"'),
-        ({"voices": "tenor"}, "unknown voice 'tenor'"),
+        ({"voices": "descant"}, "unknown voice 'descant'"),
         ({"style": "tango"}, "unknown style 'tango'"),
         ({"dir": "folk"}, "folk writes melodies"),
         ({"dir": ["bass", "bass-tuned"]}, "two runs write the bass"),
@@ -198,7 +198,7 @@ def tenths(batch):
 
 
 def test_a_voice_is_tuned_resumed_evaluated_and_used(command):
-    tiny = rnn_of(tiny_model(features=("event", "last_pitch", *voice_inputs.FEATURES["bass"])))
+    tiny = rnn_of(tiny_model(features=voice_inputs.FEATURES))
     Model(dataclasses.replace(tiny, frame=Frame(steps=32, voice="bass"))).save("tiny.safetensors")
     rules = rltuner.Rules.preset("counterpoint").with_rule(tenths).with_target("parallels", at_most=0.01)
     asked = QUICK | {"prior": "tiny.safetensors", "preset": rules, "meter": "4/4", "key": "C"}

@@ -96,7 +96,7 @@ def test_every_rule_is_causal_and_scores_each_row_alone(voice):
     frame = voice_context(piece(SOPRANO), voice).frame.changed(chords="C G")
     for rule in RULES.rules.values():
         probes.check(rule, frame)
-    assert len(RULES.rules) == 17
+    assert len(RULES.rules) == 20
 
 
 @settings(max_examples=60)
@@ -144,7 +144,7 @@ def test_a_voices_events_hold_its_range_in_every_key(voice):
 def test_step_by_step_voice_inputs_equal_whole_ones(events):
     tunes = piece(SOPRANO, CHART, bass=BASS), piece("r:6 A5:2 C2:3 G#4:21", key="F# minor")
     contexts, rows = Contexts.of([voice_context(tune, "alto") for tune in tunes]), np.array([events, events[::-1]])
-    features = voice_inputs.FEATURES["alto"]
+    features = voice_inputs.FEATURES
     whole, running = inputs.whole_inputs(features, contexts, rows), inputs.RunningInputs(features, contexts, 32)
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in features])).all()
     for step in range(32):

@@ -62,10 +62,16 @@ def test_each_composing_example_gives_what_its_flags_ask(command):
             assert not asked.bars or melody["length_steps"] == int(asked.bars) * Meter.parse(melody["meter"]).bar_steps
 
 
+def test_the_examples_of_songs(command):
+    words, hymn, song = (command.json(*each)["melodies"][0] for each in commands(ROOT / "docs/songs.md"))
+    assert len(words["lyrics"]) == 14 and len(hymn["notes"]) == 28 and len(hymn["voices"]) == 3
+    assert [name for name, _, _ in song["form"]] == ["Verse", "Chorus"] * 2 and song["players"]["piano"]
+
+
 def test_the_examples_of_parts_for_players_give_their_keys_and_counts(command):
     write("tune.abc", "X:1\nM:4/4\nL:1/4\nK:G\nGABc|d2B2|cAFA|G4|]\n")
     results = [command.json(*each)["melodies"] for each in commands(ROOT / "docs/parts.md")]
-    assert [len(melodies) for melodies in results] == [1, 1, 1, 12, 1, 3, 6]
+    assert [len(melodies) for melodies in results] == [1, 1, 1, 1, 1, 12, 1, 3, 6]
     assert [melodies[0]["key"] for melodies in results[:3]] == ["Bb major", "G major", "Bb major"]
 
 

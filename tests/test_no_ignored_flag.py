@@ -49,6 +49,9 @@ OTHER_VALUES = {
     "grade": 2,
     "transpose": -2,
     "concert_pitch": True,
+    "accompaniment": "guitar",
+    "lyrics": "over the hills",
+    "hymn_meter": "5",
 }
 COMPOSING_MODES = {
     "plain": {"bars": 2},

@@ -95,13 +95,13 @@ def test_a_part_is_printed_once_only_if_its_words_and_markings_come_again(given,
 
 @pytest.mark.parametrize("key", ["D, G, Em", "D G Em", "D; G and E minor", "d major,g major,e minor,"])
 def test_keys_may_be_listed_as_people_do(key):
-    keys = [Key.parse(each.request.key) for each in members(Request(key=key), 0)]
+    keys = [Key.parse(each.key) for each in members(Request(key=key), 0)]
     assert list(map(str, keys)) == ["D major", "G major", "E minor"]
 
 
 @pytest.mark.parametrize("grade", ["2-4", "2..4", "2, 3, 4", "2 to 4", "2\N{EN DASH}3 4"])
 def test_grades_may_be_listed_as_people_do(grade):
-    assert [each.grade for each in members(Request(grade=grade, count=6), 0)] == [2, 2, 3, 3, 4, 4]
+    assert [int(each.grade) for each in members(Request(grade=grade, count=6), 0)] == [2, 2, 3, 3, 4, 4]
 
 
 def test_a_key_with_a_comma_or_a_space_in_it_is_one_key():
@@ -135,3 +135,13 @@ def test_a_set_comes_in_order_on_one_page_and_in_one_abc_file_and_its_seed_gives
     for number, melody in enumerate(again, 1):
         read = rltuner.read(book, tune=number)
         assert (read.title, read.notes) == (titles[number - 1], melody.notes)
+
+
+def test_a_set_is_one_pdf_with_its_titles_as_text(command):
+    from pypdf import PdfReader
+
+    title = '#panic("x") *Reels* <b> $1'
+    command.json("compose", "--style", "reel", "--key", "D, G, Bb", "--title", title, "--seed", 0, "--format", "pdf")
+    (file,) = Path("midi_out").iterdir()
+    text = "".join(page.extract_text() for page in PdfReader(file).pages)
+    assert file.name == "melody-all-001.pdf" and text.count(title) == 3 and "G major" in text and "♭" in text

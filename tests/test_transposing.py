@@ -223,3 +223,27 @@ def test_a_lone_melody_moves_into_its_instruments_range_and_one_in_a_score_does_
 def test_a_guitars_new_melody_stays_below_the_twelfth_fret():
     reels = rltuner.compose(style="reel", instrument="guitar", count=4, seed=0)
     assert max(note.pitch for melody in reels for note in melody.notes) <= 76
+
+
+THEME = 'X:1\nM:4/4\nL:1/4\nK:F\n"F"F A c A | "Bb"B d "C7"c E | "Dm"D F "C7"G E | "F"F4 |]\n'
+
+
+@pytest.mark.parametrize(
+    ("key", "pitches", "chords"),
+    [
+        ("F minor", [65, 68, 72, 68, 70, 73, 72, 64, 61, 65, 67, 64, 65], "Fm Bbm C7 Db C7 Fm"),
+        ("D minor", [62, 65, 69, 65, 67, 70, 69, 61, 58, 62, 64, 61, 62], "Dm Gm A7 Bb A7 Dm"),
+        ("F dorian", [65, 68, 72, 68, 70, 74, 72, 63, 62, 65, 67, 63, 65], "Fm Bb Cm7 Ddim Cm7 Fm"),
+        ("G", [67, 71, 74, 71, 72, 76, 74, 66, 64, 67, 69, 66, 67], "G C D7 Em D7 G"),
+    ],
+)
+def test_a_primer_with_another_key_gives_its_theme_in_that_mode(key, pitches, chords):
+    (theme,) = rltuner.compose(primer=write("theme.abc", THEME), key=key, vary=0, seed=0)
+    back = rltuner.read(theme.save("moved.abc"))
+    assert [note.pitch for note in back.notes] == pitches and " ".join(each[0] for each in back.harmony) == chords
+    assert back.key == theme.key == rltuner.Melody([], key=key).key and "moved from F major" in theme.changes[-1]
+
+
+def test_a_key_that_a_primer_can_be_heard_in_moves_no_note():
+    (longer,) = rltuner.compose(primer=write("theme.abc", THEME), key="D minor", seed=0)
+    assert longer.notes[:13] == rltuner.read("theme.abc").notes and str(longer.key) == "D minor"

@@ -22,13 +22,14 @@ from rltuner.files import PathLike, named_path
 from rltuner.formats.transposing import transposed
 from rltuner.loading import shipped_voice
 from rltuner.model.note_rnn import NoteRNN
-from rltuner.music.accompanied import BASS, VOICES
+from rltuner.music.accompanied import BASS, SATB, VOICES
 from rltuner.music.arrays import ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
 from rltuner.music.instruments import instrument_name, parse_instrument, playable_range
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.moving import in_meter
+from rltuner.music.players import parse_players
 from rltuner.music.transposition import Interval, is_semitones, parse_transposition
 from rltuner.music.tune import Tune, as_whole
 from rltuner.parallel import single_threaded_blas
@@ -45,7 +46,7 @@ Run = Model | PathLike
 def arrange(
     melodies: Source | Iterable[Source], *, dir: Run | Iterable[Run] | None = None, **options: Unpack[ArrangeOptions]
 ) -> Melodies:
-    """Melodies or files, with chords and further voices.
+    """Melodies or files, with chords, further voices and written accompaniments.
 
     `dir` is a run of `train --voice`, or one for each voice. Nothing is written.
     """
@@ -66,10 +67,11 @@ class Arranger:
         own, voices = _own_models(runs), parse_voices(asked.voices)
         if asked.voices is None:
             voices = tuple(own)
-        for voice in own.keys() - set(voices):
+        for voice in own.keys() - set(voices) if len(own) < len(VOICES) or not voices else ():
             warn(f"the run {own[voice].name} is ignored, since it writes the {voice}, which voices leaves out")
         self._agents = {voice: _agent(own.get(voice) or shipped_voice(voice)) for voice in VOICES if voice in voices}
         self._is_bass_own = BASS in own
+        self._players = None if asked.accompaniment is None else parse_players(asked.accompaniment)
 
     def jobs(self, source: Source) -> Iterator[Callable[[], Melody]]:
         """One for each tune of a file, so that one bad tune need not lose the rest."""
@@ -101,7 +103,10 @@ class Arranger:
             np.random.default_rng([self.seed, len(tune.notes)]),
         )
         with single_threaded_blas():
-            result = arranged(tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept, limits)
+            result = arranged(
+                tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept, limits, self._players
+            )
+        result = dataclasses.replace(result, accompaniment="none") if says_none(asked.accompaniment) else result
         return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
 
     def _for_its_players(self, tune: Tune) -> Tune:
@@ -137,8 +142,10 @@ def _own_models(runs: Iterable[Run]) -> dict[str, NoteRNN]:
     for model in map(rnn_of, runs):
         if not model.frame.voice:
             raise InputError(f"{model.name} writes melodies, not a further voice; name a run of train --voice bass")
-        if models.setdefault(model.frame.voice, model) is not model:
-            raise InputError(f"two runs write the {model.frame.voice}; name one for each voice")
+        for voice in VOICES if model.frame.voice == SATB else (model.frame.voice,):
+            if voice in models:
+                raise InputError(f"two runs write the {voice}; name one for each voice")
+            models[voice] = model.for_voice(voice)
     return models
 
 

@@ -28,6 +28,7 @@ from rltuner.model.shipped import shipped_model
 from rltuner.music.accompanied import ALTO
 from rltuner.music.frame import Frame
 from rltuner.music.key import Key
+from rltuner.music.players import parse_players
 from rltuner.music.styles import STYLES
 from rltuner.music.tune import Tune
 from rltuner.reading.primer import Primer, open_primer
@@ -81,17 +82,18 @@ def compose_for(
     asked = Request(**checked(Request, request))
     if asked.grade is not None and primer is not None:
         raise InputError("--grade writes new exercises; leave out --primer")
+    parse_players(asked.accompaniment)
     seed = secrets.randbelow(1_000_000_000) if asked.seed is None else asked.seed
     if not (wanted := members(asked, seed)):
         return _melodies(formats, rnn, primer, dataclasses.replace(asked, seed=seed), rules, asked.range)
     # Pieces that are asked for alike are written together, so that they all differ.
     rng, written = np.random.default_rng([seed, len(wanted)]), {}
-    for (own, grade), count in Counter(wanted).items():
+    for own, count in Counter(wanted).items():
         together = dataclasses.replace(own, count=count, seed=int(rng.integers(2**62)))
-        written[own, grade] = _melodies(formats, rnn, primer, together, rules, asked.range or partners_range(own))
-        for melody in written[own, grade]:
+        written[own] = _melodies(formats, rnn, primer, together, rules, asked.range or partners_range(own))
+        for melody in written[own]:
             melody.title = melody.title or f"{(melody.style or 'melody').capitalize()} in {melody.key.printed}"
-            melody.markings = marked(melody, grade, rng) if grade else []
+            melody.markings += marked(melody, int(own.grade), rng) if own.grade else []
     return Melodies((written[each].pop(0) for each in wanted if written[each]), seed, is_set=len(wanted) > 1)
 
 
@@ -115,10 +117,10 @@ def _melodies(
     opening = None if primer is None else open_primer(primer, asked.part, meter_of(rnn, asked))
     pieces, seed = composing.compose(rnn, asked, opening, check, rules)
     # Whoever leaves everything to a model of whole pieces gets them with chords.
-    has_auto_chords |= is_open and not asked.chords and any(piece.tune.form for piece in pieces)
-    arranging = ArrangingRequest(AUTO if has_auto_chords else None, asked.voices, seed=seed)
+    has_auto_chords |= is_open and not asked.chords and (asked.has_words or any(piece.tune.form for piece in pieces))
+    arranging = ArrangingRequest(AUTO if has_auto_chords else None, asked.voices, asked.accompaniment, seed=seed)
     melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
-    if arranging.chords or parse_voices(asked.voices) or agent:
+    if arranging.chords or parse_voices(asked.voices) or asked.accompaniment or agent:
         from rltuner.api.arranging import Arranger
         from rltuner.arranging.voice_limits import VoiceLimits
 
@@ -136,7 +138,12 @@ def _melodies(
             arrangers[piece.style].arranged(each, piece.kept, limits) if each.notes else each
             for each, piece in zip(melodies, pieces)
         ]
-        if opening and opening.voices and asked.reworks and not (opening.harmony or arranging.chords or asked.chords):
+        if (
+            opening
+            and opening.voices
+            and asked.reworks
+            and not (opening.harmony or arranging.chords or asked.chords or asked.accompaniment)
+        ):
             for melody in melodies:  # a part-song that had no chord symbols gets none unasked
                 melody.harmony, melody.accompaniment = [], opening.accompaniment
     for melody, piece in zip(melodies, pieces):

@@ -7,11 +7,13 @@ where they are used, since loading them would take a tenth of the time to a firs
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from rltuner.accompanying.parts import written_parts
 from rltuner.api.outputs import output_formats, parse_formats
-from rltuner.api.saving import losses, save_content, save_each
+from rltuner.api.saving import losses, save_contents, save_each
 from rltuner.display import piano_roll, web
 from rltuner.display.score import score_svg
 from rltuner.errors import InputError
@@ -23,6 +25,7 @@ from rltuner.music.context import Context
 from rltuner.music.harmony import downbeat_chords
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
+from rltuner.notation.fitting import bars_of
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -86,7 +89,7 @@ class Melody(Tune):
         return events
 
     def save(self, path: PathLike) -> Path:
-        """Write .mid, .wav, .musicxml, .abc, .html, or a piano roll as .png or .svg. No file is ever replaced."""
+        """Write .mid, .wav, .musicxml, .abc, .html, .pdf, or a piano roll as .png or .svg. No file is ever replaced."""
         if not self.notes:
             raise InputError("the melody is silent, so there is nothing to save; compose another")
         refuse_existing(file := as_path(path))
@@ -151,6 +154,11 @@ class Melody(Tune):
             "form": [list(section) for section in tune.form],
             "voices": {name: [list(note) for note in notes] for name, notes in tune.voices.items()},
             "lyrics": [list(syllable) for syllable in tune.lyrics],
+            "verses": [[list(syllable) for syllable in verse] for verse in tune.verses],
+            "players": {
+                name: [[pitch, start, end - start] for start, end, chord in sorted(chain(*staves)) for pitch in chord]
+                for name, staves in (written_parts(tune, bars_of(tune)) if tune.players else ())
+            },
             "markings": [list(marking) for marking in tune.markings],
             **{
                 name: getattr(tune, name)
@@ -178,7 +186,7 @@ class Melodies(list[Melody]):
     def save(
         self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody"
     ) -> list[Path]:
-        """Write each melody that has notes under the next free number. Several share one `html` page, listed last."""
+        """Write each melody that has notes under the next free number. All share one `html` or `pdf`, listed last."""
         folder, names, files = as_path(directory), parse_formats(formats), []
         if (suffix := folder.suffix[1:].lower()) in output_formats() and not folder.is_dir():
             raise InputError(
@@ -190,12 +198,12 @@ class Melodies(list[Melody]):
         together = {name: output_formats()[name].together(self.is_set) for name in names if len(tunes) > 1}
         pages = {name: write(tunes) for name, write in together.items() if write}
         if own := [name for name in names if name not in pages]:
+            own.sort(key=lambda name: bool(output_formats()[name].write_all))
             stems = free_stems(folder, prefix)
             for melody, tune in zip(melodies, tunes):
                 files += (written := save_each(tune, stems, own))
                 melody.file = written[0]
-        for name, content in pages.items():
-            files.append(save_content(content, free_stems(folder, f"{prefix}-all"), name))
+        files += save_contents(pages, free_stems(folder, f"{prefix}-all")) if pages else []
         for melody in melodies:
             melody.file = melody.file if own else files[0]
             _tell_losses(melody, names)

@@ -66,7 +66,13 @@ class ComposeOptions(TypedDict, total=False):
     keep_rhythm: bool | None
     """write new pitches to the primer's rhythm."""
     voices: Any
-    """further voices to write: bass, alto, or bass,alto."""
+    """further voices to write: any of bass, alto and tenor, or satb for all three."""
+    accompaniment: str | None
+    """written parts for players, with commas between: guitar, picked, piano, bass, walking."""
+    lyrics: str | None
+    """words to set: a text file, or the words with / between the lines."""
+    hymn_meter: str | None
+    """write a tune for words of this metre: 8.6.8.6, or CM, LM or SM."""
 
 
 class EvaluateOptions(TypedDict, total=False):
@@ -92,7 +98,10 @@ class ArrangeOptions(TypedDict, total=False):
     chords: Any
     """a chart with the bars of the score, "C | Am F | G7 | C", or auto; if not given, the file's own or else auto."""
     voices: Any
-    """further voices to write: bass, alto, or bass,alto; each replaces the file's own, and none removes those."""
+    """further voices to write: any of bass, alto and tenor, or satb for all three; each replaces the file's own, and
+    none removes those."""
+    accompaniment: str | None
+    """written parts for players, with commas between: guitar, picked, piano, bass, walking."""
     style: Any
     """whose chords and bass to use; guessed if not given."""
     seed: int | None
@@ -163,7 +172,7 @@ class TrainOptions(TypedDict, total=False):
     algorithm: Any
     """the learning algorithm: a shipped name, or your own as FILE.py:NAME."""
     voice: str | None
-    """tune a further voice, for arrange, in place of a melody."""
+    """tune a further voice, or all three, in place of a melody."""
     steps: int | None
     """events to compose in all, rounded up to whole rounds."""
     seed: int | None

@@ -1,6 +1,6 @@
 """Numbered files in a folder that other processes may be writing to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,9 +39,10 @@ def losses(tune: Tune, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*([] if is_played_only else score.changes), *said]))
 
 
-def save_content(content: bytes, stems: Iterator[Path], name: str) -> Path:
+def save_contents(contents: Mapping[str, bytes], stems: Iterator[Path]) -> list[Path]:
+    """Each format's file, all under one stem."""
     with _claimed(stems) as stem:
-        return _written(stem, output_formats()[name].suffix, content)
+        return [_written(stem, output_formats()[name].suffix, content) for name, content in contents.items()]
 
 
 def _written(stem: Path, suffix: str, content: bytes | Iterable[bytes]) -> Path:

@@ -15,6 +15,7 @@ from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path
 from rltuner.loading import shipped_voice
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.accompanied import SATB
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.declare import checked
@@ -90,6 +91,8 @@ def _rules_and_prior(
     voice = checked(Settings, {"voice": voice}).get("voice") or (rnn.frame.voice if rnn else None)
     voice = voice or (rules.common_settings.get("voice") if rules else None)
     rnn = rnn or (shipped_voice(voice).prior if voice else rnn_of(Settings.prior))
+    if (rnn := rnn.for_voice(voice)).frame.voice == SATB:
+        raise InputError("one voice is scored at a time; name it with --voice bass, alto or tenor")
     if voice and rnn.frame.voice != voice:
         raise InputError(f"{rnn.name} is no prior of the {voice}; leave it out")
     return rules or rule_set_of(VOICE_PRESET if voice else Settings.preset), rnn

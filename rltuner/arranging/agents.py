@@ -1,28 +1,30 @@
 """A voice from its agent: several takes at once, of which the best go on, phrase by phrase."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rltuner.arranging import four_parts
 from rltuner.arranging.contexts import lift_of, voice_context
 from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.model.decoding import Decoder
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import draw
-from rltuner.music.accompanied import BASS, SILENT, Accompanied, heard_line
+from rltuner.model.voice_inputs import POINTING, relative
+from rltuner.music.accompanied import BASS, SILENT, VOICES, Accompanied, is_above
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Contexts
-from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST
+from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, Note
 from rltuner.music.key import MODES
-from rltuner.music.moving import shifted
 from rltuner.music.tune import Tune, lead_steps
 
 LOWEST_PITCH = 28  # a double bass's E
 _TAKES, _KEPT = 24, 4
 _ROOM = 5  # semitones that an alto has under the melody, however high a tenor goes
 _CLOSING_INTERVALS = (0, 3, 4, 8, 9)  # a duet ends on a unison, a third or a sixth
+_PARALLEL = 1e-4  # a factor on its chance, in four parts
 _RARE = 0.02  # of the likeliest event's chance
 _BARS_A_CHOICE, _MOST_CHOICES = 2, 24
 
@@ -35,8 +37,13 @@ class Agent:
     keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
 
 
-def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceLimits = NO_LIMITS) -> Tune:
-    """The voice stays between its neighbours, and repeats where the melody and chords do."""
+def with_voice(
+    tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceLimits = NO_LIMITS, ends: Sequence[Note] = ()
+) -> Tune:
+    """The voice stays between its neighbours, and repeats where the melody and chords do.
+
+    In four parts, `ends` has the last note of each phrase.
+    """
     voice = agent.model.frame.voice
     context = voice_context(tune, voice, lift_of(tune))
     assert context.accompanied
@@ -49,6 +56,15 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceL
         may_sound &= _on_the_chords(tune, voice, context.accompanied)
     pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + context.accompanied.shift - context.accompanied.lift
     may_sound[:, FIRST_PITCH:] &= asked.may_sound(pitches[FIRST_PITCH:], tune.key)
+    if ends:
+        fullness, is_hold = four_parts.fullness(voice, context.accompanied), np.arange(EVENT_COUNT)[:, None] == HOLD
+        parallels = np.array([relative(name, context) for name in POINTING if "parallel" in name])
+        may, must = four_parts.timing(context.accompanied, ends)
+        may_change, must_change = may_change & may, must_change | must
+        for wanted in four_parts.sounds(voice, context.accompanied, ends)[: None if agent.keeps_to_chords else 1]:
+            is_possible = (may_sound & wanted)[:, FIRST_PITCH:].any(axis=1)
+            may_sound[is_possible] &= wanted[is_possible]
+        may_sound[context.accompanied.melody.pitch == SILENT] = np.arange(EVENT_COUNT) <= REST
     is_near = asked.may_follow(pitches)
     is_near[:FIRST_PITCH] = is_near[:, :FIRST_PITCH] = True
     last = np.full(count, REST)  # each take's latest pitch
@@ -65,8 +81,13 @@ def with_voice(tune: Tune, agent: Agent, rng: np.random.Generator, asked: VoiceL
             allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold) & is_near[:, last]
             allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
             chances = allowed * (np.exp(log_policy) + np.float32(1e-20))
+            if ends and agent.keeps_to_chords:
+                chances *= fullness[step, np.where(is_hold, held, np.arange(EVENT_COUNT)[:, None])]
+                chances *= np.where(
+                    (parallels[:, step, 1 + last, None] == 1 + np.arange(EVENT_COUNT)).any(axis=0).T, _PARALLEL, 1
+                )
             chances[REST] *= chances.sum(axis=0)  # or every limit would be met by falling silent
-            chances[REST] += np.float32(1e-30) * allowed[REST]
+            chances[REST] += np.float32(1e-30) * (allowed[REST] | ~allowed.any(axis=0))
             chances *= chances >= agent.keeps_to_chords * _RARE * chances.max(axis=0)
             chosen = draw(chances, rng.random(count, dtype=np.float32))
         events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
@@ -119,16 +140,16 @@ def _on_the_chords(tune: Tune, voice: str, accompanied: Accompanied) -> Array:
 
 def _limits(tune: Tune, voice: str, accompanied: Accompanied) -> tuple[Array, ByStep, ByStep]:
     """[steps, events]: what may sound. Then the steps where a note may start, and where none may be held over."""
-    melody, bass, lead = accompanied.melody, accompanied.bass, lead_steps(tune)
+    melody, lead = accompanied.melody, lead_steps(tune)
     pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + accompanied.shift
     highest = np.where(melody.pitch == SILENT, 127, melody.pitch - (voice == BASS))
-    lowest = np.maximum(bass.pitch, LOWEST_PITCH + accompanied.lift)
-    for name in tune.voices.keys() - {BASS, voice}:  # the user's own inner voices
-        inner = heard_line(shifted(tune.voices[name], lead), len(highest)).pitch
-        if voice == BASS:
-            highest = np.minimum(highest, np.where(inner == SILENT, 127, inner + accompanied.lift))
+    lowest = np.full(len(highest), LOWEST_PITCH + accompanied.lift)
+    for name in sorted(VOICES, key=lambda name: is_above(voice, name)):
+        other = getattr(accompanied, name).pitch
+        if is_above(name, voice):
+            highest = np.minimum(highest, np.where(other == SILENT, 127, other))
         else:
-            lowest = np.maximum(lowest, np.minimum(inner + accompanied.lift * (inner != SILENT), highest - _ROOM))
+            lowest = np.maximum(lowest, other if name == BASS else np.minimum(other, highest - _ROOM))
     may_sound = (lowest[:, None] <= pitches) & (pitches <= highest[:, None])
     for span in tune.harmony if voice == BASS else ():
         if span.chord.bass != span.chord.root:

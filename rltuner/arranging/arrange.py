@@ -9,8 +9,9 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from rltuner.arranging.agents import LOWEST_PITCH, Agent, with_voice
+from rltuner.arranging.cadences import with_cadences
 from rltuner.arranging.chord_finder import find_chords
-from rltuner.arranging.idiom import Idiom, idiom_of
+from rltuner.arranging.idiom import Idiom, feel_of, idiom_of
 from rltuner.arranging.players_bass import players_bass
 from rltuner.arranging.sung_harmony import other_notes
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
@@ -19,20 +20,23 @@ from rltuner.music.accompanied import ALTO, BASS, VOICES
 from rltuner.music.accompaniment import is_accompanied, pattern_of
 from rltuner.music.chords import NO_CHORD
 from rltuner.music.events import Note
+from rltuner.music.expression import FERMATA, Marking
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.moving import within
+from rltuner.music.phrases import phrase_ends
 from rltuner.music.source import PlayedBar
 from rltuner.music.tune import Tune
 from rltuner.notation.charts import charted, whole_harmony, with_harmony
 from rltuner.notation.clips import as_printed
 from rltuner.notation.fitting import bar_at, bars_of, fitted
+from rltuner.notation.markings import fermata_steps
 from rltuner.notation.numbering import first_playings
 from rltuner.notation.regular import Regular, bars_within, passages
 from rltuner.notation.symbols import can_be_printed, harmony_of, symbols_of
 from rltuner.settings.arranging import AUTO
 
 MOST_STEPS = 16_384
-_ROOM_A_VOICE = (12, 5)  # semitones under the melody's lowest note, for one voice and for a second
+_ROOM_A_VOICE = (12, 5, 2)  # semitones under the melody's lowest note, for each voice in turn
 
 
 def arranged(
@@ -44,10 +48,11 @@ def arranged(
     is_bass_own: bool = False,
     kept: Collection[range] = (),
     limits: VoiceLimits = NO_LIMITS,
+    players: Collection[str] | None = None,
 ) -> Tune:
     """`chords` is a chart, AUTO, or None for the tune's own if it has any. A user's own bass plays in any style.
 
-    A voice that the tune has already stays as it is on the `kept` steps.
+    A voice that the tune has already stays as it is on the `kept` steps. `players` replace its own.
     """
     _check(tune, len(agents))
     for_chords, *for_voices = rng.spawn(1 + len(VOICES))
@@ -56,6 +61,11 @@ def arranged(
     bare = dataclasses.replace(tune, harmony=[], voices={})
     views = _views(bare, bars)
     idiom = idiom_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
+    ends = _phrase_ends(tune, bars) if agents and set(VOICES) <= {*agents, *tune.voices} else []
+    if ends and tune.source is None and idiom.repertoire == "hymn":
+        fermatas = {Marking(FERMATA, end.start_step, end.length_steps) for end in ends}
+        tune = dataclasses.replace(tune, markings=sorted({*tune.markings, *fermatas}))
+        bars = bars_of(tune)
     if chords not in (None, AUTO):
         tune = with_harmony(tune, charted(tune, chords))
     found: list[ChordSpan] = []
@@ -63,7 +73,7 @@ def arranged(
     if chords == AUTO or not tune.harmony or (agents and _has_gaps(tune)):
         for view in views:
             spans = find_chords(view.tune, idiom, for_chords, others=view.heard(others), unbroken=view.heard(whole))
-            found += view.back(spans)
+            found += view.back(spans if others else with_cadences(view.tune, spans, view.heard(ends)))
     if chords == AUTO or not tune.harmony:
         tune = with_harmony(tune, _in_print(tune, bars, found, whole))
     played = dataclasses.replace(tune, accompaniment=idiom.accompaniment)
@@ -71,26 +81,33 @@ def arranged(
     keeps_repeats = bool(agents) and limits.max_leap is None
     keeps_repeats = keeps_repeats and can_be_printed(whole_harmony(tune), bars, tune.length_steps)
     for voice, voice_rng in ((voice, each) for voice, each in zip(VOICES, for_voices) if voice in agents):
-        plays = voice == BASS and idiom.has_players_bass and not is_bass_own
+        plays = voice == BASS and idiom.has_players_bass and not (is_bass_own or ends)
         # A sung voice needs a chord even where none is written, as under a pickup.
         harmony = tune.harmony if plays else _filled(tune.harmony, found, tune.length_steps)
-        beside = {
-            name: notes for name, notes in tune.voices.items() if name != voice and (name not in agents or name == BASS)
-        }
+        to_come = agents.keys() & VOICES[VOICES.index(voice) :]
+        beside = {name: notes for name, notes in tune.voices.items() if name not in to_come}
         under = dataclasses.replace(tune, harmony=harmony, voices=beside)
-        notes = [
-            note
-            for view in _views(under, bars)
-            for note in view.back(
-                _voice(
-                    view.tune, None if plays else agents[voice], pattern_of(played, view.tune.meter), voice_rng, limits
-                )
-            )
-        ]
+        notes = []
+        for view in _views(under, bars):
+            if plays:
+                line = players_bass(view.tune, pattern_of(played, view.tune.meter), voice_rng, limits)
+            else:
+                line = with_voice(
+                    _over_a_held_bass(view.tune), agents[voice], voice_rng, limits, view.heard(ends)
+                ).voices[voice]
+            notes += view.back(line)
         notes = _spliced(tune.voices.get(voice, []), notes, kept)
         notes = within(as_printed(notes, bars), 0, tune.length_steps) if keeps_repeats else notes
         tune = dataclasses.replace(tune, voices=tune.voices | {voice: notes})
-    return dataclasses.replace(tune, accompaniment=_accompaniment(tune, idiom, agents))
+    written = tune.players if players is None else dict.fromkeys(players, feel_of(tune, idiom))
+    return dataclasses.replace(tune, accompaniment=_accompaniment(tune, idiom, agents), players=written)
+
+
+def _phrase_ends(tune: Tune, bars: Sequence[PlayedBar]) -> list[Note]:
+    score = tune.source.score if tune.source and tune.source.timeline is None else None
+    held = fermata_steps(score.staves[score.melody_index], bars) if score else []
+    starts = [note.start_step for note in tune.notes]
+    return phrase_ends(tune, [starts[bisect.bisect_right(starts, step) - 1] for step in held])
 
 
 def _check(tune: Tune, voices: int) -> None:
@@ -175,14 +192,6 @@ def _on_beats(harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar], whole: Se
     return [ChordSpan(symbol, start, end - start) for (start, symbol), end in zip(changes.items(), ends) if end > start]
 
 
-def _voice(tune: Tune, agent: Agent | None, pattern: str, rng: np.random.Generator, limits: VoiceLimits) -> list[Note]:
-    """With no agent it is a player's bass, in that `pattern`."""
-    if agent is None:
-        return players_bass(tune, pattern, rng, limits)
-    voices = tune.voices | ({BASS: _legato(tune.voices[BASS])} if tune.voices.get(BASS) else {})
-    return with_voice(dataclasses.replace(tune, voices=voices), agent, rng, limits).voices[agent.model.frame.voice]
-
-
 def _has_gaps(tune: Tune) -> bool:
     return sum(span.length_steps for span in tune.harmony) < tune.length_steps
 
@@ -201,11 +210,11 @@ def _spliced(old: Sequence[Note], new: list[Note], kept: Collection[range]) -> l
     return [note for index, (start, end) in stretches for note in within(old if index % 2 else new, start, end)]
 
 
-def _legato(bass: list[Note]) -> list[Note]:
+def _over_a_held_bass(tune: Tune) -> Tune:
     """As the ear holds it, from one note to the next."""
-    return [
-        note._replace(length_steps=after.start_step - note.start_step) for note, after in itertools.pairwise(bass)
-    ] + bass[-1:]
+    bass = tune.voices.get(BASS, [])
+    held = [note._replace(length_steps=after.start_step - note.start_step) for note, after in itertools.pairwise(bass)]
+    return dataclasses.replace(tune, voices=tune.voices | {BASS: held + bass[-1:]}) if bass else tune
 
 
 def _accompaniment(tune: Tune, idiom: Idiom, written: Collection[str]) -> str:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.arranging.best_path import best_path
 from rltuner.arranging.chord_network import KINDS, REPERTOIRES, Implied, shipped_chord_model
 from rltuner.arranging.idiom import Idiom
 from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.arranging.slots import Slots, degree_shares, slots_of
 from rltuner.arranging.sung_harmony import chord_fits
 from rltuner.music.arrays import Array
+from rltuner.music.best_path import best_path
 from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import MODES, Key
@@ -97,7 +97,7 @@ def progression(
     for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
         chances = implied.chords[first:last, roots[first]].sum(axis=0)
         suffixes[first:last] = _suffix(tune.key, idiom, roots[first], chances, shares[first:last].mean(axis=0))
-    symbols = [_root_name(tune.key, root) + suffix for root, suffix in zip(roots, suffixes[sources])]
+    symbols = [root_name(tune.key, root) + suffix for root, suffix in zip(roots, suffixes[sources])]
     changes = [
         slot for slot in range(len(slots)) if not slot or starts_anew[slot] or symbols[slot] != symbols[slot - 1]
     ]
@@ -190,7 +190,7 @@ def _suffix(key: Key, idiom: Idiom, root: int, chances: Array, sung: Array) -> s
     return "7" if is_dominant and odds["7"] > odds[""] and costs["7"] <= costs[""] else family
 
 
-def _root_name(key: Key, root: int) -> str:
+def root_name(key: Key, root: int) -> str:
     """As the numeral is spelled: B flat in C, never A sharp."""
     if root in MODES[key.mode]:
         return key.note_name(key.tonic + root)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rltuner.music.accompanied import ALTO, BASS, Accompanied, heard_line, voice_shift
+from rltuner.music.accompanied import VOICES, Accompanied, heard_line, voice_shift
 from rltuner.music.arrays import ByStep
 from rltuner.music.chords import Chord, parse_chord
 from rltuner.music.context import Context
@@ -23,18 +23,18 @@ def lift_of(tune: Tune) -> int:
 
 
 def voice_context(tune: Tune, voice: str, lift: int = 0) -> Context:
-    """All its pitches are `lift` semitones above the tune's. An alto hears the tune's bass, if it has one."""
+    """All its pitches are `lift` semitones above the tune's. It hears the tune's other voices."""
     steps, lead, tonic = barred(tune)[1].steps, lead_steps(tune), tune.key.tonic
-    melody, bass = (
+    lines = (
         heard_line((Note(pitch + lift, start + lead, length) for pitch, start, length in notes), steps)
-        for notes in (tune.notes, tune.voices.get(BASS, []) if voice == ALTO else [])
+        for notes in (tune.notes, *([] if name == voice else tune.voices.get(name, []) for name in VOICES))
     )
     return Context(
         Frame(_on_c(tune.key), tune.meter, steps, voice=voice),
         harmony=tuple(
             (_lowered(span.chord, tonic), span.start_step + lead, span.length_steps) for span in tune.harmony
         ),
-        accompanied=Accompanied(tune, lift, voice_shift(voice, tonic + lift), melody, bass),
+        accompanied=Accompanied(tune, lift, voice_shift(voice, tonic + lift), *lines),
     )
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rltuner.arranging.chord_network import REPERTOIRES, shipped_chord_model
+from rltuner.music.instruments import family
 from rltuner.music.meter import BEAT
 from rltuner.music.styles import parse_style
+from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, lead_steps
 
 _DANCE_TITLE = re.compile(r"\b(reel|jig|hornpipe|polka|strathspey|waltz|valse|walzer|mazurka)\b", re.IGNORECASE)
@@ -30,6 +32,16 @@ class Idiom:
     def has_players_bass(self) -> bool:
         """Whether its bass marks the beat on the chords, where a part-song's is a line of its own."""
         return self.accompaniment in _PLAYED
+
+
+def feel_of(tune: Tune, idiom: Idiom) -> str:
+    """How a written part is played."""
+    if tune.swing and can_swing(tune):
+        return "swing"
+    if idiom.accompaniment in _PLAYED:
+        return idiom.accompaniment
+    is_sure = not idiom.is_unsure or len(tune.voices) > 1 or family(tune.instrument) == "organ"
+    return "block" if idiom.repertoire == "hymn" and is_sure else "ballad"
 
 
 def idiom_of(tune: Tune, style: str | None) -> Idiom:

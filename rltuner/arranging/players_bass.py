@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.arranging.best_path import best_path
 from rltuner.arranging.repeats import repeated_steps
 from rltuner.arranging.slots import second_half
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
 from rltuner.music.accompanied import SILENT, heard_line
 from rltuner.music.arrays import Array, ByStep
+from rltuner.music.best_path import best_path
 from rltuner.music.chords import Chord
 from rltuner.music.events import Note
 from rltuner.music.tune import Tune, first_bar_line

@@ -13,7 +13,7 @@ from rltuner.loading import shipped_voice
 from rltuner.model.plans import heard_span, plan_piece, shift_into
 from rltuner.model.sampling import sample
 from rltuner.model.shipped import shipped_model
-from rltuner.music.accompanied import ALTO, BASS
+from rltuner.music.accompanied import ALTO, SATB, VOICES
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import Note
 from rltuner.music.frame import Frame
@@ -27,18 +27,33 @@ _KINDS_A_BATCH = 24  # each costs time to set up
 _STYLE = STYLES["hymn"]
 _IDIOMS = (Idiom("hymn", "block"), Idiom("plain", "block"))
 _MAKING = threading.Lock()  # evaluation asks from several threads at once
-_DUETS = 4  # one alto in this many has no bass
+_DUETS = 4  # one melody in this many also gets an alto with no bass
 
 
 def practice_contexts(frame: Frame, purpose: int, count: int, rng: np.random.Generator) -> Contexts:
+    voices = VOICES if frame.voice == SATB else (frame.voice,)
     with _MAKING:
-        pool = _pool(frame, purpose)
+        pool = [each for voice in voices for each in _pool(dataclasses.replace(frame, voice=voice), purpose)]
     kinds = min(count, len(pool), _KINDS_A_BATCH if purpose == PRACTISING else len(pool))
     return Contexts(tuple(pool[index] for index in rng.permutation(len(pool))[:kinds]), np.arange(count) % kinds)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=24)
 def _pool(frame: Frame, purpose: int) -> list[Context]:
+    """Each has the voices that are written before its own, as the untuned network samples them."""
+    if not (place := VOICES.index(frame.voice)):
+        return [voice_context(tune, frame.voice, lift_of(tune)) for tune in _charted(frame, purpose)]
+    before = Contexts.of(_pool(dataclasses.replace(frame, voice=VOICES[place - 1]), purpose))
+    drawn = sample(shipped_voice(SATB).prior, before, np.random.default_rng([purpose, place])).events
+    tunes = [before[row].tune(events) for row, events in enumerate(drawn)]
+    if frame.voice == ALTO:
+        tunes += [dataclasses.replace(tune, voices={}) for tune in tunes[::_DUETS]]
+    else:
+        tunes = [tune for tune in tunes if len(tune.voices) == place]
+    return [voice_context(tune, frame.voice, lift_of(tune)) for tune in tunes]
+
+
+def _charted(frame: Frame, purpose: int) -> list[Tune]:
     rng = np.random.default_rng(purpose)
     count = max(8, min(_MELODIES[purpose], _MELODIES[purpose] * 128 // frame.steps))
     tunes = []
@@ -48,11 +63,7 @@ def _pool(frame: Frame, purpose: int) -> list[Context]:
             tune = _moved(tune, int(rng.integers(-3, 9)))
             tune = dataclasses.replace(tune, harmony=find_chords(tune, _IDIOMS[number % 2], rng, members=1))
         tunes.append(tune)
-    if frame.voice == ALTO:
-        under = Contexts.of([voice_context(tune, BASS, lift_of(tune)) for tune in tunes])
-        basses = sample(shipped_voice(BASS), under, rng).events
-        tunes = [under[row].tune(basses[row]) if row % _DUETS else tune for row, tune in enumerate(tunes)]
-    return [voice_context(tune, frame.voice, lift_of(tune)) for tune in tunes]
+    return tunes
 
 
 def _melodies(frame: Frame, count: int, rng: np.random.Generator) -> list[Tune]:

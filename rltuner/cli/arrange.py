@@ -1,7 +1,8 @@
-"""Find chords for melodies, and write a bass and an alto under them. All that the file holds stays.
+"""Find chords for melodies, and write voices or an accompaniment under them. All that the file holds stays.
 
 rltuner arrange tune.mid --format musicxml,html
-rltuner arrange hymn.abc --voices bass,alto --seed 1
+rltuner arrange hymn.abc --voices satb --seed 1
+rltuner arrange song.mxl --accompaniment piano,bass --format pdf
 rltuner arrange song.abc --transpose Bb --instrument clarinet
 rltuner arrange song.mxl --chords "C | Am F | G7 | C" --voices bass --dir checkpoints/my-bass
 """
@@ -22,7 +23,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        help="any of mid, mid0, wav, musicxml, abc, html, png, svg, with commas between "
+        help="any of mid, mid0, wav, musicxml, abc, html, pdf, png, svg, with commas between "
         "(default: mid, and the file's own if that is abc or musicxml)",
     )
     add_out(parser)

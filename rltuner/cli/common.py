@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from rltuner.files import PathLike
     from rltuner.loading import Restored
 
+_TOGETHER = {".html": "Scores and players", ".pdf": "To print", ".abc": "All in one file"}
+
 
 class Result(NamedTuple):
     text: str
@@ -94,10 +96,12 @@ def melody_lines(melodies: "Melodies") -> list[str]:
 
 def format_lines(formats: Sequence[str], files: Sequence[Path], is_set: bool) -> list[str]:
     """What was saved besides the file that each melody's line names."""
-    shared = {"html": "Scores and players"} | ({"abc": "All in one file"} if is_set else {})
+    from rltuner.api.outputs import output_formats
+
+    shared = [name for name in formats if output_formats()[name].together(is_set)]
     own = [name for name in formats if name not in shared]
     also = [f"Each also as {', '.join(own[1:])}"] if own[1:] else []
-    return also + [f"{shared[file.suffix[1:]]}: {file}" for file in files if file.suffix[1:] in shared]
+    return also + [f"{_TOGETHER[file.suffix]}: {file}" for file in files if file.suffix[1:] in shared]
 
 
 def melody_data(melodies: "Melodies") -> dict[str, Any]:

@@ -5,6 +5,7 @@ rltuner compose --chords "Dm7 G7 | Cmaj7 | Am7 D7 | G7" --swing --format mid,wav
 rltuner compose --range C4-G4 --max-leap 4 --lengths quarter,half --count 20 --format html
 rltuner compose --style reel --key "D, G, A mixolydian" --format abc,html
 rltuner compose --grade 1-4 --count 12 --instrument clarinet --format html
+rltuner compose --lyrics words.txt --voices satb --format pdf
 rltuner compose --primer "E4 G4 A4:6 G4:2" --best-of 16
 rltuner compose --primer my-tune.abc --vary 0.3
 rltuner compose --dir checkpoints/mine --strength 0.5 --style waltz
@@ -53,7 +54,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         default="mid",
-        help="any of mid, mid0 (MIDI format 0), wav, musicxml, abc, png, svg and html (one page of them all, "
+        help="any of mid, mid0 (MIDI format 0), wav, musicxml, abc, png, svg, pdf and html (one page of them all, "
         "with scores and players), with commas between (default: mid)",
     )
     add_out(parser)

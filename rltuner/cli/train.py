@@ -99,10 +99,10 @@ def _save_page(training: "Run", summary: list[str], after: "Melodies", out: str)
     from rltuner.analysis.report import listening_page
     from rltuner.api.composing import compose
     from rltuner.api.model import Model
-    from rltuner.api.saving import save_content
+    from rltuner.api.saving import save_contents
     from rltuner.files import base_name, free_stems
 
     before = compose(Model(training.model()), strength=0, count=len(after), seed=after.seed)
     titles = (f"{(melody.style or 'melody').capitalize()} {number}" for number, melody in enumerate(after, 1))
     content = listening_page(base_name(training.directory or ""), summary, list(zip(titles, before, after)))
-    return str(save_content(content, free_stems(as_path(out), "before-and-after"), "html"))
+    return str(save_contents({"html": content}, free_stems(as_path(out), "before-and-after"))[0])

@@ -9,9 +9,11 @@ import numpy as np
 
 from rltuner.composing.defaults import completed, styles_for
 from rltuner.composing.given import opening_steps
+from rltuner.composing.modes import in_asked_key
 from rltuner.composing.options import check_options
 from rltuner.composing.original import Original
 from rltuner.composing.outlines import drawn_outlines, outlined
+from rltuner.composing.song_specs import song_specs, written_out
 from rltuner.composing.spec import Spec, spec_for
 from rltuner.composing.writer import Candidate, Writer, write
 from rltuner.errors import InputError, warn
@@ -23,6 +25,7 @@ from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, e
 from rltuner.music.moving import moved
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
+from rltuner.songs.sections import is_a_song
 
 if TYPE_CHECKING:
     from rltuner.rewards.rule_set import RuleSet
@@ -58,13 +61,18 @@ def compose(
     check_options(asked, primer is not None)
     asked = completed(model, asked, primer is not None)
     styles = styles_for(model, asked, primer is not None)
-    original = Original(primer, asked) if primer else None
+    original = Original(in_asked_key(primer, asked), asked) if primer else None
     request = original.request if original else asked
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
     places: dict[tuple[str | None, Outline], list[int]] = {}
     for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
         places.setdefault(drawn, []).append(place)
-    specs = [spec_for(model, outlined(request, style, outline), original, outline) for style, outline in places]
+    if is_a_song(request, original is not None):
+        songs = song_specs(model, request, places, seed)
+        specs, shares = list(songs.values()), [[place] for place in songs]
+    else:
+        specs = [spec_for(model, outlined(request, style, outline), original, outline) for style, outline in places]
+        shares = list(places.values())
     longest = max(specs, key=lambda spec: spec.frame.steps)
     if (count := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
         raise InputError(
@@ -75,7 +83,7 @@ def compose(
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
 
-    groups = [(Writer(model, spec), own) for spec, own in zip(specs, places.values())]
+    groups = [(Writer(model, spec), own) for spec, own in zip(specs, shares)]
     candidates = iter(
         write(
             [(writer, (seed, place, each)) for writer, own in groups for place in own for each in range(asked.best_of)]
@@ -126,6 +134,8 @@ def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
         form=form,
         changes=list(spec.blank.changes),
     )
+    if spec.song:
+        return Piece(written_out(spec, tune), None, (), spec.request.style)
     if (original := spec.original) is None:
         return Piece(tune, candidate.events.tolist(), (), spec.request.style, candidate.context)
     if spec.request.continuation_only and not spec.request.reworks:

@@ -4,9 +4,11 @@ import dataclasses
 
 from rltuner.composing.options import is_exercise
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.accompanied import VOICES
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.styles import DANCES, SONGS, nearest_style
+from rltuner.settings.arranging import parse_voices
 from rltuner.settings.composing import Request
 
 # Asking for one of these puts aside the others that a model was tuned for.
@@ -25,6 +27,14 @@ def completed(model: NoteRNN, asked: Request, has_primer: bool = False) -> Reque
         if (value := getattr(asked, name)) is not None and not _is_own(model, name, value):
             own = {each: own[each] for each in own if each not in displaced}
     request = dataclasses.replace(asked, **{name: value for name, value in own.items() if getattr(asked, name) is None})
+    is_in_four_parts = set(parse_voices(request.voices)) == set(VOICES)
+    if model.styles and request.style is None and not has_primer:
+        if request.hymn_meter is not None or (
+            is_in_four_parts and (request.has_words or leaves_the_kind_open(request, False))
+        ):
+            request = dataclasses.replace(request, style="hymn")
+        elif request.has_words:
+            request = dataclasses.replace(request, style="song")
     if styles_for(model, request, has_primer) and request.key is None and (request.scale or request.range):
         return dataclasses.replace(request, key=str(Key()))  # their notes are named as if in C
     return request

@@ -65,6 +65,8 @@ def _demands(spec: Spec) -> list[Constraint]:
         demands.append(Constraint(f"--max-leap {request.max_leap}", may_follow=is_near))
         if spec.blank.loop:
             demands.append(Constraint(f"--loop within --max-leap {request.max_leap}", may_join=is_near))
+        elif spec.song and len(spec.song.playings) > 2:
+            demands.append(Constraint(f"--max-leap {request.max_leap} between sections", may_join=is_near))
     if spec.lengths:
         # Silence would meet any lengths, so every bar must start with a note.
         downbeats = (_strength(spec) == DOWNBEAT) & (not request.reworks)
@@ -72,6 +74,9 @@ def _demands(spec: Spec) -> list[Constraint]:
         demands.append(Constraint(f"--lengths {request.lengths}", may_sound=_no_rest(downbeats), lengths=lengths))
     if request.keep_rhythm and spec.primer:
         demands.append(_rhythm_of(spec.primer, spec.frame.steps))
+    if spec.song:
+        is_struck = np.isin(np.arange(spec.frame.steps), spec.song.onsets)
+        demands.append(Constraint("the words", may_sound=EVENTS != REST, may_hold=~is_struck, may_change=is_struck))
     return demands
 
 

@@ -12,6 +12,7 @@ from rltuner.music.expression import CRESCENDO, DIMINUENDO, DYNAMICS, SLUR, Mark
 from rltuner.music.instruments import family, parse_instrument, playable_range, written_transposition
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.styles import parse_style
 from rltuner.music.transposition import Interval
 from rltuner.music.tune import Tune
 from rltuner.settings.arranging import is_auto, parse_voices
@@ -41,6 +42,7 @@ GRADES = {
 }
 _TEMPO_QPM, _PHRASE_BARS, _LAST_FOR_BEGINNERS = 84, 4, 2
 _PARTNER_ROOM = 5  # semitones under the melody, for the second part of a duet
+_FAR_SEMITONES = 3
 _CLARINET, _VIOLA = 71, 41
 # Where a beginner's notes lie, as they are written.
 _USUAL_MIDDLE, _LOW_MIDDLE, _EASY_MIDDLES = 67, 62, {"reed": 71, "pipe": 71, "brass": 65}
@@ -48,21 +50,25 @@ _USUAL_MIDDLE, _LOW_MIDDLE, _EASY_MIDDLES = 67, 62, {"reed": 71, "pipe": 71, "br
 
 def graded(asked: Request, number: int, rng: np.random.Generator) -> Request:
     """One exercise's request. Whatever was `asked` holds. The key is as hard as the grade's in the player's part."""
-    grade, program = GRADES[number], parse_instrument(asked.instrument or "0")
+    usual = parse_style(asked.style).instrument if asked.style else 0
+    grade, program = GRADES[number], parse_instrument(asked.instrument or str(usual))
     transposition = 0 if asked.concert_pitch else written_transposition(program)
     # A bowed string's first keys have sharps, for its open strings.
     side = 1 if family(program) == "strings" and number <= _LAST_FOR_BEGINNERS else int(rng.choice([-1, 1]))
     mode = Key.parse(f"C {rng.choice(grade.modes)}")
-    written = dataclasses.replace(mode, fifths=side * int(rng.choice(grade.signs)))
-    drawn = Interval.under(written.fifths, transposition).key(written)
+    has_partner = bool(parse_voices(asked.voices))
+    signs = [side * int(rng.choice(grade.signs)), *(way * each for each in grade.signs for way in (1, -1))]
+    keys = [Interval.under(fifths, transposition).key(dataclasses.replace(mode, fifths=fifths)) for fifths in signs]
+    # The second part of a duet may push the first too high for a beginner, unless the key is well chosen.
+    drawn = min(keys, key=lambda key: has_partner and _span(key, number, program, True)[1] > _FAR_SEMITONES)
     key = Key.parse(asked.key) if asked.key else drawn
     meter = asked.meter or (None if asked.style else str(rng.choice(grade.meters)))
     own: dict[str, Any] = {"max_leap": grade.max_leap, "title": f"Grade {number}", "meter": meter}
-    own |= {} if asked.form else {"bars": grade.bars}
+    own |= {} if asked.form else {"bars": grade.bars * (1 + (meter == "2/4"))}
     own |= {} if asked.style else {"tempo": _TEMPO_QPM}
     # A chart or a scale's own notes say where the tonic is.
     if asked.key or not (asked.scale or (asked.chords and not is_auto(asked.chords))):
-        own |= {"key": str(key), "range": _range(key, number, program, bool(parse_voices(asked.voices)))}
+        own |= {"key": str(key), "range": "{}-{}".format(*_span(key, number, program, has_partner)[0])}
     return dataclasses.replace(
         asked, grade=str(number), **{name: own[name] for name in own if getattr(asked, name) is None}
     )
@@ -74,8 +80,11 @@ def lengths_of(number: int, meter: Meter) -> str:
     return ",".join(str(length) for length in lengths if length <= meter.bar_steps)
 
 
-def _range(key: Key, number: int, program: int, has_partner: bool) -> str:
-    """The grade's compass, in the octave where the instrument has all of it and finds it easiest."""
+def _span(key: Key, number: int, program: int, has_partner: bool) -> tuple[tuple[int, int], float]:
+    """The grade's compass, in the octave where the instrument has all of it and finds it easiest.
+
+    Also the semitones by which it lies above the easiest place.
+    """
     (low, high), (below, above) = playable_range(program), GRADES[number].compass
     low += _PARTNER_ROOM * has_partner
     # A clarinettist stays below the break at first.
@@ -84,7 +93,7 @@ def _range(key: Key, number: int, program: int, has_partner: bool) -> str:
     middle = min(middle + written_transposition(program), (low + high) // 2 + 3)
     spans = [(tonic + below, tonic + above) for tonic in range(key.tonic, 128, 12)]
     best = min(spans, key=lambda span: (max(low - span[0], span[1] - high, 0), abs(sum(span) / 2 - middle)))
-    return f"{max(best[0], low)}-{min(best[1], high)}"
+    return (max(best[0], low), min(best[1], high)), sum(best) / 2 - middle
 
 
 def partners_range(request: Request) -> str | None:

@@ -64,6 +64,8 @@ def check_options(request: Request, has_primer: bool) -> None:
     ]
     if asked and not has_primer:
         raise InputError(f"--{asked[0].replace('_', '-')} is about a primer; give one with --primer")
+    if has_primer and request.has_words:
+        raise InputError("--lyrics and --hymn-meter write a tune of their own; leave out --primer")
     if request.continuation_only and request.reworks:
         warn("--continuation-only is ignored, since the primer is reworked and not continued")
     if request.continuation_only and request.loop and not request.reworks:

@@ -135,6 +135,8 @@ class Original:
             form=view.back(written.form),
             voices={name: kept for name, voice in tune.voices.items() if (kept := within(voice, 0, length))},
             lyrics=_resung(tune.lyrics, notes, length),
+            verses=[_resung(verse, notes, length) for verse in tune.verses],
+            players=tune.players,
             source=tune.source,
         )
         delay = -tune.pickup_steps % tune.meter.bar_steps if self._was_padded and not written.loop else 0

@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +16,8 @@ from rltuner.settings.composing import Request
 MOST_IN_A_SET = 500
 
 
-class Member(NamedTuple):
-    request: Request  # for one piece
-    grade: int | None
-
-
-def members(asked: Request, seed: int) -> list[Member]:
-    """Empty where `asked` is no set. Each list is spread over the pieces, in its own order."""
+def members(asked: Request, seed: int) -> list[Request]:
+    """A request for each piece; none where `asked` is no set. Each list is spread over the pieces, in its own order."""
     keys, styles, grades = _several(asked.key, Key.parse), _several(asked.style, parse_style), _grades(asked.grade)
     if (least := max(map(len, (keys, styles, grades)))) == 1 and asked.grade is None:
         return []
@@ -39,7 +33,7 @@ def members(asked: Request, seed: int) -> list[Member]:
             request = graded(request, int(grade), rng)
             meter = Meter.parse(request.meter or parse_style(style or "").meter)
             request = dataclasses.replace(request, lengths=request.lengths or lengths_of(int(grade), meter))
-        found.append(Member(request, None if grade is None else int(grade)))
+        found.append(request)
     return found
 
 

@@ -25,6 +25,7 @@ from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, check_tempo
 from rltuner.reading.primer import TypedTune
 from rltuner.settings.composing import Request
+from rltuner.songs.song import Song
 
 _USUAL = Outline()
 _SLOWEST_USUAL_QPM, _FASTEST_USUAL_QPM = 20, 400
@@ -42,6 +43,7 @@ class Spec:
     lengths: tuple[int, ...] | None
     original: Original | None
     given: Given
+    song: Song | None = None  # where the rhythm is that of words
 
     @property
     def primer(self) -> Tune | None:

@@ -17,6 +17,7 @@ from rltuner.composing.register import comfortable_shift, fitting_shift
 from rltuner.composing.repeats import Repeats, repeats_in
 from rltuner.composing.scale_map import ScaleMap, scale_map, scale_under
 from rltuner.composing.search import Forcing, Guide, LogitBias, Search, joined, particles_for
+from rltuner.composing.song_shape import SongShape
 from rltuner.composing.spec import Spec
 from rltuner.composing.variation import Variation
 from rltuner.model.decoding import Decoder
@@ -96,7 +97,7 @@ class Writer:
         self.model, self.spec = model, spec
         request = spec.request
         self._hears_form = model.hears_form
-        self.has_form = bool(spec.context.style or request.form or (model.forms and not spec.primer))
+        self.has_form = bool(spec.context.style or request.form or spec.song or (model.forms and not spec.primer))
         self.is_exercise = spec.lengths is not None or request.max_leap is not None
         self._is_confined = is_exercise(request)
         self._is_asked_more = bool(
@@ -142,8 +143,10 @@ class Writer:
     def context(self, rng: np.random.Generator) -> Context:
         """One melody's, with a plan of its own."""
         spec, request, context = self.spec, self.spec.request, self.spec.context
-        if self.has_form or (self._hears_form and (self._closes or spec.blank.loop)):
-            closes = self._closes and endings.finals(spec)[0] == spec.blank.key.tonic
+        closes = self._closes and endings.finals(spec)[0] == spec.blank.key.tonic
+        if spec.song:
+            context = dataclasses.replace(context, form=spec.song.form(closes), syllables=spec.song.syllables)
+        elif self.has_form or (self._hears_form and (self._closes or spec.blank.loop)):
             planning = rng if self.has_form else np.random.default_rng(0)  # plain lines all have one plan
             context = plan_piece(context, planning, request.form, closes, () if context.style else self.model.forms)
         if not self.has_form or (self.original is not None and request.form is None):
@@ -166,6 +169,8 @@ class Writer:
         bias, forcings = list(self._biases), list[Forcing]()
         if self.original is not None and spec.request.form is None:
             sources = np.tile(repeats_in(self.original, spec), (len(contexts), 1))
+        elif spec.song:
+            sources = np.tile([spec.song.echoed_steps.get(step, -1) for step in range(steps)], (len(contexts), 1))
         else:
             sources = np.array([context.repeated_steps(steps) for context in contexts])
         # The model itself keeps to a form's repeats, unless it is pulled away from them.
@@ -179,7 +184,7 @@ class Writer:
             forcings.append(variation.forcing)
         elif spec.lengths and not spec.context.style:
             bias.append(ExerciseRhythm(spec, rngs, self._closes))
-        is_timing_free = not (spec.lengths or spec.request.keep_rhythm)
+        is_timing_free = not (spec.lengths or spec.request.keep_rhythm or spec.song)
         return Guide(self._solver, self._scale_maps, self._parting, self._particles, bias, forcings, is_timing_free)
 
     def candidate(self, events: ByStep, context: Context) -> Candidate:
@@ -223,6 +228,8 @@ class Writer:
         spec, chosen = self.spec, list[LogitBias]()
         if spec.context.harmony:
             chosen.append(biases.ChordFit(spec, _CHORD_HELP if self._hears_form else 1.0))
+        if spec.song:
+            chosen.append(SongShape(spec, spec.song))
         if self._is_confined or spec.request.keep_rhythm:
             chosen.append(biases.KeepMoving(spec))
         if is_narrow(spec.request.range) or spec.request.grade:

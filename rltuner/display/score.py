@@ -39,6 +39,7 @@ _LAYOUT = {
     "xmlIdChecksum": True,  # the same tune gives the same bytes
     "smuflTextFont": "none",
 }
+_WITH_WORDS = {"pageWidth": 2200, "lyricSize": 4.0, "lyricWordSpace": 1.6}  # smaller notes, as songbooks have
 _IN_THE_HEADER = ("title", "work", "composer", "lyricist", "arranger")
 _STYLE = re.compile(r"<style.*?</style>", re.DOTALL)
 _NEEDLESS = re.compile(r'<desc>[^<]*</desc>|(?:(?<=<g)|(?<=<tspan)) id="\w+"(?= class=)')
@@ -55,9 +56,14 @@ def score_svg(tune: Tune) -> str:
     return pages[0] if len(pages) == 1 else _stacked(pages)
 
 
+def engraved_lines(tune: Tune) -> list[str]:
+    """A picture for each line, so that a printed page can break between them."""
+    return list(_rendered(tune, header="none", systemMaxPerPage=1))
+
+
 def score_lines(tune: Tune) -> list[str]:
-    """A picture for each line, so that a printed page can break between them. Put them in class "score"."""
-    lines = list(_rendered(tune, header="none", systemMaxPerPage=1))
+    """The lines for a web page. Put them in class "score"."""
+    lines = engraved_lines(tune)
     # A browser styles the whole page afresh for each <style>, so one serves all the lines.
     style = re.sub(r"#\w+ ", ".score ", "".join(_STYLE.findall(lines[0])))
     lines = [_NEEDLESS.sub("", _STYLE.sub("", line)) for line in lines]
@@ -77,7 +83,10 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     verovio.setDefaultResourcePath(str(resources.files(verovio) / "data"))
     toolkit, score = verovio.toolkit(), prepared(printed_score(tune))
     # A file's own line breaks were made for its own page.
-    toolkit.setOptions(_LAYOUT | options | ({"breaks": "auto"} if tune.source else {}))
+    has_words = any(note.syllables for staff in score.staves for note in staff.notes())
+    toolkit.setOptions(
+        _LAYOUT | (_WITH_WORDS if has_words else {}) | options | ({"breaks": "auto"} if tune.source else {})
+    )
     credits = [credit for credit in score.credits if credit.role in _IN_THE_HEADER]
     shown = dataclasses.replace(score, credits=credits, page_markup=[])
     toolkit.loadData(ElementTree.tostring(musicxml_tree(shown, for_display=True), encoding="unicode"))

@@ -44,7 +44,7 @@ article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center
 
 def tunebook_page(tunes: Sequence[Tune]) -> bytes:
     check_size(tunes)
-    titles = _titles(tunes)
+    titles = titles_of(tunes)
     articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes), 1)]
     links = [tag("a", title, href=f"#tune-{number}") for number, title in enumerate(titles, 1)]
     contents = [tag("nav", *links)] if len(tunes) >= _FEWEST_FOR_CONTENTS else []
@@ -64,7 +64,7 @@ def check_size(tunes: Sequence[Tune]) -> None:
             raise InputError(f"a page holds at most {most:,} {what}, not {count:,}; ask for fewer, or another format")
 
 
-def _titles(tunes: Sequence[Tune]) -> list[str]:
+def titles_of(tunes: Sequence[Tune]) -> list[str]:
     """Tunes with no title are numbered by their place, and those that share one among themselves."""
     given, seen, titles = Counter(tune.title.strip() for tune in tunes), Counter[str](), []
     for place, title in enumerate((tune.title.strip() for tune in tunes), 1):
@@ -85,16 +85,25 @@ def _article(number: int, title: str, tune: Tune) -> Html:
         tag("a", name, href=data_url(media_type, data), download=f"{stem}.{suffix}")
         for name, suffix, media_type, data in files
     ]
-    credits = tune.source.score.credits if tune.source else []
     return tag(
         "article",
         tag("h2", title),
-        tag("p", about(tune), class_="about"),
-        *(tag("p", text, class_="about") for role, text in credits if role in _OVER_THE_SCORE and text != title),
+        *(tag("p", text, class_="about") for text in headings(tune, title)),
         piece_html(tune, *downloads, wav_name=f"{stem}.wav"),
-        *(tag("p", line, class_="words") for role, text in credits if role in _UNDER_IT for line in text.split("\n")),
+        *(tag("p", line, class_="words") for line in words_under(tune)),
         id=f"tune-{number}",
     )
+
+
+def headings(tune: Tune, title: str) -> list[str]:
+    """The lines between its title and its score."""
+    credits = tune.source.score.credits if tune.source else []
+    return [about(tune), *(text for role, text in credits if role in _OVER_THE_SCORE and text != title)]
+
+
+def words_under(tune: Tune) -> list[str]:
+    credits = tune.source.score.credits if tune.source else []
+    return [line for role, text in credits if role in _UNDER_IT for line in text.split("\n")]
 
 
 def about(tune: Tune) -> str:

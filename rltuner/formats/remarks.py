@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rltuner.errors import InputError
+from rltuner.music.accompaniment import played_accompaniment
 from rltuner.music.chords import Chord, parse_chord
 from rltuner.music.events import STEPS_PER_QUARTER, Note
 from rltuner.music.harmony import ChordSpan
@@ -43,7 +44,7 @@ def remarks_on(tune: Tune, score: Score, symbol_of: Callable[[Chord], str], melo
         "symbols": {written: typed for written, typed in symbols.items() if written != typed},
         "swing": bool(tune.swing) and not can_swing(tune),
         "loop": bool(tune.loop),
-        "accompaniment": tune.accompaniment != "auto" and tune.accompaniment,
+        "accompaniment": played_accompaniment(tune) != "auto" and played_accompaniment(tune),
     }
     if not (said := {name: value for name, value in remarks.items() if value}):
         return ""

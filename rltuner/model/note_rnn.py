@@ -9,6 +9,7 @@ from rltuner.model.forms import Form
 from rltuner.model.prior import Prior
 from rltuner.model.provenance import Provenance
 from rltuner.model.steering import AnyNetwork
+from rltuner.music.accompanied import SATB
 from rltuner.music.arrays import Array
 from rltuner.music.frame import Frame
 
@@ -60,6 +61,10 @@ class NoteRNN:
     def start(self) -> "NoteRNN":
         """The model that its run started from."""
         return replace(self, network=self.start_network) if self.start_network else self.prior
+
+    def for_voice(self, voice: str | None) -> "NoteRNN":
+        """A model of all three lower voices, as that of one. Any other stays as it is."""
+        return replace(self, frame=replace(self.frame, voice=voice)) if voice and self.frame.voice == SATB else self
 
     @property
     def repertoire(self) -> str | None:

@@ -13,6 +13,7 @@ from rltuner.music.styles import DANCES, SONGS, STYLES
 
 SHIPPED_DIRECTORY = Path(__file__).parents[1] / "models"
 MELODY_FILE = SHIPPED_DIRECTORY / f"melody{MODEL_SUFFIX}"
+VOICES_FILE = SHIPPED_DIRECTORY / "arranging" / f"voices{MODEL_SUFFIX}"
 FAMILY_OF = {"melody": None, "folk": DANCES, "song": SONGS}
 TUNED = "-tuned"
 SHIPPED_NAMES = tuple(name + mark for name in FAMILY_OF for mark in ("", TUNED))

@@ -114,15 +114,17 @@ class Steered:
     @classmethod
     def on(cls, base: BaseNetwork, rng: np.random.Generator, counts: bool = True, span_steps: int = 0) -> "Steered":
         """With a silent head, so that it composes just as `base` does."""
-        is_prior = isinstance(base, Prior)
-        features = _READ_BESIDE_THE_PRIOR if is_prior else _worth_reading(("last_pitch", *base.layout.features))
+        if isinstance(base, StepLSTM):
+            features = _worth_reading(("last_pitch", *base.layout.features))
+        else:
+            features = voice_inputs.FOR_STEERING if "voice" in base.layout.features else _READ_BESIDE_THE_PRIOR
         layout = SteeringLayout(
             features,
             RECALLED + _pointing(features),
             base.layout.hidden_units,
             counts=counts,
             span_steps=span_steps,
-            marks=is_prior,
+            marks=features == _READ_BESIDE_THE_PRIOR,
         )
         gains = {"embedding": 0.5, "notice": 2.0, "tally": 1.0, "decide": 1.4, "head": 0.0}
         weights = {}

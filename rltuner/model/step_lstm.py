@@ -1,4 +1,4 @@
-"""A stacked LSTM that runs at every step: the paper's network, the further voices, and models of formats 1 and 2.
+"""A stacked LSTM that runs at every step: the paper's network, and models of formats 1 and 2.
 
 Weights:
     embedding      [rows, width]; the input is the sum of one row for each feature

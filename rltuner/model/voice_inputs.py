@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from rltuner.music.accompanied import SILENT, HeardLine
+from rltuner.music.accompanied import SILENT, VOICES, HeardLine, is_above
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.context import Context
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, LOWEST_MIDI
@@ -23,7 +23,7 @@ _LINE_SIZES = {
     "next_move": 26,
     "next_length": 17,
 }
-_LOWEST_HEIGHT = {"melody": 0, "bass": -24}
+_LOWEST_HEIGHT = {"melody": 0, "bass": -24, "alto": -12, "tenor": -12}
 _SOON_STEPS = 8
 # Known from the context alone.
 AHEAD = {
@@ -37,21 +37,37 @@ AHEAD = {
     "harmony_chord": 25,
     "harmony_steps_left": 34,
     "harmony_next_chord": 25,
+    "voice": 1 + len(VOICES),
+    "others_classes": 4,  # how many pitch classes the other lines sound
+    "others_triad": 25,  # the one that they spell, as `harmony_chord`
 }
 # Events, so they can point: those that would make parallel fifths or octaves, and the chord's nearest tones.
 POINTING = (
     *(f"{kind}_to_{line}" for line in _LOWEST_HEIGHT for kind in ("parallel", "antiparallel")),
-    *(f"nearest_{tone}" for tone in ("root", "third", "fifth")),
+    *(f"nearest_{tone}" for tone in ("root", "third", "fifth", "missing")),
 )
 # Known from the context and the voice's own last pitch.
 RELATIVE = {
     **{f"{name}_{line}": 13 for line in _LOWEST_HEIGHT for name in ("interval_to", "last_interval_to")},
     **dict.fromkeys(POINTING, EVENT_COUNT + 1),
 }
-FEATURES = {
-    "bass": tuple(name for name in AHEAD | RELATIVE if "bass" not in name),
-    "alto": tuple(AHEAD | RELATIVE),
-}
+_OF_ITS_OWN_LINE = (
+    *("event", "bar_position", "bar_steps_left", "beat_strength", "bars_remaining", "meter", "mode", "last_pitch"),
+    *("held_steps", "last_length", "earlier_pitch", "repetitions", "last_degree", "last_move"),
+)
+# What the voices' network hears, which of those features point, and what a steering of it reads again.
+FEATURES = (
+    *_OF_ITS_OWN_LINE,
+    *(name for name in AHEAD | RELATIVE if not name.startswith(("alto_next", "tenor_next"))),
+)
+POINTERS = ("last_pitch", "earlier_pitch", *POINTING)
+FOR_STEERING = (
+    *("last_pitch", "event", "beat_strength", "repetitions", "voice", "others_classes", "harmony_steps_left"),
+    *(f"{line}_{name}" for line in ("melody", "bass") for name in ("move", "steps_left")),
+    *RELATIVE,
+)
+# [24, 12]: the degrees of the major triad on each degree, and then of the minor ones.
+_TRIADS = np.array([np.isin((np.arange(12) - root) % 12, (0, third, 7)) for third in (4, 3) for root in range(12)])
 
 
 def _ahead(name: str, context: Context, step: ByStep) -> ByStep | int:
@@ -88,7 +104,32 @@ def _ahead_tables(context: Context) -> dict[str, ByStep]:
         "melody_lowest_soon": soon.min(axis=1),
         "melody_notes_left": np.minimum(struck[-1] - struck, 8),
     }
-    return {name: values.astype(np.int8) for name, values in (tables | _harmony_tables(context)).items()}
+    tables |= _harmony_tables(context)
+    sounding = _others_degrees(context)
+    in_key = _TRIADS @ np.isin(range(12), context.frame.key.scale).astype(float)
+    fits = 4.0 * sounding @ _TRIADS.T + in_key + (tables["harmony_chord"][:, None] == 1 + np.arange(24))
+    fits += 0.5 * (tables["bass_degree"][:, None] == 1 + np.arange(24) % 12)
+    tables |= {
+        "voice": np.full(len(sounding), 1 + VOICES.index(context.frame.voice)),
+        "others_classes": sounding.sum(axis=1),
+        "others_triad": sounding.any(axis=1) * (1 + fits.argmax(axis=1)),
+    }
+    return {name: values.astype(np.int8) for name, values in tables.items()}
+
+
+def _others_degrees(context: Context) -> Array:
+    """[steps, 12]: which degrees the other lines sound."""
+    assert context.accompanied
+    pitches = np.array([getattr(context.accompanied, name).pitch for name in _LOWEST_HEIGHT])[..., None]
+    return np.asarray(((pitches != SILENT) & ((pitches - context.accompanied.shift) % 12 == np.arange(12))).any(axis=0))
+
+
+def _missing_degree(context: Context) -> ByStep:
+    """The third, else the root, else the fifth that the other lines leave out of their triad; -1 for none."""
+    triad = _ahead_tables(context)["others_triad"].astype(int) - 1
+    tones = (triad[:, None] + np.column_stack([4 - triad // 12, 0 * triad, 0 * triad + 7])) % 12
+    is_missing = ~np.take_along_axis(_others_degrees(context), tones, axis=1) & (triad >= 0)[:, None]
+    return np.where(is_missing.any(axis=1), tones[np.arange(len(tones)), is_missing.argmax(axis=1)], -1)
 
 
 def _line_tables(line: HeardLine, lowest: int) -> dict[str, ByStep]:
@@ -141,7 +182,7 @@ def _harmony_tables(context: Context) -> dict[str, ByStep]:
     }
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def _relative_tables(context: Context) -> dict[str, Array]:
     assert context.accompanied
     lowest = LOWEST_MIDI + context.accompanied.shift
@@ -155,7 +196,7 @@ def _relative_tables(context: Context) -> dict[str, Array]:
         pitch = getattr(context.accompanied, name).pitch
         now, before = np.append(pitch, np.int16(SILENT))[:, None], np.insert(pitch, 0, SILENT)[:, None]
         last_interval, move = (before - lowest - own) % 12, now - before
-        is_perfect = (last_interval == 0) | (last_interval == (7 if name == "melody" else 5))
+        is_perfect = (last_interval == 0) | (last_interval == (7 if is_above(name, context.frame.voice) else 5))
         is_open = has_begun & is_perfect & (now != SILENT) & (before != SILENT) & (move % 12 != 0)
         tables |= {
             f"interval_to_{name}": (has_begun & (now != SILENT)) * (1 + (now - lowest - own) % 12),
@@ -164,6 +205,7 @@ def _relative_tables(context: Context) -> dict[str, Array]:
             f"antiparallel_to_{name}": pointer(own + move - 12 * np.sign(move), is_open),
         }
     near = np.where(has_begun, own, _PITCHES // 2)
-    for name, degree in zip(("root", "third", "fifth"), np.pad(_chord_tones(context), ((0, 1), (0, 0)), "edge").T):
+    degrees = np.column_stack([_chord_tones(context)[:, :3], _missing_degree(context)])
+    for name, degree in zip(("root", "third", "fifth", "missing"), np.pad(degrees, ((0, 1), (0, 0)), "edge").T):
         tables[f"nearest_{name}"] = pointer(near + (degree[:, None] - near + 6) % 12 - 6, degree[:, None] >= 0)
     return {name: values.astype(np.int8) for name, values in tables.items()}

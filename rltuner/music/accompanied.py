@@ -1,4 +1,4 @@
-"""What a further voice, a bass or an alto, plays under."""
+"""What a further voice, a bass, an alto or a tenor, sings with."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -9,15 +9,18 @@ import numpy as np
 
 from rltuner.music.arrays import Array, ByStep
 from rltuner.music.events import LOWEST_MIDI, Note, decode
+from rltuner.music.score import MELODY
 from rltuner.music.tune import Tune, lead_steps
 
-BASS, ALTO = "bass", "alto"
-VOICES = (BASS, ALTO)  # in the order in which they are written: the alto hears the bass
+BASS, ALTO, TENOR = "bass", "alto", "tenor"
+VOICES = (BASS, ALTO, TENOR)  # in the order in which they are written; each hears those before it
+TOP_DOWN = (MELODY, ALTO, TENOR, BASS)
+SATB = "satb"  # of a model or a run: it writes all three
 SILENT = -1
 # The lowest and highest MIDI pitch that each voice is asked to sing.
-RANGES = {BASS: (40, 60), ALTO: (55, 74)}
+RANGES = {BASS: (40, 60), ALTO: (55, 74), TENOR: (48, 67)}
 # The lowest event is the highest tonic at or under this pitch, so that the three octaves of events hold the range.
-_LOWEST_TONIC = {BASS: 37, ALTO: 53}
+_LOWEST_TONIC = {BASS: 37, ALTO: 53, TENOR: 45}
 
 
 class HeardLine(NamedTuple):
@@ -35,7 +38,10 @@ class Accompanied:
     lift: int  # semitones from the tune up to the pitches here
     shift: int  # semitones from the new voice's events up to those pitches
     melody: HeardLine
-    bass: HeardLine  # silent unless an alto is written over a bass
+    # Each is silent where there is none yet, and for the voice that is being written.
+    bass: HeardLine
+    alto: HeardLine
+    tenor: HeardLine
 
     def with_voice(self, voice: str, events: ByStep) -> Tune:
         """The tune, with these events as that voice."""
@@ -52,6 +58,10 @@ def heard_line(notes: Iterable[Note], steps: int) -> HeardLine:
         if note.end_step > 0 and note.start_step < steps:
             is_note[max(note.start_step, 0)] = True
     return HeardLine(pitch, is_note)
+
+
+def is_above(line: str, other: str) -> bool:
+    return TOP_DOWN.index(line) < TOP_DOWN.index(other)
 
 
 def voice_shift(voice: str, tonic: int) -> int:

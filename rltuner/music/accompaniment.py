@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rltuner.music.chords import Chord
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.meter import Meter
+from rltuner.music.players import PLAYERS
 from rltuner.music.score import nearest_step
 from rltuner.music.source import PlayedBar
 from rltuner.music.timing import can_swing
@@ -56,16 +57,21 @@ def pattern_of(tune: Tune, meter: Meter) -> str:
     return "oom-pah" if beats in ((4, 4), (8, 8)) or tune.accompaniment != "auto" else "block"
 
 
+def played_accompaniment(tune: Tune) -> str:
+    """None is added to a written part that has the chords."""
+    return "none" if any(not PLAYERS[name].is_bass for name in tune.players) else tune.accompaniment
+
+
 def is_accompanied(tune: Tune) -> bool:
     return tune.source is not None and tune.source.is_accompanied
 
 
 def accompany(tune: Tune, harmony: Sequence[ChordSpan], bars: Sequence[PlayedBar]) -> list[Struck]:
     """In order of their starts, on the steps of `harmony` and `bars`. A bass voice leaves it no bass to play."""
-    if not harmony or pattern_of(tune, tune.meter) == "none":
+    if not harmony or played_accompaniment(tune) == "none" or pattern_of(tune, tune.meter) == "none":
         return []
     strokes = {meter: _strokes(pattern_of(tune, meter), meter) for meter in {bar.meter for bar in bars}}
-    whole, has_bass = list(_whole_bars(bars)), bool(tune.voices.get("bass"))
+    whole, has_bass = list(_whole_bars(bars)), bool(tune.voices.get("bass") or tune.players)
     starts, struck = [bar.start for bar in whole], []
     for span, voicing in zip(harmony, voice_led((span.chord for span in harmony), _ceiling(tune))):
         first = bisect.bisect_right(whole, span.start_step, key=lambda bar: bar.end)
@@ -125,7 +131,7 @@ def _strokes(pattern: str, meter: Meter) -> list[Stroke]:
     if pattern == "swing" and meter.denominator <= 4:
         return list(_comping(meter.bar_steps))
     strokes = []
-    for start, pulse, pulses in _groups(meter):
+    for start, pulse, pulses in pulse_groups(meter):
         skips = pattern == "jig" and pulses == 3  # long-short: the bass holds through the second pulse
         strokes.append(Stroke(start, pulse * (1 + skips), True))
         length = pulse * 3 // 4 if pulse >= 8 else max(pulse // 2, min(pulse, 2))
@@ -133,7 +139,7 @@ def _strokes(pattern: str, meter: Meter) -> list[Stroke]:
     return strokes
 
 
-def _groups(meter: Meter) -> Iterator[tuple[int, int, int]]:
+def pulse_groups(meter: Meter) -> Iterator[tuple[int, int, int]]:
     """The bar as groups of two or three pulses, a bass note each: (start, steps a pulse, pulses)."""
     unit, beats = 16 // meter.denominator, meter.beat_lengths
     if max(beats) > unit or len(beats) <= 2:  # the beat itself divides: 6/8, 7/8, 2/4, 2/2

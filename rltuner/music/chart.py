@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from rltuner.errors import InputError, warn
 from rltuner.music.chords import NO_CHORD, Chord, parse_chord
+from rltuner.music.form import section_name
 from rltuner.music.harmony import ChordSpan, harmony_from_changes
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
@@ -110,6 +111,13 @@ def parse_chart(
     _warn_of_small_letters({word: chord for word, chord in chords.items() if word not in numerals})
     _expand_similes(typed)
     return Chart(tuple(tuple(map(chords.get, bar.words)) or (None,) for bar in _played(typed)), mode)
+
+
+def labelled_passages(chart: str) -> list[tuple[str, str]]:
+    """Each label's name, and what follows it. What comes before any label has no name."""
+    labels = [section_name(label.strip("[]: \t")) for label in _LABEL.findall(chart)]
+    first, *later = _LABEL.split(chart)
+    return [("", first)] * bool(re.search(r"\w", first)) + list(zip(labels, later))
 
 
 def _typed_bars(text: str, beats: int) -> list[_TypedBar]:

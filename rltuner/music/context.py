@@ -15,6 +15,7 @@ from rltuner.music.events import HOLD, decode
 from rltuner.music.form import Part, earlier_playing
 from rltuner.music.frame import Frame
 from rltuner.music.harmony import ChordSpan, bar_by_bar
+from rltuner.music.key import SCALES
 from rltuner.music.syllables import Sung
 from rltuner.music.tune import Section, Tune, encode_tune, lead_steps
 
@@ -116,14 +117,17 @@ class Context:
         return np.isin(np.arange(steps), starts)
 
     def repeated_steps(self, steps: int) -> ByStep:
-        """The earlier step that each must repeat, or -1. A bar over other chords than before is written anew."""
+        """The earlier step that each must repeat, or -1. A bar over other chords than before is written anew.
+
+        In a blues it is not, since a riff is played over all its chords.
+        """
         sources = np.full(steps, -1)
         for index, part in enumerate(self.form):
             if earlier := earlier_playing(self.form, index):
                 end = min(part.start_step + part.copied_to, steps, self.frame.steps)
                 copied = np.arange(part.start_step + part.copied_from, end)
                 sources[copied] = np.maximum(copied - part.start_step + earlier.start_step, -1)
-        if self.harmony or self.frame.chords:
+        if (self.harmony or self.frame.chords) and self.frame.key.custom_scale != SCALES["blues"]:
             chords, which = self.chords_by_step(steps)
             notes = np.array([sum(1 << tone for tone in chord.pitch_classes) if chord else 0 for chord in chords])[
                 which

@@ -1,11 +1,11 @@
-"""Slurs, dynamics and hairpins, on a melody's steps."""
+"""Slurs, fermatas, dynamics and hairpins, on a melody's steps."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from rltuner.errors import InputError, unknown
 
-SLUR, CRESCENDO, DIMINUENDO = "slur", "crescendo", "diminuendo"
+SLUR, FERMATA, CRESCENDO, DIMINUENDO = "slur", "fermata", "crescendo", "diminuendo"
 # What each adds to a MIDI velocity.
 DYNAMICS = {"pppp": -52, "ppp": -46, "pp": -36, "p": -24, "mp": -12, "mf": 0, "f": 12, "ff": 22, "fff": 27, "ffff": 27}
 
@@ -28,7 +28,7 @@ def checked_markings(given: Iterable[tuple[str, int, int]], length_steps: int) -
     except (TypeError, ValueError):
         raise InputError('markings are (name, start_step, length_steps), such as [("slur", 0, 8)]') from None
     for name, _, _ in markings:
-        if name not in (names := (SLUR, CRESCENDO, DIMINUENDO, *DYNAMICS)):
+        if name not in (names := (SLUR, FERMATA, CRESCENDO, DIMINUENDO, *DYNAMICS)):
             raise unknown("marking", name, names)
     inside = (each for each in markings if 0 <= each.start_step < length_steps)
     return sorted(

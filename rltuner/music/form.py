@@ -10,7 +10,7 @@ MOST_PARTS = 64
 ANY_ENDING, FULL_CADENCE, HALF_CADENCE, OTHER_CADENCE, RUNS_ON = range(5)
 NO_PART, SAME_PART, EARLIER_PART, NEW_PART = range(4)  # what follows a part
 _MARK = r"(?:['′]+|\d+)?"  # noqa: RUF001
-_SECTIONS = ("intro", "verse", "prechorus", "chorus", "refrain", "bridge", "trio", "coda", "outro", "tag")
+SECTION_NAMES = ("intro", "verse", "prechorus", "chorus", "refrain", "bridge", "trio", "coda", "outro", "tag")
 
 
 class Part(NamedTuple):
@@ -30,8 +30,17 @@ class Part(NamedTuple):
 
     @property
     def letter(self) -> str:
-        """Its name without a mark: A of A', and Verse of Verse2."""
-        return self.name.rstrip("'′0123456789")  # noqa: RUF001
+        return letter_of(self.name)
+
+
+def letter_of(name: str) -> str:
+    """A name without its mark: A of A', and Verse of Verse2."""
+    return name.rstrip("'′0123456789")  # noqa: RUF001
+
+
+def section_name(label: str) -> str:
+    """A heading or a chart's label as a form has it: Prechorus2 of "pre-chorus 2"."""
+    return re.sub(r"[\s_-]+", "", label).capitalize()
 
 
 def parse_form(text: str) -> tuple[str, ...]:
@@ -60,7 +69,11 @@ def _is_a_name(word: str) -> bool:
     """Letters of a form are capitals, or early in the alphabet."""
     if not (match := re.fullmatch(rf"([^\W\d_]{{3,}}){_MARK}", word)):
         return False
-    return match[1].lower() in _SECTIONS or not (match[1].isupper() or re.fullmatch("[a-fA-F]+", match[1]))
+    return match[1].lower() in SECTION_NAMES or not (match[1].isupper() or re.fullmatch("[a-fA-F]+", match[1]))
+
+
+def is_chorus(name: str) -> bool:
+    return letter_of(name).lower() in ("chorus", "refrain")
 
 
 def earlier_playing(parts: tuple[Part, ...], index: int) -> Part | None:

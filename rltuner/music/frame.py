@@ -20,7 +20,7 @@ class Frame:
     meter: Meter = field(default_factory=Meter)
     steps: int = 128
     chords: tuple[Chord, ...] = ()
-    voice: str = field(default="", kw_only=True)  # "bass" or "alto", where the line is no melody
+    voice: str = field(default="", kw_only=True)  # such as "bass", where the line is no melody
     style: str | None = field(default=None, kw_only=True)  # of the pieces, where none is asked for
 
     @property

@@ -42,6 +42,7 @@ def moved(tune: Tune, steps: int) -> Tune:
         markings=later(tune.markings),
         voices={name: later(notes) for name, notes in tune.voices.items()},
         lyrics=[(text, step + steps) for text, step in tune.lyrics],
+        verses=[[(text, step + steps) for text, step in verse] for verse in tune.verses],
         source=tune.source and dataclasses.replace(tune.source, origin=tune.source.origin - steps),
     )
 

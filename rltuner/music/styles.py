@@ -24,6 +24,11 @@ class Style:
     instrument: int  # General MIDI program
     accompaniment: str
     swing: bool = False
+    slurred_share: float = 0.1  # of a song's syllables; `benchmarks/songs.py` counts those of real ones
+
+    @property
+    def is_hymn(self) -> bool:
+        return self.name in ("hymn", "chorale")
 
     @property
     def bars(self) -> int:

@@ -15,6 +15,7 @@ from rltuner.music.frame import Frame
 from rltuner.music.harmony import ChordSpan, checked_harmony, downbeat_chords
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
+from rltuner.music.players import checked_players
 from rltuner.music.source import PlayedBar, Source
 
 # A MIDI file stores at most 2**24 microseconds a quarter, which is 3.6 a minute.
@@ -51,10 +52,12 @@ class Tune:
     voices: dict[str, list[Note]] = field(default_factory=dict)  # "bass", "tenor", "alto": on the same steps as `notes`
     # The first verse: each syllable and its step. One that ends in a hyphen goes on in the next.
     lyrics: list[tuple[str, int]] = field(default_factory=list)
+    verses: list[list[tuple[str, int]]] = field(default_factory=list)  # later verses to the same notes, as `lyrics`
     markings: list[Marking] = field(default_factory=list)  # of a tune with no source; a file's own are in its score
     swing: bool = False  # pairs of eighths are written straight and played long-short
     loop: bool = False  # the end leads into the start
     accompaniment: str = "auto"  # how the harmony is played: one of ACCOMPANIMENTS
+    players: dict[str, str] = field(default_factory=dict)  # who has a written part on the harmony, and in which feel
     instrument: int = 0  # General MIDI program, from 0
     # True prints every staff as it sounds, and False the melody as its instrument's player reads it. None does the
     # latter for a new score, and leaves a file's own staves as they are.
@@ -77,6 +80,8 @@ class Tune:
         self.triplets = _checked_triplets(self.triplets, self.length_steps)
         self.form = _checked_form(self.form, self.length_steps)
         self.lyrics = _checked_lyrics(self.lyrics, self.length_steps)
+        self.verses = [_checked_lyrics(verse, self.length_steps) for verse in self.verses]
+        self.players = checked_players(self.players)
         self.markings = checked_markings(self.markings, self.length_steps)
         self.harmony = checked_harmony(self.harmony, self.length_steps)
         check_tempo(self.tempo_qpm)

@@ -24,12 +24,17 @@ def voice_led(chords: Iterable[Chord], ceiling: int) -> list[tuple[int, ...]]:
     return voicings
 
 
-def _inversions(chord: Chord) -> list[tuple[int, ...]]:
+def essential_tones(chord: Chord, most: int) -> set[int]:
+    """Its pitch classes, without those that players leave out first where it has more than `most`."""
     tones = set(chord.tones)
     for tone in _LEFT_OUT_FIRST:
-        if len(tones) > _MOST_TONES and (tone != Tone(1) or chord.bass == chord.root):
+        if len(tones) > most and (tone != Tone(1) or chord.bass == chord.root):
             tones.discard(tone)
-    classes = {(chord.root + tone.semitones) % 12 for tone in tones}
+    return {(chord.root + tone.semitones) % 12 for tone in tones}
+
+
+def _inversions(chord: Chord) -> list[tuple[int, ...]]:
+    classes = essential_tones(chord, _MOST_TONES)
     return [
         tuple(sorted(lowest + (each - lowest) % 12 for each in classes))
         for lowest in range(_LOWEST_CHORD, _LOWEST_CHORD + 12)

@@ -25,6 +25,7 @@ from rltuner.music.signs import Signs
 from rltuner.music.source import PlayedBar
 from rltuner.music.timing import STEP_TICKS, can_swing
 from rltuner.music.tune import Tune
+from rltuner.notation.close_score import in_close_score
 from rltuner.notation.folding import Passage, fold
 from rltuner.notation.grid import Grid
 from rltuner.notation.line_breaks import break_lines
@@ -32,7 +33,7 @@ from rltuner.notation.markings import set_markings
 from rltuner.notation.numbering import played_bars
 from rltuner.notation.staves import staff_for
 from rltuner.notation.timeline import course_of
-from rltuner.notation.words import set_first_verse
+from rltuner.notation.words import set_verse
 
 _DOTTED_QUARTER = 6
 
@@ -66,9 +67,11 @@ def engraved(tune: Tune) -> Score:
     opening += [Swing(2)] if tune.swing and can_swing(tune) else []
     staves[0].bars[0].settings += [(0, setting) for setting in opening]
     staves[0].shows_name = len(staves) > 1
-    if tune.lyrics:
-        set_first_verse(staves[0], bars, [(text, step + grid.lead) for text, step in tune.lyrics])
+    for number, verse in enumerate((tune.lyrics, *tune.verses), 1):
+        if verse:
+            set_verse(staves[0], bars, [(text, step + grid.lead) for text, step in verse], number)
     set_markings(staves, bars, shifted(tune.markings, grid.lead))
+    staves = in_close_score(staves)
     break_lines(staves)
     return Score(staves, [Credit("title", tune.title)] if tune.title.strip() else [])
 

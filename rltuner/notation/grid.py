@@ -26,8 +26,9 @@ class Grid:
         self.triplets = {step + self.lead for step in self._clock.triplets}
         # What else a repeat sign would have to give both times: syllables, and the markings that are under way.
         self._printed: defaultdict[int, list[object]] = defaultdict(list)
-        for text, step in tune.lyrics:
-            self._printed[step + self.lead].append(text)
+        for verse in (tune.lyrics, *tune.verses):
+            for text, step in verse:
+                self._printed[step + self.lead].append(text)
         for name, start, length in tune.markings:
             for done in range(length):
                 self._printed[start + done + self.lead].append((name, done, length))

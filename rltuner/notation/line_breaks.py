@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
-from rltuner.music.score import Bar, Staff
+from rltuner.music.score import Bar, Staff, WrittenNote
 from rltuner.notation.layout import signs_by_time
 
 _BARS_A_LINE = 4
 _MOST_NOTES_A_LINE = 52
+_LETTERS_A_NOTE = 2
 
 
 def break_lines(staves: Sequence[Staff]) -> None:
@@ -35,6 +36,9 @@ def line_starts(staves: Sequence[Staff]) -> set[int]:
         counted = [index for index in range(first, end) if bars[index].is_counted]
         width = sum(widths[index] for index in counted) / max(len(counted), 1)
         each = next((count for count in (_BARS_A_LINE, 2) if count * width <= _MOST_NOTES_A_LINE), 1)
+        if each == _BARS_A_LINE and len(counted) % each and any(note.syllables for note in bars[first].notes()):
+            even = (count for count in (5, 3) if len(counted) % count == 0 and count * width <= _MOST_NOTES_A_LINE)
+            each = next(even, each)  # as a hymn's lines may be
         ending_bars = sum(in_ending[index] for index in counted)
         most = int(_MOST_NOTES_A_LINE / max(width, 1))
         starts |= {counted[count] for count in _breaks(len(counted), ending_bars, each, most)}
@@ -42,8 +46,12 @@ def line_starts(staves: Sequence[Staff]) -> set[int]:
 
 
 def _width(bar: Bar) -> int:
-    """A syllable takes the room of two notes."""
-    return max((sum(1 + bool(note.syllables) for note in notes) for notes in bar.layers.values()), default=1)
+    """In notes. A syllable takes the room of two, or of more where it is long."""
+
+    def width(note: WrittenNote) -> float:
+        return max((max(2, (2 + len(each.text)) / _LETTERS_A_NOTE) for each in note.syllables), default=1)
+
+    return max((round(sum(map(width, notes))) for notes in bar.layers.values()), default=1)
 
 
 def _breaks(bars: int, ending_bars: int, each: int, most: int) -> list[int]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from rltuner.accompanying.parts import written_parts
 from rltuner.music.accompaniment import accompany
 from rltuner.music.expression import DYNAMICS
 from rltuner.music.harmony import ChordSpan
@@ -14,12 +15,13 @@ from rltuner.music.instruments import PIANO, family
 from rltuner.music.lines import lines_of
 from rltuner.music.meter import SIXTEENTH
 from rltuner.music.moving import shifted
+from rltuner.music.players import PLAYERS
 from rltuner.music.score import MELODY, Credit, Score, Staff, Swing, Syllable, Tempo, Time, exact
 from rltuner.music.source import PlayedBar
 from rltuner.music.timing import QUARTER_TICKS, STEP_TICKS, Clock
 from rltuner.music.tune import Tune, even_bars
 from rltuner.notation.clips import GridLine
-from rltuner.notation.fitting import bar_at
+from rltuner.notation.fitting import bar_at, bars_of
 from rltuner.notation.revision import Revision, revised
 from rltuner.notation.timeline import (
     Course,
@@ -36,7 +38,7 @@ from rltuner.notation.words import sung_verses, syllables_of
 
 CHORDS = "Chords"
 _VELOCITIES = (76, 80, 86, 92, 100)  # by the strength of the step
-_VOICES_SOFTER_BY = 16
+_VOICES_SOFTER_BY, _CHORDS_SOFTER_BY = 16, 14
 _ACCENTS, _ACCENT = {"accent", "marcato"}, 12
 _GRACE_STEPS = exact(2, 5)  # for all of a note's grace notes: less than half a step, so that no reader moves the note
 
@@ -124,7 +126,11 @@ def _of_the_grid(tune: Tune) -> Performance:
         struck = ((pitch, at, at + steps, velocity(at) - softer) for pitch, at, steps in notes)
         parts.append(PlayedPart(name.capitalize(), program, timed(struck)))
     return Performance(
-        parts + _chords_part(tune, timed(accompany(tune, tune.harmony, bars))),
+        [
+            *parts,
+            *_players(tune, bars_of(tune) if tune.players else [], clock.played),
+            *_chords_part(tune, timed(accompany(tune, tune.harmony, bars))),
+        ],
         bars,
         tune.harmony,
         0,
@@ -135,6 +141,20 @@ def _of_the_grid(tune: Tune) -> Performance:
         [(clock.played(step), syllable) for step, syllable in syllables_of(tune.lyrics)],
         clock.triplets,
     )
+
+
+def _players(tune: Tune, bars: Sequence[PlayedBar], tick: Callable[[int], Time]) -> list[PlayedPart]:
+    parts = []
+    for name, staves in written_parts(tune, bars):
+        sounds = [
+            Sound(pitch, tick(start), tick(end), velocity)
+            for start, end, pitches in sorted(itertools.chain(*staves))
+            for strength in [tune.meter.strengths[(start - tune.pickup_steps) % tune.meter.bar_steps]]
+            for velocity in [_VELOCITIES[strength] - _VOICES_SOFTER_BY - _CHORDS_SOFTER_BY * (len(pitches) > 1)]
+            for pitch in pitches
+        ]
+        parts.append(PlayedPart(PLAYERS[name].title, PLAYERS[name].program, _without_unisons(sounds)))
+    return parts
 
 
 def _chords_part(tune: Tune, sounds: list[Sound]) -> list[PlayedPart]:
@@ -173,8 +193,9 @@ def of_the_score(tune: Tune, score: Score, revision: Revision) -> Performance:
     ]
     tempos = {0: tune.tempo_qpm} | {max(tick(time), 0): each.qpm for time, each in _changes(score, Tempo, lead)}
     words = sung_verses(score.staves[score.melody_index], lead.stretches)
+    players = _players(tune, revision.own_bars, lambda step: tick(step + source.origin - start))
     return Performance(
-        [_within(part, tick(end)) for part in (*parts.values(), *_chords_part(tune, chords))],
+        [_within(part, tick(end)) for part in (*parts.values(), *players, *_chords_part(tune, chords))],
         bars,
         harmony,
         source.origin - start,

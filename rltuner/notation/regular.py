@@ -73,9 +73,13 @@ class Regular:
             ],
             form=self._forth(tune.form),
             voices={name: self.heard(notes) for name, notes in tune.voices.items()},
-            lyrics=[(text, self._own(step)) for text, step in tune.lyrics if self.first_step <= step < self.end_step],
+            lyrics=self._sung(tune.lyrics),
+            verses=list(map(self._sung, tune.verses)),
             source=None,
         )
+
+    def _sung(self, verse: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
+        return [(text, self._own(step)) for text, step in verse if self.first_step <= step < self.end_step]
 
     def _own(self, step: int) -> int:
         return self._own_steps[step - self.first_step]

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.events import Note
 from rltuner.music.harmony import ChordSpan
 from rltuner.music.lines import Line, lines_of
@@ -25,23 +26,23 @@ from rltuner.music.score import (
     WrittenNote,
 )
 from rltuner.music.signs import Signs
-from rltuner.music.source import Source
+from rltuner.music.source import PlayedBar, Source
 from rltuner.music.transposition import transposed_fifths
 from rltuner.music.tune import Tune
 from rltuner.notation.clips import GridLine
+from rltuner.notation.close_score import in_close_score
 from rltuner.notation.directions import swing_in_words
 from rltuner.notation.editing import with_line
 from rltuner.notation.engraving import engraved, metronome_mark
-from rltuner.notation.fitting import fitted, unfolded
+from rltuner.notation.fitting import bars_of, fitted, unfolded
 from rltuner.notation.layout import signs_by_time
 from rltuner.notation.numbering import playings
+from rltuner.notation.player_staves import player_staves
 from rltuner.notation.rebarring import closing_signs, opening_signs, with_own_notes
 from rltuner.notation.staves import staff_for
 from rltuner.notation.symbols import can_be_printed, symbols_of, with_opening, with_symbols
 from rltuner.notation.timeline import in_force, settings_of
-from rltuner.notation.words import set_first_verse
-
-_TOP_DOWN = (MELODY, "alto", "tenor", "bass")
+from rltuner.notation.words import set_verse
 
 
 class Revision(NamedTuple):
@@ -52,6 +53,11 @@ class Revision(NamedTuple):
     harmony: list[ChordSpan]
     triplets: list[int]
     end_step: int
+
+    @property
+    def own_bars(self) -> list[PlayedBar]:
+        """In the tune's steps."""
+        return [bar._replace(start=bar.start - self.source.origin) for bar in self.source.bars]
 
     def heard(self, name: str) -> list[Note] | None:
         """The line as the source has it, between the tune's start and end."""
@@ -68,10 +74,19 @@ def revision_of(tune: Tune) -> Revision:
 
 
 def score_of(tune: Tune) -> Score:
-    return engraved(tune) if tune.source is None else revised(tune)[0]
+    if tune.source is None:
+        score = engraved(tune)
+        bars = bars_of(tune) if tune.players else []
+    else:
+        score, revision = revised(tune)
+        bars = revision.own_bars
+    if not tune.players:
+        return score
+    return dataclasses.replace(score, staves=[*score.staves, *player_staves(tune, _blank(score), bars)])
 
 
 def revised(tune: Tune) -> tuple[Score, Revision]:
+    """Without the staves of its players."""
     revision = revision_of(tune)
     if not _keeps_its_repeats(revision):
         revision = revision._replace(source=unfolded(revision.source))
@@ -80,7 +95,9 @@ def revised(tune: Tune) -> tuple[Score, Revision]:
         score = _with_line(score, line._replace(notes=revision.lines[line.name]), revision)
     for name in revision.source.heard.voices.keys() - revision.lines.keys():
         score = _without_line(score, name, revision)
-    return _with_details(score, tune, revision), revision
+    score = _with_details(score, tune, revision)
+    is_alone = len(revision.source.score.staves) == 1
+    return dataclasses.replace(score, staves=in_close_score(score.staves)) if is_alone else score, revision
 
 
 def _keeps_its_repeats(revision: Revision) -> bool:
@@ -166,7 +183,7 @@ def _as_it_sounds(setting: Setting, semitones: int) -> Setting:
 
 def _place_for(name: str, staves: Sequence[Staff]) -> int:
     """Under the staves of the lines that lie above it, and whatever is joined to them."""
-    above = _TOP_DOWN[: _TOP_DOWN.index(name)] if name in _TOP_DOWN else _TOP_DOWN[:-1]
+    above = TOP_DOWN[: TOP_DOWN.index(name)] if name in TOP_DOWN else TOP_DOWN[:-1]
     place = 1 + max(index for index, staff in enumerate(staves) if staff.lines.keys() & set(above))
     while place < len(staves) and staves[place].join:
         place += 1
@@ -191,7 +208,7 @@ def _with_details(score: Score, tune: Tune, revision: Revision) -> Score:
         changed = {step for _, step in set(lyrics) ^ set(heard.lyrics)}
         staves[index] = _each_bar(staves[index], with_own_notes)
         bars = [bar for bar in source.bars if changed.intersection(range(bar.start_step, bar.end_step))]
-        set_first_verse(staves[index], bars, lyrics)
+        set_verse(staves[index], bars, lyrics)
     return dataclasses.replace(score, staves=staves, credits=credits)
 
 

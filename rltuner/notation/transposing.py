@@ -55,7 +55,7 @@ def printed_score(tune: Tune) -> Score:
             return _for_player(staff, 0, len(score.staves) == 1) if _is_transposed(staff) else staff
         semitones, is_new = written_transposition(staff.program), bool(staff.lines) and not staff.lines.keys() & own
         has_new_player = MELODY in staff.lines and not is_new and tune.concert_pitch is False
-        if has_new_player or (is_new and has_parts and semitones):
+        if has_new_player or (is_new and semitones and (has_parts or staff.lines.keys() & tune.players)):
             return _for_player(staff, semitones, len(score.staves) == 1)
         return staff
 

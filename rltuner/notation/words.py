@@ -10,12 +10,12 @@ from rltuner.notation.numbering import first_playings
 from rltuner.notation.timeline import Stretch, played
 
 
-def syllables_of(lyrics: Iterable[tuple[str, int]]) -> Iterator[tuple[int, Syllable]]:
-    """A tune's `lyrics` as the first verse, by step."""
+def syllables_of(lyrics: Iterable[tuple[str, int]], verse: int = 1) -> Iterator[tuple[int, Syllable]]:
+    """A tune's `lyrics`, or one of its `verses`, by step."""
     continues = False
     for text, step in lyrics:
         goes_on = len(text) > 1 and text.endswith("-")
-        yield step, Syllable(1, text[: len(text) - goes_on], syllabic(continues, goes_on))
+        yield step, Syllable(verse, text[: len(text) - goes_on], syllabic(continues, goes_on))
         continues = goes_on
 
 
@@ -57,15 +57,15 @@ def lay_under(notes: Sequence[WrittenNote], syllables: Sequence[tuple[Time, Syll
     return 0
 
 
-def set_first_verse(staff: Staff, bars: Sequence[PlayedBar], lyrics: Iterable[tuple[str, int]]) -> None:
+def set_verse(staff: Staff, bars: Sequence[PlayedBar], lyrics: Iterable[tuple[str, int]], verse: int = 1) -> None:
     """In place, in these bars of a staff whose notes are its own. `lyrics` are in played time."""
-    syllables, timed = list(syllables_of(lyrics)), list(staff.timed_bars())
+    syllables, timed = list(syllables_of(lyrics, verse)), list(staff.timed_bars())
     for part in first_playings(bars):
         start, bar = timed[bisect.bisect_right(timed, part.written, key=lambda each: each[0]) - 1]
         first = part.written - start
         notes = [note for note in bar.notes() if first <= note.start < first + part.length]
         for note in notes:
-            note.syllables = tuple(syllable for syllable in note.syllables if syllable.verse != 1)
+            note.syllables = tuple(syllable for syllable in note.syllables if syllable.verse != verse)
         low, high = (bisect.bisect_left(syllables, (step,)) for step in (part.start_step, part.end_step))
         sung = [(step - part.start_step + first, syllable) for step, syllable in syllables[low:high]]
         lay_under([note for note in bar.layers.get(min(bar.layers, default=0), []) if note in notes], sung)

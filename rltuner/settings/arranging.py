@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 from rltuner.errors import unknown
 from rltuner.music.accompanied import VOICES
+from rltuner.music.players import PLAYERS
 from rltuner.music.styles import STYLES
 from rltuner.settings.declare import setting
 
 AUTO = "auto"  # for chords: find them
 VOICE_PRESET = "counterpoint"
-VOICES_HELP = "further voices to write: bass, alto, or bass,alto"
+VOICES_HELP = "further voices to write: any of bass, alto and tenor, or satb for all three"
+ACCOMPANIMENT_HELP = f"written parts for players, with commas between: {', '.join(PLAYERS)}"
 CONCERT_PITCH_HELP = "print every part as it sounds; if not given, a clarinet or the like gets its written part"
+_INITIALS = re.compile(r"\bs(?=[atb])a?t?b?\b")  # as choirs say it: SATB or SAB
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class ArrangingRequest:
         'a chart with the bars of the score, "C | Am F | G7 | C", or auto; if not given, the file\'s own or else auto',
     )
     voices: str | None = setting(None, f"{VOICES_HELP}; each replaces the file's own, and none removes those")
+    accompaniment: str | None = setting(None, ACCOMPANIMENT_HELP)
     style: str | None = setting(None, "whose chords and bass to use; guessed if not given", choices=tuple(STYLES))
     seed: int | None = setting(None, "the same seed gives the same arrangement; a fresh one if not given", least=0)
     transpose: str | None = setting(
@@ -35,7 +39,10 @@ class ArrangingRequest:
 
 
 def parse_voices(text: str | None) -> tuple[str, ...]:
-    names = [name for name in re.findall(r"[^\s,;+&]+", (text or "").lower()) if name not in ("and", "none")]
+    spelled = _INITIALS.sub(
+        lambda found: ",".join(name for name in VOICES if name[0] in found[0]), (text or "").lower()
+    )
+    names = [name for name in re.findall(r"[^\s,;+&]+", spelled) if name not in ("and", "none", "soprano")]
     for name in names:
         if name not in VOICES:
             raise unknown("voice", name, VOICES)

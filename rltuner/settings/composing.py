@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rltuner.music.styles import STYLES
-from rltuner.settings.arranging import CONCERT_PITCH_HELP, VOICES_HELP
+from rltuner.settings.arranging import ACCOMPANIMENT_HELP, CONCERT_PITCH_HELP, VOICES_HELP
 from rltuner.settings.declare import setting, settings_of
 
 DEFAULT_MODEL = "melody-tuned"
@@ -66,6 +66,13 @@ class Request:
     )
     keep_rhythm: bool = setting(False, "write new pitches to the primer's rhythm")
     voices: str | None = setting(None, VOICES_HELP)
+    accompaniment: str | None = setting(None, ACCOMPANIMENT_HELP)
+    lyrics: str | None = setting(None, "words to set: a text file, or the words with / between the lines", by_line=True)
+    hymn_meter: str | None = setting(None, "write a tune for words of this metre: 8.6.8.6, or CM, LM or SM")
+
+    @property
+    def has_words(self) -> bool:
+        return self.lyrics is not None or self.hymn_meter is not None
 
     @property
     def reworks(self) -> bool:

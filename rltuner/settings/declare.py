@@ -30,6 +30,7 @@ class Setting:
     needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
     by_bar: bool = False  # a list has an item a bar, so ["C G", "Am"] is two
+    by_line: bool = False  # a list has an item a line
     makes_a_set: bool = False  # a list, or its flag given again, names several
 
     @property
@@ -41,6 +42,8 @@ class Setting:
     def value_of(self, written: Any) -> Any:
         if self.by_bar and isinstance(written, list | tuple) and not any("|" in str(item) for item in written):
             written = " | ".join(converted(self.name, item, str) for item in written)
+        if self.by_line and isinstance(written, list | tuple):
+            written = "\n".join(converted(self.name, item, str) for item in written)
         if self.makes_a_set and isinstance(written, list | tuple):
             written = ", ".join(converted(self.name, item, str) for item in written)
         value = converted(self.name, written, self.kind)
@@ -77,7 +80,9 @@ def settings_of(declared: type) -> dict[str, Setting]:
 
 
 def setting_name(written: object) -> str:
-    return {"from": "start_from", "metre": "meter"}.get(plain_name(written), plain_name(written))
+    return {"from": "start_from", "metre": "meter", "hymn_metre": "hymn_meter"}.get(
+        plain_name(written), plain_name(written)
+    )
 
 
 def plain_name(name: object) -> str:

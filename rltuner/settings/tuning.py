@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rltuner.music.accompanied import VOICES
+from rltuner.music.accompanied import SATB, VOICES
 from rltuner.music.styles import STYLES
 from rltuner.settings.declare import setting
 
@@ -17,7 +17,9 @@ class Settings:
     preset: str = setting("natural", "rules, targets and settings: a shipped name, or a TOML or YAML file")
     like: str | None = setting(None, "tunes (a file, folder or archive) to match, with their metres, keys and forms")
     algorithm: str = setting("soft_q", "the learning algorithm: a shipped name, or your own as FILE.py:NAME")
-    voice: str | None = setting(None, "tune a further voice, for arrange, in place of a melody", choices=VOICES)
+    voice: str | None = setting(
+        None, "tune a further voice, or all three, in place of a melody", choices=(*VOICES, SATB)
+    )
     steps: int = setting(600_000, "events to compose in all, rounded up to whole rounds", least=0, free=True)
     seed: int = setting(0, "fixes every random choice", least=0)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from rltuner.api.melody import Melody, composed_events, melody_of, tune_of
 from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.errors import InputError, MissingError
-from rltuner.music.accompanied import VOICES
+from rltuner.music.accompanied import ALTO, BASS
 from rltuner.music.tune import Tune
 from rltuner.reading.stored import source_from, source_record
 from rltuner.studio import folder
@@ -109,7 +109,7 @@ def _piece(record: Record) -> Piece:
     record["melody"], record["place"] = melody_from(record["melody"]), tuple(record["place"])
     if "file" in record:
         record["melody"].source = source_from(record.pop("file"))
-    record.setdefault("added_voices", [name for name in record["melody"].voices if name in VOICES])  # format 1
+    record.setdefault("added_voices", [name for name in record["melody"].voices if name in (BASS, ALTO)])  # format 1
     piece = Piece(**record)
     check_size(piece.melody)
     return piece

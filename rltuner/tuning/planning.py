@@ -68,6 +68,7 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
     digests = {"prior": prior.digest} | ({"start_from": source.digest} if source else {})
     origin = dataclasses.replace((source or prior).provenance, prior=prior.name)
     model = dataclasses.replace(source or prior, prior_network=prior.network, start_network=None, provenance=origin)
+    model = model.for_voice(settings.voice)
 
     asked = {name: value for name in REQUESTED if (value := flat.get(name)) is not None and not is_auto(str(value))}
     references: dict[str, Any] = {}

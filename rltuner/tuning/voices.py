@@ -27,7 +27,7 @@ def with_voice(given: dict[str, Any], rules: RuleSet | None, source: NoteRNN | N
     if not voice:
         return given
     for model in models:
-        if model.frame.voice != voice:
+        if model.for_voice(voice).frame.voice != voice:
             raise InputError(
                 f"{model.name} writes {f'the {model.frame.voice}' if model.frame.voice else 'melodies'}, "
                 f"not the {voice}; leave it out, or name {voice}, {voice}-tuned or a run of that voice"

@@ -10,6 +10,7 @@ from typing import Any
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT
 from rltuner.formats.midi.tracks import META, SIGNATURE, Track
 from rltuner.formats.midi.words import word_text
+from rltuner.music.accompaniment import played_accompaniment
 from rltuner.music.harmony import chord_changes
 from rltuner.music.key import Key
 from rltuner.music.meter import MAX_BAR_STEPS, Meter
@@ -116,7 +117,8 @@ def chord_texts(tune: Tune, performance: Performance, in_file: InFile) -> Timed:
 
 
 def pattern_text(tune: Tune) -> Timed:
-    return [] if tune.accompaniment == "auto" else [(0, meta("text", text=ACCOMPANIMENT_TEXT + tune.accompaniment))]
+    pattern = played_accompaniment(tune)
+    return [] if pattern == "auto" else [(0, meta("text", text=ACCOMPANIMENT_TEXT + pattern))]
 
 
 def lyrics(performance: Performance, in_file: InFile) -> Timed:

@@ -11,6 +11,7 @@ from rltuner.formats.midi.messages import CHANNELS, InFile, Timed, meta
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT, KEY_TEXT
 from rltuner.formats.midi.tracks import META, Event, MidiFile, TickNote, Track
 from rltuner.music.events import Note
+from rltuner.music.players import PLAYERS
 from rltuner.music.score import MELODY, Time
 from rltuner.music.timing import STEP_TICKS
 from rltuner.music.tune import Tune
@@ -56,7 +57,7 @@ def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
             parts.append(_part_apart(file.tracks[index], name, revision, lambda time: performance.tick(time + later)))
             notes = []
         added[index] += _edit_line(file.tracks[index], name, notes, revision, at_step)
-    has_new_chords = revision.harmony != list(heard.harmony) or "chords" not in timeline.lines
+    has_new_chords = revision.harmony != list(heard.harmony) or "chords" not in timeline.lines or bool(tune.players)
     if has_new_chords and "chords" in timeline.lines:
         _silence(file.tracks[timeline.lines["chords"][0]], timeline.lines["chords"][1])
     if has_new_chords:
@@ -65,6 +66,7 @@ def overdubbed(tune: Tune, performance: Performance, one_track: bool) -> bytes:
     _change_playing(file, tune, revision, added)
 
     new = [name.capitalize() for name in revision.lines if name != MELODY and name not in heard.voices]
+    new += [PLAYERS[name].title for name in tune.players]
     parts += [part for part in performance.parts if part.name in new or (part.name == CHORDS and has_new_chords)]
     more = [messages.part_track(part, channel, in_file) for part, channel in zip(parts, _free_channels(file, parts))]
     if has_new_chords and revision.harmony:

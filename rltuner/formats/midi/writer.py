@@ -9,11 +9,13 @@ from rltuner.formats.midi import messages
 from rltuner.formats.midi.messages import CHANNELS, Timed, meta
 from rltuner.formats.midi.overdub import can_overdub, overdubbed
 from rltuner.formats.midi.reader import FROM_SCORE_TEXT, KEY_TEXT, LOOP_TEXT, STRAIGHT_TEXT, SWING_TEXT, TRIPLET_TEXT
+from rltuner.formats.midi.words import word_text
 from rltuner.music.score import Score, Time
 from rltuner.music.timing import QUARTER_TICKS, STEP_TICKS
 from rltuner.music.tune import MAX_TEMPO_QPM, MIN_TEMPO_QPM, Tune
 from rltuner.notation.clips import GridLine
 from rltuner.notation.performance import Performance, perform
+from rltuner.notation.words import syllables_of
 from rltuner.progress import printable
 
 if TYPE_CHECKING:
@@ -67,6 +69,9 @@ def _texts(tune: Tune, performance: Performance) -> Iterator[tuple[Time, str]]:
         yield 0, LOOP_TEXT
     if performance.delay > 0:
         yield 0, FROM_SCORE_TEXT
+    for number, verse in enumerate(tune.verses, 2):  # the tune is played once, so these have no notes
+        words = "".join(word_text(syllable) for _, syllable in syllables_of(verse))
+        yield 0, f"Verse {number}: {printable(words.strip())}"
     for role, text in performance.credits:
         if role in ("composer", "lyricist", "arranger"):
             yield 0, f"{role.capitalize()}: {printable(text)}"

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rltuner.music.accompanied import BASS, SILENT, Accompanied, HeardLine, heard_line, voice_shift
+from rltuner.music.accompanied import ALTO, BASS, SATB, SILENT, TENOR, Accompanied, HeardLine, heard_line, voice_shift
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.chords import Chord
 from rltuner.music.context import Context, Contexts
@@ -131,7 +131,7 @@ class Batch:
 
     @property
     def voice(self) -> str:
-        """The further voice that the events are, "bass" or "alto"; empty for a melody."""
+        """The further voice that the events are, "bass", "alto" or "tenor"; empty for a melody."""
         return self._frame.voice
 
     @cached_property
@@ -148,8 +148,18 @@ class Batch:
 
     @cached_property
     def bass(self) -> HeardLine:
-        """Under an alto: the bass's `pitch` and `is_note`. Silent where there is none."""
-        return self._heard("bass")
+        """Under a further voice: the bass's `pitch` and `is_note`. Silent where there is none."""
+        return self._heard(BASS)
+
+    @cached_property
+    def alto(self) -> HeardLine:
+        """The same for the alto, which a tenor hears."""
+        return self._heard(ALTO)
+
+    @cached_property
+    def tenor(self) -> HeardLine:
+        """The same for the tenor, where the piece has one already."""
+        return self._heard(TENOR)
 
     def _heard(self, name: str) -> HeardLine:
         silence, kinds = heard_line([], max(self.length, len(self.step))), self._contexts.kinds
@@ -176,11 +186,13 @@ def plain_batch(events: ByMelodyStep, frame: Frame) -> Batch:
     """A further voice is heard under scales, up and down. Runs store what rules make of them, so they never change."""
     context = Context(frame)
     if frame.voice:
+        frame = dataclasses.replace(frame, voice=TENOR) if frame.voice == SATB else frame
         ladder = [60 + frame.key.shift + degree for degree in frame.key.scale]
         ladder += [ladder[0] + 12, *ladder[:0:-1]]
         melody = [Note(ladder[start // 4 % len(ladder)], start, 4) for start in range(0, frame.steps, 4)]
         bass = [Note(ladder[start // 8 * 3 % len(ladder)] - 19, start, 8) for start in range(0, frame.steps, 8)]
-        lines = heard_line(melody, frame.steps), heard_line([] if frame.voice == BASS else bass, frame.steps)
+        alto = [note._replace(pitch=note.pitch + 15) for note in bass if frame.voice == TENOR]
+        lines = (heard_line(notes, frame.steps) for notes in (melody, [] if frame.voice == BASS else bass, alto, []))
         tune, shift = Tune(melody, frame.key, frame.meter), voice_shift(frame.voice, frame.key.tonic)
         context = Context(frame, accompanied=Accompanied(tune, 0, shift, *lines))
     return Batch(events, Contexts.alike(context, len(events)))

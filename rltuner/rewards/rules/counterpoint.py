@@ -1,20 +1,21 @@
-"""Rules for a bass or an alto. All but `contrary_motion` only charge, up to about 1 for a fault.
+"""Rules for a bass, an alto or a tenor. Two of them pay, and the rest only charge, up to about 1 for a fault.
 
 A voice that does nothing breaks no rule of part-writing, so silence, a drone and doubling have rules of their own.
 """
 
 import numpy as np
 
-from rltuner.music.accompanied import ALTO, BASS, RANGES, SILENT
+from rltuner.music.accompanied import ALTO, BASS, RANGES, SILENT, TENOR, HeardLine
 from rltuner.music.arrays import Array, ByMelodyStep
 from rltuner.music.context import Context
 from rltuner.music.events import delayed, latest
 from rltuner.music.meter import BEAT, STRONG_BEAT
+from rltuner.music.sonorities import IS_CHORD, classes_of, may_carry_a_fourth
 from rltuner.rewards.rules.batch import Batch, contexts_of, count_since, note_before, once_a_batch
 from rltuner.rewards.rules.built_in import built_in
-from rltuner.rewards.rules.pairs import neighbours, under_melody
+from rltuner.rewards.rules.pairs import Pair, neighbours, other_voices, own_line, under_melody
 
-_WIDEST_GAP = {BASS: 29, ALTO: 12}
+_WIDEST_GAP = {BASS: 29, ALTO: 12, TENOR: 21}
 _NO_CHORD = -1
 
 
@@ -42,14 +43,21 @@ def _degree_of(batch: Batch, pitch: ByMelodyStep) -> ByMelodyStep:
 
 @once_a_batch
 def _dissonant(batch: Batch) -> ByMelodyStep:
-    """Against any other line. With a bass beneath, an alto's fourth or tritone under the melody is none."""
-    above, *below = neighbours(batch)
-    clashes = above.both_sound & ~above.is_consonant
-    for pair in below:
-        clashes = clashes & ~(pair.both_sound & np.isin(above.interval, (5, 6))) | (
-            pair.both_sound & ~pair.is_consonant
-        )
-    return clashes
+    """Against any other line. With a bass beneath, a fourth or a tritone between two upper lines is none."""
+    is_carried = batch.bass.pitch != SILENT
+    clashes = (
+        pair.both_sound
+        & ~pair.is_consonant
+        & ~(is_carried & np.isin(pair.interval, (5, 6)) & (pair.lower is not batch.bass))
+        for pair in neighbours(batch)
+    )
+    return np.any(list(clashes), axis=0)
+
+
+@once_a_batch
+def _lines(batch: Batch) -> list[HeardLine]:
+    """All that sound, its own first."""
+    return [own_line(batch), batch.melody, *other_voices(batch).values()]
 
 
 @once_a_batch
@@ -83,7 +91,7 @@ def no_hidden_parallels(batch: Batch) -> ByMelodyStep:
 
 @built_in(charges="{note} crosses another voice")
 def no_crossing(batch: Batch) -> ByMelodyStep:
-    """Stay under the melody, and over the bass."""
+    """Keep the order of melody, alto, tenor and bass."""
     return -1 * np.any([pair.is_struck & (pair.gap < 0) for pair in neighbours(batch)], axis=0)
 
 
@@ -120,24 +128,47 @@ def on_the_chord(batch: Batch) -> ByMelodyStep:
 
 @built_in(charges="{note} leaves the chord without its third, or doubles the leading note")
 def full_chords(batch: Batch) -> ByMelodyStep:
-    """Three voices include the chord's third. No two sing the leading note."""
+    """Three or four voices include the chord's third. No two sing the leading note."""
     _, third, _, starts = _chords(batch)
-    own, *others = (_degree_of(batch, pitch) for pitch in (batch.pitch, batch.melody.pitch, batch.bass.pitch))
+    own, *others = (_degree_of(batch, line.pitch) for line in _lines(batch))
     is_bare = (starts > 0) & (third != _NO_CHORD) & np.all([each != third for each in (own, *others)], axis=0)
-    doubles = (own == 11) & ((others[0] == 11) | (others[1] == 11)) & (batch.strength >= BEAT)
-    return -1 * (is_bare & (batch.voice == ALTO) | doubles)
+    doubles = (own == 11) & np.any(np.equal(others, 11), axis=0) & (batch.strength >= BEAT)
+    return -1 * (is_bare & (batch.voice != BASS) | doubles)
 
 
-@built_in(charges="{note} is too far from the melody")
+@built_in(charges="{note} makes no full chord with the other voices")
+def whole_triads(batch: Batch) -> ByMelodyStep:
+    """On a beat, four voices sound three pitch classes or more, and three or four voices belong to one chord."""
+    pitches = np.array([line.pitch for line in _lines(batch)])
+    voices, classes = (pitches != SILENT).sum(axis=0), classes_of(pitches)
+    is_thin = (voices == 4) & (np.bitwise_count(classes) < 3)
+    is_stray = (voices >= 3) & ~IS_CHORD[classes] & IS_CHORD[classes_of(pitches[1:])] & batch.is_note
+    return -1 * ((batch.strength >= BEAT) & (is_thin | is_stray))
+
+
+@built_in(charges="{note} makes a six-four that is not cadential, passing or over a held bass")
+def proper_six_fours(batch: Batch) -> ByMelodyStep:
+    """On a beat, an inner voice sings a fourth over the bass only where the bass stays, or passes by step."""
+
+    def allowed(context: Context) -> Array:
+        bass = context.accompanied.bass.pitch if context.accompanied else np.full(context.frame.steps, SILENT)
+        return may_carry_a_fourth(bass, context.frame.meter)[: len(batch.step)]
+
+    pair = Pair(own_line(batch), batch.bass)
+    return -1 * (pair.both_sound & (pair.interval == 5) & ~contexts_of(batch).per_row(allowed))
+
+
+@built_in(charges="{note} is too far from the voice above")
 def close_spacing(batch: Batch) -> ByMelodyStep:
-    """An alto keeps within an octave of the melody, and a bass within two and a fourth."""
-    pair = under_melody(batch)
-    return -1 * (pair.is_struck & (pair.gap > _WIDEST_GAP.get(batch.voice, 0)))
+    """An alto keeps within an octave of the melody, a tenor of the alto, and a bass within two and a fourth."""
+    pair, under_alto = under_melody(batch), Pair(batch.alto, own_line(batch))
+    is_far = under_alto.is_struck & (under_alto.gap > _WIDEST_GAP[ALTO]) & (batch.voice == TENOR)
+    return -1 * (is_far | pair.is_struck & (pair.gap > _WIDEST_GAP.get(batch.voice, 0)))
 
 
 @built_in(charges="{note} is outside the voice's range")
 def voice_range(batch: Batch) -> ByMelodyStep:
-    """A bass sings from E2 to C4, and an alto from G3 to D5."""
+    """A bass sings from E2 to C4, a tenor from C3 to G4, and an alto from G3 to D5."""
     lowest, highest = RANGES.get(batch.voice, (0, 127))
     return -np.clip(np.maximum(lowest - batch.pitch, batch.pitch - highest) / 3, 0, 1) * batch.is_note
 
@@ -151,7 +182,7 @@ def singable_leaps(batch: Batch) -> ByMelodyStep:
 
 @built_in(charges="{note} makes no cadence under the melody's last note")
 def voice_cadence(batch: Batch) -> ByMelodyStep:
-    """End with the melody: a bass on the last chord's root, and by way of the root before it; an alto in the chord."""
+    """End with the melody: a bass on the last chord's root, and by way of the root before it; others in the chord."""
 
     def closing_steps(context: Context) -> Array:
         """Half where the last note and chord have both begun, and half where the note ends."""
@@ -196,8 +227,14 @@ def no_doubling(batch: Batch, notes: int = 4) -> ByMelodyStep:
 
 @built_in(pays="{move} moves against the melody", charges="{move} moves the same way as the melody")
 def contrary_motion(batch: Batch) -> ByMelodyStep:
-    """A bass moves against the melody. An alto need not."""
+    """A bass moves against the melody. An inner voice need not."""
     return -under_melody(batch).direction * (batch.voice == BASS)
+
+
+@built_in(pays="{move} goes by step")
+def smooth_line(batch: Batch) -> ByMelodyStep:
+    """Move by step where the melody strikes a note. It keeps a bass from leaping from root to root."""
+    return 1 * (batch.melody.is_note & np.isin(np.abs(batch.interval), (1, 2)))
 
 
 @built_in(charges="the voice lets a beat of the melody go by")

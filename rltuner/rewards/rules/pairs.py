@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rltuner.music.accompanied import SILENT, HeardLine
+from rltuner.music.accompanied import SILENT, VOICES, HeardLine, is_above
 from rltuner.music.arrays import ByMelodyStep
 from rltuner.music.events import delayed, latest
 from rltuner.rewards.rules.batch import Batch, once_a_batch
@@ -81,7 +81,18 @@ def under_melody(batch: Batch) -> Pair:
 
 
 @once_a_batch
+def other_voices(batch: Batch) -> dict[str, HeardLine]:
+    """Those that sound in any row."""
+    lines = {name: getattr(batch, name) for name in VOICES if batch.voice}
+    return {name: line for name, line in lines.items() if (line.pitch != SILENT).any()}
+
+
+@once_a_batch
 def neighbours(batch: Batch) -> list[Pair]:
-    """With the melody, and an alto's with the bass."""
-    has_bass = (batch.bass.pitch != SILENT).any()
-    return [under_melody(batch), *([Pair(own_line(batch), batch.bass)] if has_bass else [])]
+    """With the melody, and then with each of the other voices."""
+    own = own_line(batch)
+    others = other_voices(batch).items()
+    return [
+        under_melody(batch),
+        *(Pair(it, own) if is_above(name, batch.voice) else Pair(own, it) for name, it in others),
+    ]

@@ -1,13 +1,13 @@
 """The Viterbi algorithm."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from rltuner.music.arrays import Array
 
 
-def best_path(fits: Array, moves: Iterable[Array]) -> Array:
+def best_path(fits: Array | Sequence[Array], moves: Iterable[Array]) -> Array:
     """The states with the highest total, from `fits` [places, states] and a [from, to] for each place but the first."""
     total, origins = fits[0], []
     for fit, move in zip(fits[1:], moves):

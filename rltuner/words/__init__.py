@@ -1,0 +1,1 @@
+"""Words to be sung: their stanzas, lines, syllables and stress."""
