@@ -191,3 +191,12 @@ def test_a_collapse_draws_a_warning_with_the_figures(train):
         )
     said = " ".join(str(warning.message) for warning in caught)
     assert "collapsed" in said and "100.0% before" in said and "rests and holds" in said
+
+
+@pytest.mark.parametrize("algorithm", ["q", "g", "ddpg", "ppo"])
+def test_every_algorithm_learns_from_pieces_of_several_lengths(algorithm):
+    sizes = {"round_melodies": 24, "update_melodies": 8, "warmup_steps": 1, "eval_melodies": 2, "keep_samples": 0}
+    tuner = rltuner.RLTuner("run", algorithm=algorithm, style="hymn", **sizes)
+    losses = []
+    tuner.train(12_000, progress=False, callbacks=lambda update: losses.append(update.figures.get("learning/loss", 0)))
+    assert np.isfinite(losses).all() and losses[-1] != 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from rltuner.backend import losses
 from rltuner.backend.minibatch import Minibatch
-from rltuner.backend.quiet import Tensor
+from rltuner.backend.quiet import Tensor, tf
 from rltuner.music.arrays import ByMelodyStep, NamedArrays
 from rltuner.tuning.algorithm import Algorithm, Episodes, option
 from rltuner.tuning.value_learning import RUNAWAY_FACTOR
@@ -61,7 +61,8 @@ class PPO(Algorithm):
         online = batch.online()
         log_ratio = online.log_probability - batch["log_behaviour"]
         policy_loss = losses.clipped_surrogate(log_ratio, batch["advantage"], self.ppo_clip)
-        value_loss = losses.huber((online.value - batch["return"]) / batch["scale"], self.huber_delta)
+        scale = tf.maximum(batch["scale"], 1.0)  # it is 0 past a melody's end
+        value_loss = losses.huber((online.value - batch["return"]) / scale, self.huber_delta)
         batch.report("next_value", losses.after_step(online.value))
         return policy_loss + _VALUE_LOSS_WEIGHT * value_loss
 
