@@ -1,7 +1,7 @@
 """What a rule and examples teach, in whole pieces: python benchmarks/teaching.py [rule] [like] [--seeds N...]
 
 The examples are tunes that come with music21, which no shipped model has heard.
-Seeds 0 to 10 chose the settings, and for the rule those up to 16. It exits with 1 on a miss.
+Seeds 0 to 10 chose the settings, and for the rule those up to 19. It exits with 1 on a miss.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import music21
@@ -111,16 +112,16 @@ def lines(music, first_number):
     return [line_of(piece, first_number + row) for row, piece in enumerate(pieces)], pieces
 
 
-def like(seeds, collections=COLLECTIONS, **settings):
+def like(seeds, count=EXAMPLES, **settings):
     untaught, rows = lines(rltuner.compose(count=COUNT, seed=500), 10_000)[0], []
     for number, seed in enumerate(seeds):
-        name = list(collections)[number % len(collections)]
+        name = list(COLLECTIONS)[number % len(COLLECTIONS)]
         book = (Path(music21.__file__).parent / "corpus" / COLLECTIONS[name]).read_text("utf-8", "replace")
         tunes = np.random.default_rng(seed).permutation(re.split(r"(?m)^(?=X:)", book)[1:])
         with tempfile.TemporaryDirectory() as folder:
             examples, others = Path(folder, "examples.abc"), Path(folder, "others.abc")
-            examples.write_text("\n".join(tunes[:EXAMPLES]), "utf-8")
-            others.write_text("\n".join(tunes[EXAMPLES : EXAMPLES + HELD_OUT]), "utf-8")
+            examples.write_text("\n".join(tunes[:count]), "utf-8")
+            others.write_text("\n".join(tunes[count : count + HELD_OUT]), "utf-8")
             tuner, seconds = timed_run(folder, like=examples, seed=seed, **settings)
             (real, _), known = lines(others, 0), [entry.events for entry in entries_of(examples)]
         (taught, pieces), (forms_only, _) = (
@@ -142,9 +143,10 @@ def like(seeds, collections=COLLECTIONS, **settings):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["rule", "like"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[17, 18, 19])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[20, 21, 22])
+    parser.add_argument("--examples", type=int, default=EXAMPLES)
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
     for part in asked.parts:
-        {"rule": rule, "like": like}[part](asked.seeds)
+        {"rule": rule, "like": partial(like, count=asked.examples)}[part](asked.seeds)
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

@@ -106,6 +106,10 @@ def test_a_string_quartet_keeps_its_four_staves():
     assert [staff.join for staff in printed_score(tune_of(piece)).staves] == [""] * 4
 
 
+def test_the_shipped_network_is_measured_as_it_was_tuned():
+    assert rltuner.evaluate("satb-tuned", count=6, bars=2).c == 1
+
+
 def test_one_run_tunes_all_three_voices_and_rules_hear_them_all():
     heard = set()
 

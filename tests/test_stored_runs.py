@@ -62,3 +62,18 @@ def test_an_earlier_releases_trial_is_not_taken_for_another_point(monkeypatch):
     for changed in ({"grid": {"c": [0.7]}}, {"settings": fewer}):
         with pytest.raises(pytest.fail.Exception, match="a new trial"):
             rltuner.sweep(store_runs.STUDY | changed, sweep, progress=False)
+
+
+def test_a_voices_run_hears_as_it_did_goes_on_and_sings_in_four_parts():
+    stored = Path(__file__).parent / "stored/voice-1.1"
+    expected = json.loads((stored / "expected.json").read_text())
+    tuner = rltuner.RLTuner(shutil.copytree(stored / "run", "run"))
+    tuner.restore_from_directory()
+    notes = [(67 + degree, 4 * place, 4) for place, degree in enumerate([0, 2, 4, 5, 4, 2, -1, 0])]
+    voices = {"bass": [(43, 0, 16), (50, 16, 16)], "alto": [(62, 0, 16), (57, 16, 16)]}
+    tune = rltuner.Melody(notes, key="G", chords="G D", voices=voices)
+    surprises = [mark[::2] for mark in rltuner.score(tune, prior=tuner.model).surprises]
+    np.testing.assert_allclose(surprises, expected["surprises"], atol=1e-4)
+    tuner.train(1024, progress=False)
+    assert tuner.step == 1152 and tuner.history["eval_rewards"][:2].tolist() == expected["eval_rewards"]
+    assert len(rltuner.arrange(tune, voices="satb", dir="run", seed=0)[0].voices) == 3

@@ -27,17 +27,15 @@ def completed(model: NoteRNN, asked: Request, has_primer: bool = False) -> Reque
         if (value := getattr(asked, name)) is not None and not _is_own(model, name, value):
             own = {each: own[each] for each in own if each not in displaced}
     request = dataclasses.replace(asked, **{name: value for name, value in own.items() if getattr(asked, name) is None})
-    is_in_four_parts = set(parse_voices(request.voices)) == set(VOICES)
-    if model.styles and request.style is None and not has_primer:
-        if request.hymn_meter is not None or (
-            is_in_four_parts and (request.has_words or leaves_the_kind_open(request, False))
-        ):
-            request = dataclasses.replace(request, style="hymn")
-        elif request.has_words:
-            request = dataclasses.replace(request, style="song")
-    if styles_for(model, request, has_primer) and request.key is None and (request.scale or request.range):
-        return dataclasses.replace(request, key=str(Key()))  # their notes are named as if in C
-    return request
+    is_open = styles_for(model, request, has_primer) or (request.has_words and request.style is None)
+    if is_open and request.key is None and not request.chords and (request.scale or request.range):
+        request = dataclasses.replace(request, key=str(Key()))  # their notes are named as if in C
+    if not model.styles or request.style or has_primer:
+        return request
+    is_in_four_parts = len(parse_voices(request.voices)) == len(VOICES)
+    if request.hymn_meter or (is_in_four_parts and (request.has_words or leaves_the_kind_open(request, has_primer))):
+        return dataclasses.replace(request, style="hymn")
+    return dataclasses.replace(request, style="song") if request.has_words else request
 
 
 def _is_own(model: NoteRNN, name: str, value: str) -> bool:

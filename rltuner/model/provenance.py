@@ -6,6 +6,8 @@ from typing import Any
 
 from rltuner.settings.tables import preset_name, shareable
 
+_PRETRAINING_SETTINGS = "pretraining_settings"  # where a tuning has "settings"
+
 
 @dataclass(frozen=True)
 class Pretraining:
@@ -54,7 +56,8 @@ class Provenance:
             stored["settings"] = shareable(self.tuning.settings)
             stored["rules"] = self.tuning.rules | {"name": preset_name(self.tuning.rules["name"])}
         if self.pretraining:
-            stored |= vars(self.pretraining)
+            learned = vars(self.pretraining)
+            stored = learned | stored | ({_PRETRAINING_SETTINGS: learned["settings"]} if self.tuning else {})
         return stored
 
     @classmethod
@@ -62,11 +65,12 @@ class Provenance:
         def fields_of(record: type) -> dict[str, Any]:
             return {each.name: stored[each.name] for each in dataclasses.fields(record) if each.name in stored}
 
+        beside_a_tuning = {"settings": stored[_PRETRAINING_SETTINGS]} if _PRETRAINING_SETTINGS in stored else {}
         return cls(
             stored.get("prior"),
             stored.get("algorithm"),
             stored.get("step"),
             bool(stored.get("from_magenta")),
             Tuning(**fields_of(Tuning)) if "run_id" in stored else None,
-            Pretraining(**fields_of(Pretraining)) if "tunes" in stored else None,
+            Pretraining(**fields_of(Pretraining) | beside_a_tuning) if "tunes" in stored else None,
         )

@@ -9,6 +9,7 @@ from rltuner.music.meter import Meter
 # The two families of styles. The models `folk` and `song` are the prior with one of them as its default.
 DANCES, SONGS = "dances", "songs"
 PLAIN_PART_BARS = 8  # with no style
+_SLURRED_SHARES = {"hymn": 0.06, "song": 0.07, "air": 0.11, "standard": 0.02}  # from benchmarks/songs.py
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Style:
     instrument: int  # General MIDI program
     accompaniment: str
     swing: bool = False
-    slurred_share: float = 0.1  # of a song's syllables; `benchmarks/songs.py` counts those of real ones
+
+    @property
+    def slurred_share(self) -> float:
+        """Of a song's syllables. A style that has no words among the corpora is taken for a song."""
+        return _SLURRED_SHARES.get(self.name, _SLURRED_SHARES["song"])
 
     @property
     def is_hymn(self) -> bool:

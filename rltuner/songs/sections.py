@@ -81,6 +81,7 @@ def _in_meter(lines: Sequence[list[Word]], meter: Text, number: int) -> list[Tex
     for place, words in enumerate(lines):
         beats = meter[place % len(meter)]
         if len(line := sung_line(words, len(beats))) != len(beats):
+            line = sung_line(words)
             shown = " ".join(each.text for each in line).replace("- ", "-")
             raise InputError(
                 f'"{shown}" has {len(line)} syllables, but the hymn metre has {len(beats)} there; '

@@ -21,7 +21,7 @@ _PERHAPS_SILENT = (r"e(?=[sd]?$)", r"(?<=[aeiouy][^aeiouy])e", r"[eio](?=[rln][a
 _APART = r"(?<=[aeiouy])i(?=ng)|(?<=[aeiou][wy])(?!e[sd]?$)[aeiou]|(?<=[^cstxg]i)[aou]|(?<=[^qg]u)[ao]"
 _PERHAPS_APART = (
     *(
-        r"(?<=[^aeiouy])e(?=[sd]$)",
+        r"(?<=[^aeiouy])e(?=[sd]$)|(?<=ou)r",
         r"(?<=[iyw])[aeou]",
         r"(?<=[eou])[aeio]",
         r"(?<=[^aeiouy])e",
