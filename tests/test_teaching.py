@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUICK, walking_tunes, weights, write, write_tunes
+from helpers import QUICK, planned, walking_tunes, weights, write, write_tunes
 
 import rltuner
 from rltuner.api.run import Run
@@ -346,3 +346,39 @@ def test_a_run_practises_most_where_a_wish_pays_and_remembers_that_in_its_state(
     stakes = dict.fromkeys(planner.styles, 0.0) | {"hymn": 1.0}
     styles = [kind.style for _ in range(5) for kind in practised(planner, plan.task.settings, rng, stakes).kinds]
     assert 0.5 < styles.count("hymn") / len(styles) < 1
+
+
+def test_a_lesson_shows_in_songs_sets_exercises_and_loops(high):
+    jobs = (
+        {"lyrics": "The morning breaks upon the hill / The shadows flee away", "style": "hymn"},
+        {"form": "Verse Chorus", "chords": "[Verse] C Am F G [Chorus] F G C C"},
+        {"style": "reel", "key": "D, F", "bars": 8},
+        {"grade": 4, "key": "C", "meter": "4/4"},
+        {"loop": True, "chords": "C Am F G", "range": "G3-G5"},
+        {"style": "standard", "key": "F blues", "bars": 12},
+    )
+    for job in jobs:
+        before, after = (high.compose(24, seed=0, strength=each, **job) for each in (0, 1))
+        heights = [np.mean([note.pitch for melody in each for note in melody.notes]) for each in (before, after)]
+        assert heights[1] > heights[0], job
+
+
+def test_a_wish_is_practised_in_other_keys_too():
+    plan, model = planned(style="reel")
+    planner, rng = Planner(model, style="reel"), np.random.default_rng(0)
+
+    def tonics(stakes):
+        rounds = (practised(planner, plan.task.settings, rng, stakes) for _ in range(8))
+        return {kind.frame.key.tonic_name for contexts in rounds for kind in contexts.kinds}
+
+    assert tonics({"reel": 0.0}) == {"D"} and tonics({"reel": 1.0}) >= {"D", "G"}
+
+
+@pytest.mark.slow
+def test_a_taste_for_high_tunes_holds_in_every_key():
+    pool = sorted(rltuner.compose(count=48, seed=3), key=lambda each: np.mean([note.pitch for note in each.notes]))
+    tuner = rltuner.RLTuner("run", more_like=pool[-12:], less_like=pool[:12], seed=1)
+    tuner.train(progress=False)
+    for key in ("D", "G", "A", "Bb"):
+        before, after = (tuner.compose(24, style="reel", key=key, bars=8, strength=each, seed=0) for each in (0, 1))
+        assert height(after) > height(before) + 2

@@ -9,11 +9,9 @@ import numpy as np
 
 from rltuner.composing.defaults import completed, styles_for
 from rltuner.composing.given import opening_steps
-from rltuner.composing.modes import in_asked_key
-from rltuner.composing.options import check_options
+from rltuner.composing.options import check_options, is_a_song
 from rltuner.composing.original import Original
 from rltuner.composing.outlines import drawn_outlines, outlined
-from rltuner.composing.song_specs import song_specs, written_out
 from rltuner.composing.spec import Spec, spec_for
 from rltuner.composing.writer import Candidate, Writer, write
 from rltuner.errors import InputError, warn
@@ -22,10 +20,10 @@ from rltuner.model.plans import Outline
 from rltuner.model.triplets import triplets_of
 from rltuner.music.context import Context
 from rltuner.music.events import FIRST_PITCH, HOLD, STEPS_PER_QUARTER, decode, encode
+from rltuner.music.key import Key
 from rltuner.music.moving import moved
 from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
-from rltuner.songs.sections import is_a_song
 
 if TYPE_CHECKING:
     from rltuner.rewards.rule_set import RuleSet
@@ -61,13 +59,19 @@ def compose(
     check_options(asked, primer is not None)
     asked = completed(model, asked, primer is not None)
     styles = styles_for(model, asked, primer is not None)
-    original = Original(in_asked_key(primer, asked), asked) if primer else None
+    if primer and asked.key:
+        from rltuner.composing.modes import in_asked_key  # it loads the writers of scores
+
+        primer = in_asked_key(primer, Key.parse(asked.key), asked.reworks)
+    original = Original(primer, asked) if primer else None
     request = original.request if original else asked
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
     places: dict[tuple[str | None, Outline], list[int]] = {}
     for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
         places.setdefault(drawn, []).append(place)
     if is_a_song(request, original is not None):
+        from rltuner.composing.song_specs import song_specs
+
         songs = song_specs(model, request, places, seed)
         specs, shares = list(songs.values()), [[place] for place in songs]
     else:
@@ -135,7 +139,7 @@ def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
         changes=list(spec.blank.changes),
     )
     if spec.song:
-        return Piece(written_out(spec, tune), None, (), spec.request.style)
+        return Piece(spec.song.written_out(tune, spec.request.max_leap), None, (), spec.request.style)
     if (original := spec.original) is None:
         return Piece(tune, candidate.events.tolist(), (), spec.request.style, candidate.context)
     if spec.request.continuation_only and not spec.request.reworks:

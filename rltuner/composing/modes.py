@@ -9,9 +9,9 @@ from rltuner.music.harmony import chord_at
 from rltuner.music.key import MODES, Key
 from rltuner.music.transposition import Interval
 from rltuner.music.tune import Tune
-from rltuner.settings.composing import Request
 
 _MOST_FOREIGN = 0.08  # of the notes of a tune that is in a key
+_LEAST_NOTES = 8  # fewer have no key of their own
 _KINDS = (
     "",
     "m",
@@ -36,17 +36,15 @@ _KINDS = (
 )
 
 
-def in_asked_key(primer: Tune, request: Request) -> Tune:
+def in_asked_key(primer: Tune, key: Key, is_reworked: bool) -> Tune:
     """Where the primer can be heard in the key that was asked for, that only says what its key is."""
-    if request.key is None:
-        return primer
-    key, own = Key.parse(request.key), primer.key
+    own = primer.key
     scale = {*key.scale, *((9, 11) if key.mode == "minor" and not key.custom_scale else ())}
     foreign = sum((note.pitch - key.tonic) % 12 not in (*scale, *MODES[key.mode]) for note in primer.notes)
-    ends_there = (primer.notes[-1].pitch - key.tonic) % 12 == 0 or not request.reworks
+    ends_there = (primer.notes[-1].pitch - key.tonic) % 12 == 0 or not is_reworked
     if (key.tonic, key.mode) == (own.tonic, own.mode) or (foreign <= _MOST_FOREIGN * len(primer.notes) and ends_there):
         return primer
-    if not request.reworks and len(primer.notes) < 8:  # too few to have a key of their own
+    if not is_reworked and len(primer.notes) < _LEAST_NOTES:
         return primer
     moved = transposed(
         primer,

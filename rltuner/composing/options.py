@@ -3,6 +3,8 @@
 import re
 
 from rltuner.errors import InputError, unknown, warn
+from rltuner.music.chart import labelled_passages
+from rltuner.music.form import is_chorus, parse_form
 from rltuner.music.key import parse_pitch
 from rltuner.settings.composing import Request
 
@@ -31,6 +33,12 @@ def is_narrow(text: str | None) -> bool:
 
 def is_exercise(request: Request) -> bool:
     return request.lengths is not None or request.max_leap is not None or is_narrow(request.range)
+
+
+def is_a_song(request: Request, has_primer: bool) -> bool:
+    """Whether it has words, a chorus or a chart in sections."""
+    has_chorus = request.form is not None and any(map(is_chorus, parse_form(request.form)))
+    return request.has_words or (not has_primer and (has_chorus or len(labelled_passages(request.chords or "")) > 1))
 
 
 def parse_lengths(text: str) -> tuple[int, ...]:

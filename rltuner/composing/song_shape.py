@@ -1,6 +1,7 @@
 """The logit bias of a song: a chorus above its verses, slurs that move, and notes that suit their chords."""
 
 import itertools
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, MIDDLE_C
 from rltuner.music.form import is_chorus
 from rltuner.music.harmony import chord_at
 from rltuner.music.meter import BEAT
-from rltuner.songs.song import Song
+
+if TYPE_CHECKING:
+    from rltuner.songs.song import Song
 
 _USUAL_SPAN = (MIDDLE_C - 5, MIDDLE_C + 17)
 _LIFT = 5.0  # semitones from a verse's middle up to a chorus's
@@ -22,7 +25,7 @@ _SAME_PITCH, _OFF_THE_CHORD = 15.0, 1.2  # the second is for each beat
 
 
 class SongShape:
-    def __init__(self, spec: Spec, song: Song) -> None:
+    def __init__(self, spec: Spec, song: "Song") -> None:
         steps = spec.frame.steps
         self._is_slurred = np.isin(np.arange(steps), song.slurred_steps)
         self._fixed = np.zeros((steps, EVENT_COUNT))

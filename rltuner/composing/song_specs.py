@@ -1,20 +1,17 @@
 """A spec for each song of a request. Each has bars and a rhythm of its own."""
 
 import dataclasses
-import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rltuner.composing.outlines import outlined
 from rltuner.composing.spec import Spec, spec_for
-from rltuner.errors import warn
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import Outline
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
 from rltuner.music.styles import STYLES
-from rltuner.music.tune import Tune
 from rltuner.settings.composing import Request
 from rltuner.songs.planning import Manner, planned_song
 from rltuner.songs.rhythm import Rhythms
@@ -60,11 +57,3 @@ def _rhythms(model: NoteRNN, usual: Spec, is_hymn: bool) -> Rhythms:
     events = sample(model, Contexts.alike(context, _PILOTS), np.random.default_rng(0)).events
     shortest = 2 if (is_hymn or usual.blank.tempo_qpm > _QUICK_QPM) and frame.meter.denominator < 16 else 1
     return Rhythms.heard(events, frame.meter, shortest, usual.lengths, usual.request.density, is_hymn)
-
-
-def written_out(spec: Spec, tune: Tune) -> Tune:
-    assert spec.song
-    song, most = spec.song.written_out(tune), spec.request.max_leap
-    if most is not None and any(abs(one.pitch - other.pitch) > most for one, other in itertools.pairwise(song.notes)):
-        warn(f"where a section comes back, the leap into it is wider than --max-leap {most}; try another seed")
-    return song

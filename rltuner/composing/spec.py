@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rltuner.composing import register
 from rltuner.composing.defaults import suited_repertoire
@@ -25,7 +26,9 @@ from rltuner.music.timing import can_swing
 from rltuner.music.tune import Tune, check_tempo
 from rltuner.reading.primer import TypedTune
 from rltuner.settings.composing import Request
-from rltuner.songs.song import Song
+
+if TYPE_CHECKING:
+    from rltuner.songs.song import Song
 
 _USUAL = Outline()
 _SLOWEST_USUAL_QPM, _FASTEST_USUAL_QPM = 20, 400
@@ -43,7 +46,7 @@ class Spec:
     lengths: tuple[int, ...] | None
     original: Original | None
     given: Given
-    song: Song | None = None  # where the rhythm is that of words
+    song: "Song | None" = None  # where the rhythm is that of words
 
     @property
     def primer(self) -> Tune | None:

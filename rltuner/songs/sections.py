@@ -47,14 +47,6 @@ class Words(NamedTuple):
         return "".join(each.text[:-1] if each.text.endswith("-") else each.text + " " for each in line).strip(" ,;:.—")
 
 
-def is_a_song(request: Request, has_primer: bool) -> bool:
-    """Whether it has words, a chorus or a chart in sections."""
-    if request.has_words:
-        return True
-    has_chorus = request.form is not None and any(map(is_chorus, parse_form(request.form)))
-    return not has_primer and (has_chorus or len(labelled_passages(request.chords or "")) > 1)
-
-
 def words_of(request: Request) -> Words:
     meter = None if request.hymn_meter is None else hymn_meter_lines(request.hymn_meter)
     if request.lyrics is None:

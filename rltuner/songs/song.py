@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from rltuner.errors import warn
 from rltuner.music.events import Note
 from rltuner.music.expression import SLUR, Marking
 from rltuner.music.form import ANY_ENDING, FULL_CADENCE, HALF_CADENCE, Part
@@ -140,7 +141,7 @@ class Song:
             parts.append(Part(name, self.lines[group[0]], steps, ending))
         return tuple(parts)
 
-    def written_out(self, written: Tune) -> Tune:
+    def written_out(self, written: Tune, max_leap: int | None) -> Tune:
         """From the tune that the model wrote, with a note for each onset."""
         pitches, bar = {note.start_step: note.pitch for note in written.notes}, self.meter.bar_steps
         played = [
@@ -172,6 +173,8 @@ class Song:
             markings += _slurs(steps, [note for note, _ in phrase.verses[playing.texts[0] if playing.texts else 0]])
             if phrase.letter or (not phrase.bar and len(self.playings) > 1):
                 starts[steps[0]] = phrase.letter or phrase.section.name
+        if max_leap is not None and any(abs(a.pitch - b.pitch) > max_leap for a, b in itertools.pairwise(notes)):
+            warn(f"where a section comes back, the leap into it is wider than --max-leap {max_leap}; try another seed")
         form = [Played(starts[start], start, end - start) for start, end in itertools.pairwise([*starts, ends[-1]])]
         return dataclasses.replace(
             written,

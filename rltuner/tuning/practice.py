@@ -20,6 +20,8 @@ _EVEN_PART = 0.3  # of the usual stake: every style has that much, so none is le
 # A model will be asked for more than its run named. These are the shares of pieces in other modes, and over chords.
 _OTHER_MODES = {"minor": 0.1, "dorian": 0.03, "mixolydian": 0.02}
 _CHARTS, _CHARTS_SHARE = ("I vi ii V7 I IV V7 I", "I III7 vi II7 ii V7 I I", "I IV I V vi IV V I"), 0.05
+# In another key a style's range has other events. A wish for high notes that never met the lowest would settle there.
+_OTHER_KEYS, _OTHER_KEYS_SHARE = ("G", "G", "Ab", "A", "Bb", "C"), 0.25
 # For a voice: a key and a metre that the run does not name, and the share of rounds in them.
 _ELSEWHERE = {(None, None): 0.45, ("C minor", None): 0.2, (None, "3/4"): 0.2, (None, "6/8"): 0.15}
 
@@ -41,7 +43,7 @@ def practised(
     outlines = sorted(drawn, key=lambda each: planner.steps(*each) > longest)[:frames]
     rows = []
     for (request, outline), places in zip(outlines, np.array_split(np.arange(count), frames)):
-        varied = _varied(request, rng)
+        varied = _varied(request, rng, has_wishes=any((stakes or {}).values()))
         for first in range(0, len(places), _MELODIES_A_PLAN):
             rows += [planner.context(varied, outline, rng)] * len(places[first : first + _MELODIES_A_PLAN])
     return Contexts.of(rows)
@@ -56,10 +58,11 @@ def _shares(styles: Sequence[str], stakes: Mapping[str, float]) -> Array | None:
     return np.asarray(weights / weights.sum())
 
 
-def _varied(request: Request, rng: np.random.Generator) -> Request:
+def _varied(request: Request, rng: np.random.Generator, has_wishes: bool) -> Request:
     if request.style is None or request.key or request.scale or request.chords:
         return request
-    luck = rng.random()
+    if (luck := rng.random()) > 1 - _OTHER_KEYS_SHARE and has_wishes:
+        return dataclasses.replace(request, key=_OTHER_KEYS[rng.integers(len(_OTHER_KEYS))])
     for mode, share in _OTHER_MODES.items():
         if (luck := luck - share) < 0:
             return dataclasses.replace(request, key=f"{STYLES[request.style].key.tonic_name} {mode}")

@@ -24,7 +24,7 @@ _RIDGE = 0.3
 _FAR = 0.45  # a root mean square error
 _FAR_STEP = 0.3
 # A rule that pays "the more the better" is best answered by a caricature, faster than any multiplier can follow.
-_EXCESS_UNDER_A_RULE = 1.5  # nats, for every trait that is far outside real tunes', held or not
+_EXCESS_UNDER_A_RULE = 2.0  # nats, for every trait that is far outside real tunes', held or not
 _STRAYED, _FIRMNESS = 10.0, (0.1, 4.0)  # the KL divergence at which traits are held as firmly as usual; and the limits
 # The correlation with a wish at which a trait is no longer held. A taste mixes qualities, and goes a little with many.
 _LET_GO, _LET_GO_FOR_A_TASTE = 0.7, 0.3
@@ -32,6 +32,11 @@ _LET_GO, _LET_GO_FOR_A_TASTE = 0.7, 0.3
 
 def _root_mean_square(errors: Array) -> float:
     return float(np.sqrt(np.mean(errors**2)))
+
+
+def _strayed(played: Played) -> float:
+    """The KL divergence from the prior, in units of `_STRAYED`."""
+    return float((played.log_policy - played.log_prior).sum(axis=1).mean()) / _STRAYED
 
 
 class Likeness(RewardTerm):
@@ -108,7 +113,8 @@ class Likeness(RewardTerm):
         z /= group.spread[:, None, None]
         multipliers = found[index] + found[-1] + (self.task.options.get("damping") or 0) * self._state["steps"]
         multipliers *= self._held()
-        multipliers[-1] -= _EXCESS_UNDER_A_RULE * self._yields
+        if self._yields:
+            multipliers[-1] -= _EXCESS_UNDER_A_RULE * np.clip(_strayed(played), 0, 1)
         return increments(weighted_moments(z, multipliers.astype(np.float32)))
 
     def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
@@ -131,10 +137,7 @@ class Likeness(RewardTerm):
             follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), _WISH_RATE)
         follow("errors", errors * self._held(), 2 * _LATELY_RATE)
         error = np.clip(errors, -1, _CEILINGS) * self._held()
-        firmness = 1.0
-        if self._yields:
-            strayed = (played.log_policy - played.log_prior).sum(axis=1).mean()
-            firmness = float(np.clip(strayed / _STRAYED, *_FIRMNESS))
+        firmness = float(np.clip(_strayed(played), *_FIRMNESS)) if self._yields else 1.0
         say = min(1.0, sum(each.tunes for each in self._groups) / (4 * ENOUGH_TUNES))
         own_step, shared_step = firmness * self._steps(
             error - own * group.tolerance, say * error - shared * group.tolerance
