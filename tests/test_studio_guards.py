@@ -14,6 +14,7 @@ from helpers import tree, write
 from studio_helpers import JIG, Api, running_studio
 
 from rltuner.studio.folder import HOME
+from rltuner.studio.pieces import open_piece
 from rltuner.studio.server import Studio
 from rltuner.studio.uploads import MAX_UPLOAD_BYTES
 
@@ -106,6 +107,13 @@ def test_a_taken_or_impossible_port_gets_one_line(command):
     assert "no port 70000" in command.refuses("studio", "--port", 70000, "--no-browser")
     write(HOME, "mine")
     assert "is a file" in command.refuses("studio", "--no-browser")
+
+
+def test_lyrics_from_the_page_are_words_and_never_a_file(api):
+    write("diary", "nobody may read this line\n")
+    api("POST", "sheet", {"lyrics": "diary", "count": 1})
+    (piece,) = api("GET", "sheet")["pieces"]
+    assert "".join(text.strip("-") for text, _ in open_piece(piece["id"]).melody.lyrics) == "diary"
 
 
 @pytest.mark.parametrize("name", ["preset", "algorithm", "config", "prior", "like", "primer", "dir", "out"])

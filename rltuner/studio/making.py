@@ -10,7 +10,7 @@ from rltuner.studio.commands import command_words
 from rltuner.studio.models import model_flags, open_model
 from rltuner.studio.pieces import MAX_BARS, Piece, save_piece
 
-# No setting of a composition names a file or code. The primer, which does, is never the page's to give.
+# Of a composition's settings only `lyrics` can name a file. The primer, which does too, is never the page's to give.
 REQUEST = settings_of(Request)
 SOURCE_FIELDS = ("model", "checkpoint", "style")
 _MOST_DRAWN = 64
@@ -22,6 +22,8 @@ def composed(fields: Json, primer: str | None = None) -> tuple[Melodies, list[st
     for name in (name for name in REQUEST if name in fields):
         with about(name):
             options[name] = REQUEST[name].value_of(fields[name])
+    if "lyrics" in options and "\n" not in options["lyrics"]:
+        options["lyrics"] += " /"  # the end of a line, so that it is words and never a path
     whole_number(options, "bars", 1, MAX_BARS)
     whole_number(options, "best_of", 1, _MOST_DRAWN)
     options = {name: value for name, value in options.items() if value != REQUEST[name].default}
