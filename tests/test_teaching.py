@@ -13,8 +13,12 @@ import rltuner
 from rltuner.api.run import Run
 from rltuner.composing.planner import Planner
 from rltuner.model.sampling import sample
+from rltuner.music.context import Contexts
 from rltuner.pretraining.adapting import adapted
 from rltuner.rewards.objective import Objective
+from rltuner.rewards.rules.batch import batch_of
+from rltuner.rewards.term import Played
+from rltuner.rewards.terms.likeness import Likeness
 from rltuner.tuning import planning
 from rltuner.tuning.plan import RunRequest
 from rltuner.tuning.practice import practised
@@ -372,6 +376,20 @@ def test_a_wish_is_practised_in_other_keys_too():
         return {kind.frame.key.tonic_name for contexts in rounds for kind in contexts.kinds}
 
     assert tonics({"reel": 0.0}) == {"D"} and tonics({"reel": 1.0}) >= {"D", "G"}
+
+
+def test_pieces_in_a_practice_key_are_not_counted_as_errors_in_the_usual_one():
+    plan, model = planned(style="reel")
+    likeness, rng = Likeness(plan.task), np.random.default_rng(0)
+
+    def has_moved_after(key):
+        contexts = Contexts.alike(Planner(model, style="reel", key=key).contexts(1, rng)[0], 8)
+        events = sample(model, contexts, rng).events
+        nothing = np.zeros(events.shape)
+        likeness.update(Played(batch_of(events, contexts), nothing, nothing, 1.0, np.zeros(8)), 0.1)
+        return likeness.state()["likeness_multipliers"].any()
+
+    assert not has_moved_after("A") and has_moved_after("D")
 
 
 @pytest.mark.slow

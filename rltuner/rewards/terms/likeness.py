@@ -11,6 +11,7 @@ import numpy as np
 
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
 from rltuner.music.frame import Frame
+from rltuner.music.styles import STYLES
 from rltuner.rewards.presets import wishes_in
 from rltuner.rewards.rules.batch import Batch, contexts_of, increments
 from rltuner.rewards.term import SHORTFALL, Played, RewardTerm, Task
@@ -82,6 +83,13 @@ class Likeness(RewardTerm):
         nearest = min(frames, key=lambda own: (*differences(own), own.steps != frame.steps))
         return None if nearest.style and any(differences(nearest)) else frames.index(nearest)
 
+    def _is_in_a_practice_key(self, batch: Batch) -> bool:
+        """There a style's range has other events, so its register would count as an error in the usual key."""
+        frame = contexts_of(batch).frame
+        if frame.style is None:
+            return False
+        return frame.key.tonic not in (STYLES[frame.style].key.tonic, self.task.frame.key.tonic)
+
     def _running(self, batch: Batch, group: Group) -> Array:
         return stacked_traits(batch, group.traits, group.frame.steps)
 
@@ -121,7 +129,7 @@ class Likeness(RewardTerm):
         return np.zeros(len(reward))
 
     def update(self, played: Played, pace: float) -> None:
-        if (index := self._group_of(played.batch)) is None:
+        if (index := self._group_of(played.batch)) is None or self._is_in_a_practice_key(played.batch):
             return
         group, state = self._groups[index], self._state
         moments = group.moments(self._running(played.batch, group)[..., -1])
