@@ -78,7 +78,7 @@ def test_a_reworked_pieces_command_makes_it_again(api, command, action, fields):
         ("style", "tango"),
         ("form", "A?B"),
         ("lengths", "x"),
-        ("voices", "tenor"),
+        ("voices", "baritone"),
     ],
 )
 def test_an_error_names_its_field_in_the_commands_words(api, command, name, value):
@@ -113,7 +113,7 @@ def test_another_tempo_and_instrument_reach_the_sound_the_star_and_the_files(api
 
 def test_every_format_downloads(api):
     signs = {"mid": b"MThd", "mid0": b"MThd", "wav": b"RIFF", "png": b"PNG", "abc": b"X:1", "svg": b"<svg"}
-    signs |= {"musicxml": b"<score-partwise", "html": b"<!doctype html>"}
+    signs |= {"musicxml": b"<score-partwise", "html": b"<!doctype html>", "pdf": b"%PDF"}
     piece = api.piece()
     for name, _ in api("GET", "choices")["formats"]:
         assert signs[name] in api.send("GET", f"pieces/{piece['id']}/as/{name}").data[:400]

@@ -5,8 +5,8 @@ import { Track } from "./track.js";
 import { prepare, toggle } from "./transport.js";
 
 const FORMAT_NAMES = {
-  mid: "MIDI", wav: "WAV audio", musicxml: "MusicXML", abc: "ABC", html: "Page with a player",
-  mid0: "MIDI, format 0", png: "Piano roll, PNG", svg: "Piano roll, SVG",
+  mid: "MIDI", wav: "WAV audio", musicxml: "MusicXML", abc: "ABC", pdf: "PDF, to print",
+  html: "Page with a player", mid0: "MIDI, format 0", png: "Piano roll, PNG", svg: "Piano roll, SVG",
 };
 const placeOf = ([name]) => Object.keys(FORMAT_NAMES).indexOf(name);
 const formats = choices.formats.toSorted((first, second) => placeOf(first) - placeOf(second));
