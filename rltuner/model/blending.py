@@ -1,6 +1,8 @@
 """Turning what runs were taught up or down, and mixing it, without training (Mudgal et al., arXiv 2310.17022).
 
 A run's lesson is its log-policy less that of the model that it started from. They add up, by their strengths.
+Past a total of 1, what both all but rule out is left alone, or the start's least likely event would come to the top
+(Li et al., arXiv 2210.15097).
 """
 
 import dataclasses
@@ -37,11 +39,12 @@ def blended(models: Sequence[NoteRNN], strengths: Sequence[float]) -> NoteRNN:
         base = alike[0] if alike else own
         return dataclasses.replace(network, base=base) if isinstance(network, Steered) else base
 
-    terms = [
-        (dataclasses.replace(each, network=on_shared(each.network)), weight)
-        for model, strength in zip(models, strengths)
-        for each, weight in ((model, strength), (model.start, 1 / len(models) - strength))
-        if weight
-    ]
+    terms = []
+    for model, strength in zip(models, strengths):
+        within = strength / max(1.0, sum(strengths))
+        beyond = strength - within
+        for each, weight, further in ((model, within, beyond), (model.start, 1 / len(models) - within, -beyond)):
+            if weight or further:
+                terms.append((dataclasses.replace(each, network=on_shared(each.network)), weight, further))
     has_own_endings = any(model.has_own_endings and strength > 0 for model, strength in zip(models, strengths))
     return dataclasses.replace(models[0], blend=tuple(terms), has_own_endings=has_own_endings)

@@ -16,6 +16,7 @@ from rltuner.music.events import EVENT_COUNT, FIRST_PITCH
 
 # What a form asks for is this much likelier, in nats. It is finite so that a user's own limits can overrule it.
 _INSISTENCE = 45.0
+_IMPLAUSIBLE = -5.0  # a log-probability; a lesson that is turned up makes nothing of differences below it
 
 
 class Outputs(NamedTuple):
@@ -31,9 +32,9 @@ class Decoder:
     """A model working through a batch of melodies: `outputs`, then `hear`, once a step."""
 
     def __init__(self, model: NoteRNN, contexts: Contexts, steps: int, with_prior: bool = False) -> None:
-        self._terms = model.blend or ((model, 1.0),)
+        self._terms = model.blend or ((model, 1.0, 0.0),)
         self._policy, self._prior = self._terms[0][0].network, model.prior_network if with_prior else None
-        heard = (each for term, _ in self._terms for each in (term.network, term.adds_prior and term.prior_network))
+        heard = (each for term, *_ in self._terms for each in (term.network, term.adds_prior and term.prior_network))
         networks = [each for each in (*heard, self._prior) if each]
         # A steered policy and its prior share one base network, which runs once.
         self._bases = {base: base.start(contexts, steps) for base in dict.fromkeys(each.base for each in networks)}
@@ -74,9 +75,13 @@ class Decoder:
                 return log_softmax(found[model.network][0] + log_probabilities(model.prior_network))
             return log_probabilities(model.network)
 
+        def weighted(model: NoteRNN, weight: float, further: float) -> Array:
+            own = log_policy_of(model)
+            return weight * own + further * np.logaddexp(own, _IMPLAUSIBLE) if further else weight * own
+
         (logits, value), log_policy = found[self._policy], log_policy_of(self._terms[0][0])
         if len(self._terms) > 1:
-            log_policy = log_softmax(np.sum([weight * log_policy_of(term) for term, weight in self._terms], axis=0))
+            log_policy = log_softmax(np.sum([weighted(*term) for term in self._terms], axis=0))
         log_prior = log_probabilities(self._prior) if self._prior else log_policy
         self.seen = dict(self._steerings[self._policy].seen) if isinstance(self._policy, Steered) else {}
         if self._struck is not None:

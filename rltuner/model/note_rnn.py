@@ -38,7 +38,8 @@ class NoteRNN:
     request: Mapping[str, Any] = field(default_factory=dict)  # the fields of a request that it was tuned for
     has_own_endings: bool = False  # it was taught to end otherwise than with a cadence, so none is forced on it
     start_network: AnyNetwork | None = None  # what its run started from, where that was not its prior
-    blend: tuple[tuple["NoteRNN", float], ...] = ()  # where given, its log-policy is the weighted sum of theirs
+    # Where given, its log-policy is a sum of theirs: by the first weight as they are, and by the second with a floor.
+    blend: tuple[tuple["NoteRNN", float, float], ...] = ()
 
     @property
     def hears_form(self) -> bool:
