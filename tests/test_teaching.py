@@ -10,10 +10,14 @@ import pytest
 from helpers import QUICK, planned, walking_tunes, weights, write, write_tunes
 
 import rltuner
+from rltuner.api.model import rnn_of
 from rltuner.api.run import Run
 from rltuner.composing.planner import Planner
+from rltuner.model.blending import blended
+from rltuner.model.decoding import Decoder
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
+from rltuner.music.events import FIRST_PITCH
 from rltuner.pretraining.adapting import adapted
 from rltuner.rewards.objective import Objective
 from rltuner.rewards.rules.batch import batch_of
@@ -81,7 +85,7 @@ def slow(tmp_path_factory, by_pace):
 @pytest.fixture(scope="module")
 def high(tmp_path_factory):
     rules = rltuner.Rules.preset("natural").with_rule(high_notes)
-    return taught(tmp_path_factory.mktemp("high") / "run", preset=rules)
+    return taught(tmp_path_factory.mktemp("high") / "run", preset=rules, **LONGER)
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.combinations(range(5), 2)), ids=lambda index: KINDS[index])
@@ -119,8 +123,8 @@ def test_ratings_for_fewer_notes_give_slower_waltzes(slow):
 
 
 def test_slower_waltzes_have_no_dead_bars(slow):
-    after = slow.compose(24, style="waltz", seed=1)
-    assert sum(scored.rewards["dead_bar"] < 0 for scored in rltuner.score(after)) <= 1
+    after = slow.compose(144, style="waltz", seed=1)
+    assert np.mean([scored.rewards["dead_bar"] < 0 for scored in rltuner.score(after)]) <= 1 / 24
 
 
 def test_a_strength_moves_the_trait_steadily_and_zero_is_the_start(high):
@@ -128,6 +132,17 @@ def test_a_strength_moves_the_trait_steadily_and_zero_is_the_start(high):
     assert heights == sorted(heights) and heights[2] > heights[0] + 1
     assert high.compose(2, seed=1, strength=0) == rltuner.compose(count=2, seed=1)
     assert high.compose(2, seed=1, strength=1) == rltuner.compose(dir=high.directory, count=2, seed=1)
+
+
+def test_turning_a_lesson_up_makes_nothing_of_notes_that_were_all_but_ruled_out(high):
+    contexts = Planner(rnn_of(high.model), style="jig").contexts(8, np.random.default_rng(0))
+    start, taught, doubled = (
+        Decoder(blended([rnn_of(high.model)], [each]), contexts, 1).outputs().log_policy[FIRST_PITCH:]
+        for each in (0, 1, 2)
+    )
+    is_ruled_out = np.maximum(start, taught) < -10
+    assert np.abs(taught - start)[is_ruled_out].max() > 1
+    assert all(np.ptp(gain[rare]) < 0.05 for gain, rare in zip((doubled - taught).T, is_ruled_out.T))
 
 
 def test_a_blend_has_both_lessons(slow, high, command):

@@ -29,6 +29,8 @@ _EXCESS_UNDER_A_RULE = 2.0  # nats, for every trait that is far outside real tun
 _STRAYED, _FIRMNESS = 10.0, (0.1, 4.0)  # the KL divergence at which traits are held as firmly as usual; and the limits
 # The correlation with a wish at which a trait is no longer held. A taste mixes qualities, and goes a little with many.
 _LET_GO, _LET_GO_FOR_A_TASTE = 0.7, 0.3
+# Of `_STRAYED`. Further out, a trait goes with a rule because the model has made a habit of both, and must stay held.
+_NEAR = 0.4
 
 
 def _root_mean_square(errors: Array) -> float:
@@ -142,7 +144,8 @@ class Likeness(RewardTerm):
             follow("covariance", np.cov(moments.reshape(own.size, -1)), _COVARIANCE_RATE)
             traits, wishes = moments[0] - moments[0].mean(axis=1, keepdims=True), played.wished - played.wished.mean()
             weighted = (traits * wishes).mean(axis=1) / (traits.std(axis=1) + 1e-6)
-            follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), _WISH_RATE)
+            nearness = float(np.clip(1 - _strayed(played) / _NEAR, 0, 1)) if self._yields else 1.0
+            follow("wish", np.array(np.broadcast_arrays(weighted, wishes.std())), nearness * _WISH_RATE)
         follow("errors", errors * self._held(), 2 * _LATELY_RATE)
         error = np.clip(errors, -1, _CEILINGS) * self._held()
         firmness = float(np.clip(_strayed(played), *_FIRMNESS)) if self._yields else 1.0
