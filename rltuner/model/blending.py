@@ -1,8 +1,7 @@
 """Turning what runs were taught up or down, and mixing it, without training (Mudgal et al., arXiv 2310.17022).
 
 A run's lesson is its log-policy less that of the model that it started from. They add up, by their strengths.
-Past a total of 1, what both all but rule out is left alone, or the start's least likely event would come to the top
-(Li et al., arXiv 2210.15097).
+Past a total of 1, what both all but rule out is left alone, or the start's least likely event would come to the top.
 """
 
 import dataclasses
