@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.instruments import written_transposition
 from rltuner.music.score import BASS_CLEF, TREBLE, Clef, Staff, Transposition
+from rltuner.notation.markings import fermata_times
 from rltuner.notation.rebarring import with_own_notes
 from rltuner.notation.timeline import settings_of
 
@@ -23,12 +24,7 @@ def in_close_score(staves: Sequence[Staff]) -> list[Staff]:
     ):
         return list(staves)
     _, alto, tenor, bass = staves
-    held = {
-        start + note.start
-        for start, bar in melody.timed_bars()
-        for note in bar.notes()
-        if "fermata" in note.decorations
-    }
+    held = set(fermata_times(melody))
     bass = _on(bass, BASS_CLEF, "shared", "down")
     for start, bar in bass.timed_bars():
         for note in bar.notes():

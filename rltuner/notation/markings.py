@@ -40,11 +40,16 @@ def set_markings(staves: Sequence[Staff], bars: Sequence[PlayedBar], markings: S
                     staff.bars[index].marks = [*staff.bars[index].marks, mark]
 
 
-def fermata_steps(staff: Staff, bars: Sequence[PlayedBar]) -> list[int]:
-    """In played time: where the staff's notes under a fermata start."""
-    held = [
+def fermata_times(staff: Staff) -> list[Time]:
+    """In written time: where the staff's notes under a fermata start."""
+    return [
         start + note.start for start, bar in staff.timed_bars() for note in bar.notes() if FERMATA in note.decorations
     ]
+
+
+def fermata_steps(staff: Staff, bars: Sequence[PlayedBar]) -> list[int]:
+    """The same in played time."""
+    held = fermata_times(staff)
     return [
         bar.start_step + nearest_step(time - bar.written)
         for bar in bars
