@@ -142,7 +142,7 @@ def test_a_pickup_takes_no_chord():
 def test_one_page_for_all(command):
     said = command("compose", "--count", 2, "--bars", 2, "--format", "html")
     (page,) = Path("midi_out").iterdir()
-    assert str(page) in said and page.read_text(encoding="utf-8").count("<audio") == 2
+    assert str(page) in said and page.read_text(encoding="utf-8").count('class="piece"') == 2
 
 
 @pytest.mark.parametrize(

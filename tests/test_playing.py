@@ -1,12 +1,8 @@
 """What MIDI, WAV and the page's player sound."""
 
 import io
-import json
-import shutil
-import subprocess
 import tracemalloc
 import wave
-from importlib import resources
 from pathlib import Path
 
 import mido
@@ -18,8 +14,8 @@ from hypothesis import strategies as st
 from made_tunes import made_melody, melodies
 
 from rltuner import Melody, RLTunerError
-from rltuner.display.player import sound_of
-from rltuner.display.synth import SAMPLE_RATE, wav_bytes, wav_pieces
+from rltuner.display.audio import SAMPLE_RATE, wav_bytes, wav_pieces
+from rltuner.display.sound import INSTRUMENTS, sound_of
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.music.instruments import parse_instrument, playable_range
 from rltuner.music.timing import Clock
@@ -92,10 +88,13 @@ def test_midi_has_a_named_track_a_part_and_format_0_has_the_same_notes():
     ]
 
 
+def spectrum(sound):
+    return np.abs(np.fft.rfft(sound[:SAMPLE_RATE] * np.hanning(SAMPLE_RATE)))
+
+
 def test_wav_plays_every_voice_at_its_pitch():
-    sound = samples(wav_bytes(Melody([(81, 0, 16)], voices={"alto": [(64, 0, 16)], "bass": [(43, 0, 16)]})))
-    spectrum = np.abs(np.fft.rfft(sound[:SAMPLE_RATE]))
-    assert all(spectrum[hertz] > 0.3 * spectrum.max() for hertz in (880, 330, 98))
+    heard = spectrum(samples(wav_bytes(Melody([(81, 0, 16)], voices={"alto": [(64, 0, 16)], "bass": [(43, 0, 16)]}))))
+    assert all(heard[hertz - 3 : hertz + 4].max() > 100 * np.median(heard[50:1000]) for hertz in (880, 330, 98))
 
 
 def test_wav_has_a_triplet_on_time():
@@ -103,39 +102,36 @@ def test_wav_has_a_triplet_on_time():
     assert np.flatnonzero(sound)[0] / SAMPLE_RATE == pytest.approx(1 / 3, abs=0.001)
 
 
-def test_a_loop_is_sample_exact_and_sounds_like_the_tune_played_on():
-    loop = samples(wav_bytes(Melody(EIGHTHS, loop=True)))
-    twice = samples(wav_bytes(Melody([(72, step, 2) for step in range(0, 32, 2)])))
-    assert len(loop) == 2 * SAMPLE_RATE
-    second = twice[len(loop) : 2 * len(loop)]
-    assert np.abs(loop / np.abs(loop).max() - second / np.abs(second).max()).max() < 0.001
+def test_every_instrument_is_shipped_and_each_has_its_own_sound():
+    assert len({sound_of(Melody(SCALE, instrument=program))["parts"][0]["file"] for program in range(128)}) == 90
+    assert sum(file.stat().st_size for file in INSTRUMENTS.iterdir()) < 20_000_000
+    piano, clarinet, violin = (samples(wav_bytes(Melody([(57, 0, 32)], instrument=each))) for each in (0, 71, 40))
+    early, late = slice(SAMPLE_RATE // 2, SAMPLE_RATE), slice(3 * SAMPLE_RATE, 7 * SAMPLE_RATE // 2)
+    assert piano[late].std() < 0.4 * piano[early].std() and violin[late].std() > 0.6 * violin[early].std()
+    # A clarinet's low notes lack their even harmonics.
+    harmonics = [spectrum(clarinet[early.start :])[hertz - 6 : hertz + 6].max() for hertz in range(220, 1600, 220)]
+    assert sum(harmonics[::2]) > 4 * sum(harmonics[1::2])
+
+
+def test_a_loop_is_sample_exact_and_its_end_rings_over_its_start():
+    notes = [(72, 8, 8)]
+    loop, once = (samples(wav_bytes(Melody(notes, loop=each))) for each in (True, False))
+    assert len(loop) == 2 * SAMPLE_RATE and not once[:SAMPLE_RATE].any()
+    ring = once[len(loop) :][: SAMPLE_RATE // 2]
+    assert np.corrcoef(loop[: len(ring)], ring)[0, 1] > 0.99
 
 
 def test_a_long_wav_is_written_in_pieces_and_a_longer_one_refused():
-    melody = Melody([(60 + index % 12, 2 * index, 2) for index in range(4560)])  # 19 minutes
+    melody = Melody([(60 + index % 12, 76 * index, 2) for index in range(120)])  # 19 minutes
     tracemalloc.start()
-    size = sum(map(len, wav_pieces(melody, rate=16_000)))
+    size = sum(map(len, wav_pieces(melody, rate=8000)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert size > 19 * 60 * 32_000 > 4 * peak
+    assert size > 18 * 60 * 16_000 > 4 * peak
     melody.tempo_qpm = 100
     with pytest.raises(RLTunerError, match="too long for audio"):
         melody.save("long.wav")
     assert not list(Path().iterdir())
-
-
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-@pytest.mark.parametrize("loop", [False, True])
-def test_the_browser_makes_the_same_sound(loop):
-    melody = made_melody(
-        4, form="A", voices=("bass",), chords=True, triplets=True, swing=True, instrument=40, loop=loop
-    )
-    script = (resources.files("rltuner.display") / "assets" / "synth.js").read_text(encoding="utf-8")
-    script += (
-        f"rltunerWav({json.dumps(sound_of(melody))}).arrayBuffer().then(d => process.stdout.write(Buffer.from(d)))"
-    )
-    theirs = subprocess.run(["node", "-"], input=script.encode(), capture_output=True, check=True).stdout
-    assert np.abs(samples(theirs) - samples(wav_bytes(melody))).max() < 0.002
 
 
 def test_instruments_have_their_players_ranges():

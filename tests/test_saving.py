@@ -79,7 +79,7 @@ def test_one_page_holds_every_score_player_and_download_and_text_stays_text():
     files = melodies.save("out", "html")
     assert names(files) == ["melody-all-001.html"] and duet.file == files[0]
     page = Page(files[0])
-    assert [len(page.all(tag)) for tag in ("article", "audio", "script", "img", "b")] == [2, 2, 1, 0, 0]
+    assert [len(page.all(tag)) for tag in ("article", "button", "script", "img", "b")] == [2, 2, 1, 0, 0]
     assert {title, "<b>", "</svg>"} <= set(page.texts)
     addresses = [each[name] for _, each in page.tags for name in ("href", "src") if name in each]
     assert all(address.startswith(("#", "data:")) for address in addresses)

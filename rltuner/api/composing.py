@@ -2,15 +2,14 @@
 
 import dataclasses
 import secrets
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from rltuner import loading
 from rltuner.api.documenting import with_options
-from rltuner.api.melody import Melodies, keep_context, melody_of
+from rltuner.api.melody import Melodies, Melody, keep_context, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.options import ComposeOptions
 from rltuner.api.outputs import output_formats
@@ -79,22 +78,38 @@ def compose_for(
     rules: "RuleSet | None" = None,
 ) -> Melodies:
     """What one of the `formats` could not hold is refused first. `rules` choose among `best_of`."""
+    return Melodies(*one_by_one(formats, rnn, primer, request, rules))
+
+
+def one_by_one(
+    formats: Sequence[str],
+    rnn: NoteRNN,
+    primer: Primer | None,
+    request: dict[str, Any],
+    rules: "RuleSet | None" = None,
+) -> tuple[Iterator[Melody], int, bool]:
+    """The same melodies, each arranged only when it is asked for; their seed; and whether they are a set."""
     asked = Request(**checked(Request, request))
     if asked.grade is not None and primer is not None:
         raise InputError("--grade writes new exercises; leave out --primer")
     parse_players(asked.accompaniment)
     seed = secrets.randbelow(1_000_000_000) if asked.seed is None else asked.seed
     if not (wanted := members(asked, seed)):
-        return _melodies(formats, rnn, primer, dataclasses.replace(asked, seed=seed), rules, asked.range)
-    # Pieces that are asked for alike are written together, so that they all differ.
-    rng, written = np.random.default_rng([seed, len(wanted)]), {}
-    for own, count in Counter(wanted).items():
-        together = dataclasses.replace(own, count=count, seed=int(rng.integers(2**62)))
-        written[own] = _melodies(formats, rnn, primer, together, rules, asked.range or partners_range(own))
-        for melody in written[own]:
-            melody.title = melody.title or f"{(melody.style or 'melody').capitalize()} in {melody.key.printed}"
-            melody.markings += marked(melody, int(own.grade), rng) if own.grade else []
-    return Melodies((written[each].pop(0) for each in wanted if written[each]), seed, is_set=len(wanted) > 1)
+        return _melodies(formats, rnn, primer, dataclasses.replace(asked, seed=seed), rules, asked.range), seed, False
+
+    def the_set() -> Iterator[Melody]:
+        rng, written = np.random.default_rng([seed, len(wanted)]), dict[Request, list[Melody]]()
+        for own in wanted:
+            if own not in written:  # pieces that are asked for alike are written together, so that they all differ
+                together = dataclasses.replace(own, count=wanted.count(own), seed=int(rng.integers(2**62)))
+                written[own] = [*_melodies(formats, rnn, primer, together, rules, asked.range or partners_range(own))]
+                for melody in written[own]:
+                    melody.title = melody.title or f"{(melody.style or 'melody').capitalize()} in {melody.key.printed}"
+                    melody.markings += marked(melody, int(own.grade), rng) if own.grade else []
+            if written[own]:
+                yield written[own].pop(0)
+
+    return the_set(), seed, len(wanted) > 1
 
 
 def _melodies(
@@ -104,7 +119,7 @@ def _melodies(
     asked: Request,
     rules: "RuleSet | None",
     duet_range: str | None,
-) -> Melodies:
+) -> Iterator[Melody]:
     def check(blank: Tune, count: int) -> None:
         for name in formats:
             output_formats()[name].check(blank, count)
@@ -119,7 +134,7 @@ def _melodies(
     # Whoever leaves everything to a model of whole pieces gets them with chords.
     has_auto_chords |= is_open and not asked.chords and (asked.has_words or any(piece.tune.form for piece in pieces))
     arranging = ArrangingRequest(AUTO if has_auto_chords else None, asked.voices, asked.accompaniment, seed=seed)
-    melodies = [melody_of(piece.tune, events=piece.events) for piece in pieces]
+    melodies: Iterable[Melody] = (melody_of(piece.tune, events=piece.events) for piece in pieces)
     if arranging.chords or parse_voices(asked.voices) or asked.accompaniment or agent:
         from rltuner.api.arranging import Arranger
         from rltuner.arranging.voice_limits import VoiceLimits
@@ -132,27 +147,23 @@ def _melodies(
         is_duet = (parse_voices(asked.voices) or (agent and (agent.frame.voice,))) == (ALTO,)
         span = parse_range(duet_range) if duet_range and is_duet else None
         limits = VoiceLimits(
-            asked.max_leap, bool(asked.scale or melodies[0].key.custom_scale), span, bool(asked.lengths)
+            asked.max_leap, bool(asked.scale or pieces[0].tune.key.custom_scale), span, bool(asked.lengths)
         )
-        melodies = [
+        melodies = (
             arrangers[piece.style].arranged(each, piece.kept, limits) if each.notes else each
             for each, piece in zip(melodies, pieces)
-        ]
-        if (
-            opening
-            and opening.voices
-            and asked.reworks
-            and not (opening.harmony or arranging.chords or asked.chords or asked.accompaniment)
-        ):
-            for melody in melodies:  # a part-song that had no chord symbols gets none unasked
-                melody.harmony, melody.accompaniment = [], opening.accompaniment
+        )
+    asks_for_chords = arranging.chords or asked.chords or asked.accompaniment
     for melody, piece in zip(melodies, pieces):
+        if opening and opening.voices and asked.reworks and not (opening.harmony or asks_for_chords):
+            # A part-song that had no chord symbols gets none unasked.
+            melody.harmony, melody.accompaniment = [], opening.accompaniment
         melody.style = piece.style
         if asked.concert_pitch or (asked.instrument and melody.source):
             melody.concert_pitch = asked.concert_pitch
         if piece.context:
             keep_context(melody, piece.context)
-    return Melodies(melodies, seed)
+        yield melody
 
 
 def _for_voice(asked: Request, frame: Frame) -> Request:

@@ -28,8 +28,8 @@ from rltuner.music.source import PlayedBar
 from rltuner.music.tune import Tune
 from rltuner.notation.charts import charted, whole_harmony, with_harmony
 from rltuner.notation.clips import as_printed
+from rltuner.notation.fermatas import fermatas_of
 from rltuner.notation.fitting import bar_at, bars_of, fitted
-from rltuner.notation.markings import fermata_steps
 from rltuner.notation.numbering import first_playings
 from rltuner.notation.regular import Regular, bars_within, passages
 from rltuner.notation.symbols import can_be_printed, harmony_of, symbols_of
@@ -61,7 +61,8 @@ def arranged(
     bare = dataclasses.replace(tune, harmony=[], voices={})
     views = _views(bare, bars)
     idiom = idiom_of(max((view.tune for view in views), key=lambda each: len(each.notes)), style)
-    ends = _phrase_ends(tune, bars) if agents and set(VOICES) <= {*agents, *tune.voices} else []
+    is_in_four_parts = agents and set(VOICES) <= {*agents, *tune.voices}
+    ends = phrase_ends(tune, fermatas_of(tune)) if is_in_four_parts else []
     if ends and tune.source is None and idiom.repertoire == "hymn":
         fermatas = {Marking(FERMATA, end.start_step, end.length_steps) for end in ends}
         tune = dataclasses.replace(tune, markings=sorted({*tune.markings, *fermatas}))
@@ -101,13 +102,6 @@ def arranged(
         tune = dataclasses.replace(tune, voices=tune.voices | {voice: notes})
     written = tune.players if players is None else dict.fromkeys(players, feel_of(tune, idiom))
     return dataclasses.replace(tune, accompaniment=_accompaniment(tune, idiom, agents), players=written)
-
-
-def _phrase_ends(tune: Tune, bars: Sequence[PlayedBar]) -> list[Note]:
-    score = tune.source.score if tune.source and tune.source.timeline is None else None
-    held = fermata_steps(score.staves[score.melody_index], bars) if score else []
-    starts = [note.start_step for note in tune.notes]
-    return phrase_ends(tune, [starts[bisect.bisect_right(starts, step) - 1] for step in held])
 
 
 def _check(tune: Tune, voices: int) -> None:

@@ -1,64 +1,57 @@
 """A piece on a web page: its score, and a player that lights the notes as they sound.
 
-A page holds `player_style()` and `player_script()` once, and any number of `piece_html`. The sound is made in the
-browser from the notes, since the audio of one tune is larger than the rest of a page of sixteen.
+A page holds `player_style()`, `player_script()` and `instruments_html` once, and any number of `piece_html`. The
+sound is made in the browser from the notes, since the audio of one tune is larger than its instruments.
 """
 
+import base64
 import json
-from importlib import resources
-from typing import Any
+from collections.abc import Iterable
 
 from rltuner.display.score import score_lines
-from rltuner.display.synth import MAX_SECONDS
-from rltuner.display.timbres import ECHOES, VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS, loudness, timbre_of
-from rltuner.display.web import Html, tag
+from rltuner.display.sound import MAX_SECONDS, Sound, asset, band_script, instrument_files, sound_of
+from rltuner.display.web import Html, join, tag
 from rltuner.music.tune import Tune
-from rltuner.notation.performance import duration_seconds, perform
+from rltuner.notation.performance import duration_seconds
 
 _SPEEDS = (50, 65, 80, 90, 100, 110, 125)  # percent
 
 
 def player_style() -> str:
-    return _asset("player.css")
+    return asset("player.css")
+
+
+def playback_script() -> str:
+    return band_script() + asset("playback.js")
 
 
 def player_script() -> str:
-    """It starts the pieces that are on the page. For one that is added later, call `rltunerPlayer(element)`."""
-    return _asset("synth.js") + _asset("player.js")
+    return playback_script() + asset("player.js")
 
 
-def _asset(name: str) -> str:
-    return (resources.files(__package__) / "assets" / name).read_text(encoding="utf-8")
+def playable_sound(tune: Tune) -> Sound | None:
+    return sound_of(tune) if duration_seconds(tune) <= MAX_SECONDS else None
 
 
-def sound_of(tune: Tune) -> dict[str, Any]:
-    """What `assets/synth.js` plays. A sound is [pitch, start, end, amplitude], with its times in seconds."""
-    performance = perform(tune)
-    return {
-        "seconds": performance.duration_seconds,
-        "loop": bool(tune.loop),
-        "echoes": ECHOES,
-        "vibrato": [VIBRATO_HERTZ, VIBRATO_ONSET_SECONDS],
-        "parts": [
-            {
-                "name": part.name,
-                "timbre": timbre_of(part.program)._asdict(),
-                "sounds": [[*sound[:3], round(loudness(sound[3]), 4)] for sound in performance.in_seconds(part)],
-            }
-            for part in performance.parts
-        ],
-    }
+def instruments_html(sounds: Iterable[Sound | None]) -> Html:
+    files = instrument_files(filter(None, sounds))
+    return join(
+        *(
+            tag("template", Html(base64.b64encode(each.read_bytes()).decode()), data_instrument=each.name)
+            for each in files
+        )
+    )
 
 
-def piece_html(tune: Tune, *downloads: Html, wav_name: str = "melody.wav") -> Html:
+def piece_html(tune: Tune, sound: Sound | None, *downloads: Html, wav_name: str = "melody.wav") -> Html:
     score = tag("div", *map(Html, score_lines(tune)), class_="score", role="img", aria_label="Score")
-    if duration_seconds(tune) > MAX_SECONDS:
+    if sound is None:
         return tag("div", tag("div", "Too long for a player.", _links(*downloads), class_="controls"), score)
-    sound = sound_of(tune)
     speeds = [tag("option", f"{each}%", value=str(each / 100), selected=each == 100) for each in _SPEEDS]
     names = [part["name"] for part in sound["parts"]]
     controls = [
-        tag("audio", controls=True, preload="auto", loop=bool(tune.loop)),
+        tag("button", "Play", type="button", class_="play"),
+        tag("input", type="range", class_="position", max="1", step="0.002", value="0", aria_label="Position"),
         tag("label", "Speed ", tag("select", *speeds, class_="speed")),
         _checkbox("Loop", "loop", bool(tune.loop)),
         *(_checkbox(name, "part", True) for name in names if len(names) > 1),

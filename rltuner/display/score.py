@@ -1,7 +1,7 @@
 """Tunes as engraved scores, by Verovio.
 
 Each note's group has `data-at`: the second at which it starts and the one at which it ends, for each time that it is
-played. `assets/player.js` lights the notes by it.
+played. `assets/playback.js` lights the notes by it. A note of the melody or of a voice names that in `data-line`.
 """
 
 import dataclasses
@@ -15,10 +15,11 @@ from rltuner.display.piano_roll import roll_svg
 from rltuner.errors import warn
 from rltuner.formats.musicxml.measures import note_id
 from rltuner.formats.musicxml.writer import musicxml_tree, prepared
+from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.score import Score
 from rltuner.music.tune import Tune, lead_steps
 from rltuner.notation.engraving import plan_of
-from rltuner.notation.performance import perform
+from rltuner.notation.phrasing import phrased
 from rltuner.notation.timeline import courses, played
 from rltuner.notation.transposing import printed_score
 
@@ -90,10 +91,10 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     credits = [credit for credit in score.credits if credit.role in _IN_THE_HEADER]
     shown = dataclasses.replace(score, credits=credits, page_markup=[])
     toolkit.loadData(ElementTree.tostring(musicxml_tree(shown, for_display=True), encoding="unicode"))
-    times = _times(tune, score)
+    attributes = _attributes(tune, score)
 
     def timed(group: re.Match[str]) -> str:
-        return f'<g data-at="{times[group[1]]}"' if group[1] in times else group[0]
+        return f"<g {attributes[group[1]]}" if group[1] in attributes else group[0]
 
     for page in range(1, toolkit.getPageCount() + 1):
         yield _MUSIC_TEXT.sub(_in_unicode, re.sub(r'<g id="(n[\d-]+)"', timed, toolkit.renderToSVG(page)))
@@ -103,10 +104,11 @@ def _in_unicode(text: re.Match[str]) -> str:
     return f'<tspan font-size="{round(int(text[1]) * _TEXT_SIZE)}px">{text[2].translate(_SIGNS)}'
 
 
-def _times(tune: Tune, score: Score) -> dict[str, str]:
-    performance, times = perform(tune), dict[str, str]()
+def _attributes(tune: Tune, score: Score) -> dict[str, str]:
+    performance, times, lines = phrased(tune), dict[str, str](), dict[str, str]()
     first = performance.bars[0].start if tune.source else plan_of(tune).bars[0].start - lead_steps(tune)
     for number, (staff, course) in enumerate(zip(score.staves, courses(score, first))):
+        names = {layer: name for name, layer in reversed(staff.lines.items()) if name in TOP_DOWN}
         notes = [
             (start + note.start, (note, (number, index, layer, place)))
             for index, (start, bar) in enumerate(staff.timed_bars())
@@ -118,7 +120,8 @@ def _times(tune: Tune, score: Score) -> dict[str, str]:
             seconds = " ".join(f"{performance.seconds(performance.tick(at)):.3f}" for at in (time, time + note.length))
             for name in (note_id(*where, head) for head in range(len(note.heads))):
                 times[name] = f"{times[name]} {seconds}" if name in times else seconds
-    return times
+                lines[name] = names.get(where[2], names.get(None, ""))
+    return {name: f'data-at="{at}"' + f' data-line="{lines[name]}"' * bool(lines[name]) for name, at in times.items()}
 
 
 def _stacked(pages: list[str]) -> str:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rltuner.display.player import piece_html, player_script, player_style
+from rltuner.display.player import instruments_html, piece_html, playable_sound, player_script, player_style
+from rltuner.display.sound import Sound
 from rltuner.display.web import Html, data_url, page, tag
 from rltuner.errors import InputError
 from rltuner.formats.abc.writer import abc_text
@@ -44,12 +45,13 @@ article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center
 
 def tunebook_page(tunes: Sequence[Tune]) -> bytes:
     check_size(tunes)
-    titles = titles_of(tunes)
-    articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes), 1)]
+    titles, sounds = titles_of(tunes), list(map(playable_sound, tunes))
+    articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes, sounds), 1)]
     links = [tag("a", title, href=f"#tune-{number}") for number, title in enumerate(titles, 1)]
     contents = [tag("nav", *links)] if len(tunes) >= _FEWEST_FOR_CONTENTS else []
     heading = titles[0] if len(tunes) == 1 else f"{len(tunes)} melodies"
-    return page(heading, *contents, *articles, style=_STYLE + player_style(), script=player_script())
+    body = *contents, *articles, instruments_html(sounds)
+    return page(heading, *body, style=_STYLE + player_style(), script=player_script())
 
 
 def check_size(tunes: Sequence[Tune]) -> None:
@@ -74,7 +76,7 @@ def titles_of(tunes: Sequence[Tune]) -> list[str]:
     return titles
 
 
-def _article(number: int, title: str, tune: Tune) -> Html:
+def _article(number: int, title: str, tune: Tune, sound: Sound | None) -> Html:
     stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "melody"
     files = (
         ("MIDI", "mid", "audio/midi", midi_bytes(tune)),
@@ -89,7 +91,7 @@ def _article(number: int, title: str, tune: Tune) -> Html:
         "article",
         tag("h2", title),
         *(tag("p", text, class_="about") for text in headings(tune, title)),
-        piece_html(tune, *downloads, wav_name=f"{stem}.wav"),
+        piece_html(tune, sound, *downloads, wav_name=f"{stem}.wav"),
         *(tag("p", line, class_="words") for line in words_under(tune)),
         id=f"tune-{number}",
     )

@@ -5,8 +5,8 @@ import hashlib
 import html
 from collections.abc import Iterable, Sequence
 
+from rltuner.display.audio import wav_bytes
 from rltuner.display.piano_roll import roll_svg
-from rltuner.display.synth import wav_bytes
 from rltuner.music.tune import Tune
 from rltuner.notation.performance import duration_seconds
 from rltuner.progress import printable
@@ -26,8 +26,8 @@ summary { cursor: pointer; margin: 1em 0; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr));
         gap: 1.5em; margin-bottom: 1.5em; }
 """
-# Nothing outside the page may load, and no script may run but the page's own.
-_POLICY = "default-src 'none'; img-src data:; media-src data: blob:; font-src data:; style-src 'unsafe-inline'"
+# Nothing outside the page may load, and no script may run but the page's own, which decodes samples in WebAssembly.
+_POLICY = "default-src 'none'; img-src data:; media-src data:; font-src data:; style-src 'unsafe-inline'"
 _VOID_TAGS = ("img", "input")
 
 
@@ -86,7 +86,7 @@ def melody_html(tune: Tune) -> Html:
 def page(title: str, *body: object, style: str = "", script: str = "") -> bytes:
     """`style` and `script` are our own, never a user's."""
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"{_POLICY}; script-src 'sha256-{digest}'" if script else _POLICY
+    policy = f"{_POLICY}; script-src 'sha256-{digest}' 'wasm-unsafe-eval'" if script else _POLICY
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, '
         f'initial-scale=1"><meta http-equiv="Content-Security-Policy" content="{policy}">'

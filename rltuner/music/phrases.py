@@ -15,10 +15,10 @@ _BARS, _COSTS = (0, 1, 1.75, 2, 2.5, 3, 3.5, 4, 4.5, 6, 8, 12), (9, 5, 1.3, 0.6,
 _FOR_A_FERMATA, _NEVER = 20.0, -20.0
 
 
-def phrase_ends(tune: Tune, fermatas: Collection[int] = ()) -> list[Note]:
+def phrase_ends(tune: Tune, fermatas: Collection[Note] = ()) -> list[Note]:
     """The last note of each phrase: under a fermata, long or before a rest, and two to four bars after the last.
 
-    `fermatas` are the steps of those in the tune's score.
+    `fermatas` are the notes that its score holds.
     """
     if len(tune.notes) < 2:
         return list(tune.notes)
@@ -29,9 +29,8 @@ def phrase_ends(tune: Tune, fermatas: Collection[int] = ()) -> list[Note]:
         np.minimum(np.log2(gaps / np.median(gaps)), 2) + 0.7 * (gaps - lengths >= 2) + 0.3 * (strength >= STRONG_BEAT)
     )
     merit += _of_the_words(tune, starts) - 3.0 * (strength < BEAT)
-    merit[np.isin(starts, [*fermatas, *(each.start_step for each in tune.markings if each.name == FERMATA)])] = (
-        _FOR_A_FERMATA
-    )
+    marked = [each.start_step for each in tune.markings if each.name == FERMATA]
+    merit[np.isin(starts, marked + [note.start_step for note in fermatas])] = _FOR_A_FERMATA
     bar = tune.meter.bar_steps * (1 + (tune.meter.bar_steps < _USUAL_BAR_STEPS))
     # Phrase boundaries lie at the notes' starts and after the last, and are chosen by dynamic programming.
     edges = np.append(starts, starts[-1] + gaps[-1]) / bar

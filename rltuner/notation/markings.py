@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Sequence
 
 from rltuner.music.expression import DYNAMICS, FERMATA, SLUR, Marking
-from rltuner.music.score import Mark, Staff, Time, nearest_step
+from rltuner.music.score import Mark, Staff, Time
 from rltuner.music.source import PlayedBar
 from rltuner.notation.numbering import first_playings
 
@@ -44,15 +44,4 @@ def fermata_times(staff: Staff) -> list[Time]:
     """In written time: where the staff's notes under a fermata start."""
     return [
         start + note.start for start, bar in staff.timed_bars() for note in bar.notes() if FERMATA in note.decorations
-    ]
-
-
-def fermata_steps(staff: Staff, bars: Sequence[PlayedBar]) -> list[int]:
-    """The same in played time."""
-    held = fermata_times(staff)
-    return [
-        bar.start_step + nearest_step(time - bar.written)
-        for bar in bars
-        for time in held
-        if bar.written <= time < bar.written + bar.length
     ]

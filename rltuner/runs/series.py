@@ -76,13 +76,16 @@ def read_series(path: Path) -> Series:
     return series
 
 
-def best_step(series: Mapping[str, ArrayLike]) -> int:
-    """The evaluation that came nearest to its targets, or with none had the most of what its algorithm aims at."""
+def merit_of(series: Mapping[str, ArrayLike]) -> Array:
+    """How near each evaluation came to its targets, or with none how much it had of what its algorithm aims at."""
     if "eval_shortfall" in series:
-        merit = -np.asarray(series["eval_shortfall"])
-    else:
-        merit = np.asarray(series["eval_merit" if "eval_merit" in series else "eval_rewards"])
-    return int(np.asarray(series["eval_steps"])[::-1][np.argmax(merit[::-1])])
+        return -np.asarray(series["eval_shortfall"])
+    return np.asarray(series["eval_merit" if "eval_merit" in series else "eval_rewards"])
+
+
+def best_step(series: Mapping[str, ArrayLike]) -> int:
+    """The latest evaluation with the most merit."""
+    return int(np.asarray(series["eval_steps"])[::-1][np.argmax(merit_of(series)[::-1])])
 
 
 def is_finished(series: Mapping[str, ArrayLike], step: int, total_steps: int, stop_at_targets: bool) -> bool:

@@ -12,7 +12,7 @@ MOST_MELODIES = 1_000_000
 
 @dataclass(frozen=True)
 class Request:
-    count: int = setting(1, "how many melodies", least=1, most=MOST_MELODIES)
+    count: int = setting(1, "how many melodies", least=1, most=MOST_MELODIES, example=4)
     seed: int | None = setting(None, "the same seed gives the same melodies; a fresh one if not given", least=0)
     key: str | None = setting(
         None, 'such as "E minor", "D dorian" or "A harmonic minor"; the model\'s own if not given', makes_a_set=True
@@ -21,9 +21,9 @@ class Request:
         None, 'use only these notes: a scale\'s name, "C D E G A", or semitones above the tonic'
     )
     meter: str | None = setting(None, "such as 6/8; the model's own if not given")
-    bars: int | None = setting(None, "the length, a primer included; the model's own if not given", least=1)
+    bars: int | None = setting(None, "the length, a primer included; the model's own if not given", least=1, example=16)
     temperature: float = setting(1.0, "0 is greedy, 1 is the policy as learned, more is wilder", least=0, most=1e6)
-    tempo: float | None = setting(None, "quarters a minute; the primer's, or 120, if not given")
+    tempo: float | None = setting(None, "quarters a minute; the primer's, or 120, if not given", example=96)
     instrument: str | None = setting(
         None, "a General MIDI name or program (0-127); the primer's, or piano, if not given"
     )
@@ -42,7 +42,7 @@ class Request:
     )
     keep_notes: str | None = setting(None, "the same for notes, counted from 1")
     continuation_only: bool = setting(False, "leave the primer out of the result")
-    best_of: int = setting(1, "draw this many for each melody kept, and keep the best", least=1)
+    best_of: int = setting(1, "draw this many for each melody kept, and keep the best", least=1, example=4)
     style: str | None = setting(
         None,
         f"it brings its usual key, metre, tempo, range and instrument, and real tunes' forms: {', '.join(STYLES)}",
@@ -58,7 +58,7 @@ class Request:
         "sight-reading exercises of grade 1 to 5. Several grades, keys or styles make a set: 1-3",
         makes_a_set=True,
     )
-    max_leap: int | None = setting(None, "the widest interval, in semitones: 2 is steps only", least=0)
+    max_leap: int | None = setting(None, "the widest interval, in semitones: 2 is steps only", least=0, example=5)
     lengths: str | None = setting(None, 'the only note lengths, in sixteenths or by name: "4,8" is "quarter,half"')
     density: str | None = setting(None, "how many notes", choices=("sparse", "normal", "busy"))
     vary: float | None = setting(

@@ -26,6 +26,7 @@ class Setting:
     least: float | None = None
     above: float | None = None
     most: float | None = None
+    example: object = None  # for messages, where any number would not do
     free: bool = False  # it may change when a run resumes
     needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
@@ -46,7 +47,7 @@ class Setting:
             written = "\n".join(converted(self.name, item, str) for item in written)
         if self.makes_a_set and isinstance(written, list | tuple):
             written = ", ".join(converted(self.name, item, str) for item in written)
-        value = converted(self.name, written, self.kind)
+        value = converted(self.name, written, self.kind, self.example or self.default)
         if self.choices is not None and (value := plain_name(value)) not in self.choices:
             raise unknown(self.name, value, self.choices)
         if self.least is not None and value < self.least:
@@ -109,7 +110,7 @@ def listed(given: Any) -> list[Any]:
     return list(given) if is_several else [] if given is None else [given]
 
 
-def converted(name: str, value: Any, kind: type) -> Any:
+def converted(name: str, value: Any, kind: type, example: object = None) -> Any:
     if kind is str:
         if isinstance(value, list | tuple | range) and not any(isinstance(item, list | dict) for item in value):
             return " ".join(map(str, value))
@@ -131,6 +132,6 @@ def converted(name: str, value: Any, kind: type) -> Any:
         whole = number.is_integer() and not re.fullmatch(r"\d{1,3}\.\d{3}", text)
         if math.isfinite(number) and (kind is float or (kind is int and whole)):
             return kind(number)
-    wanted = {str: "text", bool: "true or false", int: "a whole number, such as 2000", float: "a number, such as 0.5"}
+    wanted = {str: "text", bool: "true or false", int: "a whole number, such as {}", float: "a number, such as {}"}
     shown = f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)
-    raise InputError(f"{name} must be {wanted[kind]}, not {shown}")
+    raise InputError(f"{name} must be {wanted[kind].format(example or (2000 if kind is int else 0.5))}, not {shown}")

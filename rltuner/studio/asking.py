@@ -8,17 +8,19 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from flask import request
+from flask import Response, request
 
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
 from rltuner.settings.declare import converted
+from rltuner.studio.wording import plainly
 
 Json = dict[str, Any]
 
-_MOST_CHARACTERS = 2000
+_MOST_CHARACTERS, _MOST_OF_LYRICS = 2000, 10_000
 _TURN = threading.Lock()
 # How messages speak of a field, where that is not by its name.
 _SPOKEN = {"meter": "metre|meter", "chords": "chords?|chart", "voices": "voices?", "lengths": "lengths?"}
+_SPOKEN |= {"lyrics": "lyrics|words|stanza", "hymn_meter": "hymn.met(?:er|re)", "accompaniment": "accompaniment|basses"}
 
 
 class FieldError(InputError):
@@ -27,7 +29,7 @@ class FieldError(InputError):
         self.field = field
 
 
-def asked(known: Collection[str]) -> Json:
+def asked(known: Collection[str], may_be_empty: Collection[str] = ()) -> Json:
     """The fields that were filled in. Each is one short value, and none has a name that is not `known`."""
     try:
         body = request.get_json(silent=True)
@@ -38,16 +40,18 @@ def asked(known: Collection[str]) -> Json:
     for name, value in body.items():
         if name not in known:
             raise unknown("setting", name[:80], known)
-        if isinstance(value, list | dict) or len(str(value)) > _MOST_CHARACTERS:
-            raise FieldError(name, f"{name} must be one value of at most {_MOST_CHARACTERS:,} characters; shorten it")
+        most = _MOST_OF_LYRICS if name == "lyrics" else _MOST_CHARACTERS
+        if isinstance(value, list | dict) or len(str(value)) > most:
+            raise FieldError(name, f"{name} must be one value of at most {most:,} characters; shorten it")
         if re.search(r"[\x00\ud800-\udfff]", str(value)):
             raise FieldError(name, f"{name} holds a character that is not text; type it again")
-    return {name: value for name, value in body.items() if value is not None and str(value).strip()}
+    given = {name: value for name, value in body.items() if value is not None}
+    return {name: value for name, value in given.items() if str(value).strip() or name in may_be_empty}
 
 
-def whole_number(fields: Json, name: str, default: int, most: int, least: int = 1) -> int:
+def whole_number(fields: Mapping[str, Any], name: str, default: int, most: int, least: int = 1) -> int:
     with about(name):
-        number: int = converted(name, fields.get(name, default), int)
+        number: int = converted(name, fields.get(name, default), int, max(default, least))
         if not least <= number <= most:
             raise InputError(f"{name} must be from {least} to {most:,} in the studio, not {number}")
     return number
@@ -94,7 +98,12 @@ def with_warnings(view: Callable[..., Json]) -> Callable[..., Json]:
     def answer(**arguments: str) -> Json:
         with one_at_a_time() as caught:
             result = view(**arguments)
-        lines = (str(each.message) for each in caught if issubclass(each.category, RLTunerWarning))
+        lines = (plainly(str(each.message)) for each in caught if issubclass(each.category, RLTunerWarning))
         return result | {"warnings": list(dict.fromkeys(lines))}
 
     return answer
+
+
+def attachment(data: bytes) -> Response:
+    """The page names the file."""
+    return Response(data, mimetype="application/octet-stream", headers={"Content-Disposition": "attachment"})

@@ -1,19 +1,20 @@
 """A piece as the page shows and plays it."""
 
 from rltuner.api.melody import Melody, tune_of
-from rltuner.display.player import sound_of
+from rltuner.display.player import playable_sound
 from rltuner.display.score import score_lines
-from rltuner.display.synth import MAX_SECONDS
-from rltuner.display.tunebook import about
+from rltuner.display.tunebook import about, words_under
 from rltuner.formats.musicxml.writer import prepared
+from rltuner.music.score import Tempo
 from rltuner.music.tune import Tune
+from rltuner.notation.engraving import metronome_mark
 from rltuner.notation.numbering import bar_numbers
-from rltuner.notation.performance import duration_seconds
 from rltuner.notation.revision import score_of
-from rltuner.notation.timeline import course_of
+from rltuner.notation.timeline import course_of, settings_of
 from rltuner.studio.asking import Json
 from rltuner.studio.commands import command_line
 from rltuner.studio.pieces import Piece, is_starred
+from rltuner.studio.wording import plainly
 
 
 def piece_json(piece: Piece) -> Json:
@@ -32,16 +33,29 @@ def piece_json(piece: Piece) -> Json:
         "source": piece.source,
         "tempo": tune.tempo_qpm,
         "instrument": tune.instrument,
+        "concert_pitch": bool(tune.concert_pitch),
         "has_chords": bool(tune.harmony),
         "voices": list(tune.voices),
+        "players": list(tune.players),
         "part": tune.part,
-        "changes": tune.changes,
+        "changes": list(map(plainly, tune.changes)),
     }
 
 
 def engraved(melody: Melody) -> Json:
     tune = tune_of(melody)
-    return {"lines": score_lines(tune), "sound": sound_of(tune) if duration_seconds(tune) <= MAX_SECONDS else None}
+    return {
+        "lines": score_lines(tune),
+        "words": words_under(tune),
+        "sound": playable_sound(tune),
+        "beat_steps": _beat_steps(tune),
+    }
+
+
+def _beat_steps(tune: Tune) -> float:
+    """The note that the score's metronome mark counts."""
+    marks = (each for staff in (score_of(tune).staves if tune.source else ()) for _, each in settings_of(staff, Tempo))
+    return float(next((mark.beat for mark in marks if mark.beat), metronome_mark(tune.tempo_qpm, tune.meter).beat))
 
 
 def printed_bars(tune: Tune) -> list[int]:

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,9 +18,12 @@ from rltuner.files import MEGABYTE, publish, read_limited
 from rltuner.model.tensors import check_version
 
 HOME = Path("rltuner-studio")
-STUDIO_FORMAT = 2  # 2 added to a piece its words, the file that it was read from, and which voices we wrote
+BIN = HOME / "removed"
+# 2 added to a piece its words, the file that it was read from, and which voices we wrote.
+# 3 added every sheet, a piece's shelf and sheet, and a comparison's own melodies.
+STUDIO_FORMAT = 3
 _MAX_RECORD_BYTES = 20 * MEGABYTE
-_NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
+_NAME = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[^<>:"/\\|?*]{0,59}(?<!\.)', re.IGNORECASE)
 
 Record = dict[str, Any]
 Opened = TypeVar("Opened")
@@ -47,15 +51,23 @@ def check_home() -> None:
 
 
 def checked_name(name: object) -> str:
-    """One that is safe as a folder's."""
-    if not _NAME.fullmatch(text := str(name).strip()):
-        raise InputError(f"{text[:80]!r} cannot be a name; use up to 60 letters, digits, spaces, dots and hyphens")
+    """One that is safe as a folder's, on every system."""
+    if not (_NAME.fullmatch(text := str(name).strip()) and text.isprintable()):
+        raise InputError(
+            f"{text[:80]!r} cannot be a name; start with a letter or a digit, keep to 60, "
+            'end with no full stop, and leave out < > : " / \\ | ? *'
+        )
     return text
 
 
 def new_id() -> str:
     """They sort by age."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(2)}"
+
+
+def made_at(record_id: str) -> float:
+    """In seconds since 1970."""
+    return int(record_id[:14], 16) / 1e6
 
 
 def record_file(directory: Path, record_id: object) -> Path:
@@ -75,6 +87,28 @@ def write_record(file: Path, record: Record) -> None:
 
 def remove(file: Path) -> None:
     inside(file).unlink(missing_ok=True)
+
+
+def move(path: Path, to: Path) -> None:
+    inside(path).lstat()
+    inside(to).parent.mkdir(parents=True, exist_ok=True)
+    path.replace(to)
+
+
+def in_bin(path: Path) -> Path:
+    """Where a piece's file lies once it is removed."""
+    return BIN / path.relative_to(HOME)
+
+
+def set_aside(directory: Path) -> None:
+    """A taste or a model goes into the bin under a name of its own."""
+    if directory.exists():
+        move(directory, BIN / directory.parent.name / f"{directory.name} {new_id()}")
+
+
+def empty_the_bin() -> None:
+    if inside(BIN).exists():
+        shutil.rmtree(BIN)
 
 
 def read_record(file: Path, opened: Callable[[Record], Opened]) -> Opened:

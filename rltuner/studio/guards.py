@@ -8,10 +8,11 @@ from flask import Response, abort, request
 LOOPBACK = "127.0.0.1"
 TOKEN_HEADER = "X-Studio-Token"
 _HEADERS = {
-    # Styles may be inline because Verovio's are. Nothing else may load or run but our own files.
+    # Styles may be inline because Verovio's are, and the player decodes its samples in WebAssembly.
+    # Nothing else may load or run but our own files.
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-        "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",

@@ -14,6 +14,7 @@ from rltuner.errors import InputError
 from rltuner.studio.folder import HOME, inside, new_id
 
 JOB = "rltuner.job"
+MOST_STEPS = 1_000_000_000
 
 
 class Job:
@@ -30,9 +31,14 @@ class Job:
         with self._lock:
             return dict(self._status)
 
-    def refuse_if_busy(self) -> None:
-        if (status := self.status)["state"] in ("running", "stopping"):
-            raise InputError(f"{status['title']} is being tuned; wait for it, or stop it")
+    def is_busy(self, **about: object) -> bool:
+        """With `run` or `taste`, whether it is busy with that one."""
+        status = self.status
+        return status["state"] in ("running", "stopping") and all(status.get(key) == about[key] for key in about)
+
+    def refuse_if_busy(self, **about: object) -> None:
+        if self.is_busy(**about):
+            raise InputError(f"{self.status['title']!r} is being tuned; wait for it, or stop it")
 
     def warm_up(self) -> None:
         with self._lock:
@@ -43,7 +49,9 @@ class Job:
                     stdout=subprocess.PIPE,
                     text=True,
                     env=os.environ | {"RLTUNER_CACHE": str(inside(HOME / "cache").absolute())},
-                    start_new_session=True,  # Ctrl-C is for the studio, which then lets it save
+                    # Ctrl-C is for the studio, which then lets it save. The first is for POSIX, the second for Windows.
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
                 threading.Thread(target=self._listen, args=[self._worker], daemon=True).start()
 
@@ -64,7 +72,7 @@ class Job:
 
     def close(self) -> None:
         if (worker := self._worker) and worker.stdin:
-            if self.status["state"] not in ("running", "stopping"):
+            if not self.is_busy():
                 worker.terminate()
             with contextlib.suppress(OSError):
                 worker.stdin.close()
@@ -84,8 +92,8 @@ class Job:
         worker.wait()
         with self._lock:
             self._worker = None
-            if self._status["state"] in ("running", "stopping"):
-                error = "tuning ended unexpectedly (the terminal may say why); go on from its last checkpoint in Runs"
+            if self.is_busy():
+                error = "Tuning ended unexpectedly (the terminal may say why); press Go on to carry on"
                 self._status |= {"state": "failed", "error": error}
 
 

@@ -42,6 +42,10 @@ class Lesson(NamedTuple):
     def run(self) -> str:
         return run_name(self.directory)
 
+    @property
+    def is_by_example(self) -> bool:
+        return "tune" in self.taught_by
+
 
 class Pair(NamedTuple):
     """Two pieces, one from before a lesson and one from after."""
@@ -50,12 +54,26 @@ class Pair(NamedTuple):
     pieces: list[str]
     tuned: int  # which of them
     chosen: int | None = None
+    melodies: list[Record] | None = None  # copies, so that it outlasts the pieces; formats 1 and 2 had none
 
 
 def taste_names() -> list[str]:
     """The one that was last set up comes first."""
     files = sorted(folder.inside(_TASTES).glob("*/taste.json"), key=lambda file: -file.lstat().st_mtime)
     return [file.parent.name for file in files] or [FIRST_TASTE]
+
+
+def rename_lessons(name: str, new_name: str | None) -> None:
+    """In every taste, as a model is renamed or gone. Its comparisons still teach, but count for no other model."""
+    for taste in map(Taste, taste_names()):
+        for lesson_id, lesson in taste.lesson_records().items():
+            file = folder.record_file(taste.path / "lessons", lesson_id)
+            if lesson.name == name and new_name:
+                folder.write_record(file, lesson._replace(name=new_name)._asdict())
+            elif lesson.name == name:
+                folder.remove(file)
+        for pair_id, pair in taste.pairs(name).items():
+            taste.save_pair(pair_id, pair._replace(lesson=new_name or ""))
 
 
 @dataclass(frozen=True)
@@ -83,7 +101,7 @@ class Taste:
         return folder.read_records(self.path / "ratings", _rating)
 
     def rate(self, piece: Piece, verdict: str) -> None:
-        self._create()
+        self.create()
         record = {"verdict": verdict, "title": piece.title, "melody": melody_record(piece.melody)}
         folder.write_record(folder.record_file(self.path / "ratings", piece.id), record)
 
@@ -104,8 +122,8 @@ class Taste:
         """The same file twice counts once."""
         tune_id = hashlib.sha256(data).hexdigest()[:18]
         if len(self.tunes().keys() | {tune_id}) > MAX_TUNES:
-            raise InputError(f"the studio takes at most {MAX_TUNES} files; for more, use rltuner train --like")
-        self._create()
+            raise InputError(f"the studio takes at most {MAX_TUNES} files for a taste; remove some first")
+        self.create()
         self.remove_tune(tune_id)
         folder.write_file(self.path / "like" / f"{tune_id}{suffix}", data)
         record = {"name": name, "file": f"{tune_id}{suffix}", "tunes": count}
@@ -119,9 +137,12 @@ class Taste:
     def like_folder(self) -> str:
         return folder.wholly_inside(self.path / "like").as_posix()
 
+    def lesson_records(self) -> dict[str, Lesson]:
+        return folder.read_records(self.path / "lessons", lambda record: Lesson(**record))
+
     def lessons(self) -> list[Lesson]:
         """Those that have a model, oldest first."""
-        lessons = folder.read_records(self.path / "lessons", lambda record: Lesson(**record)).values()
+        lessons = self.lesson_records().values()
         runs = {lesson.name: (lesson, RunDirectory(folder.inside(lesson.directory))) for lesson in lessons}
         return [lesson for lesson, run in runs.values() if run.is_run and run.steps()]
 
@@ -137,21 +158,27 @@ class Taste:
         return {pair_id: pair for pair_id, pair in found.items() if pair.lesson == lesson}
 
     def compared(self) -> list[tuple[Melody, Melody]]:
-        """The one that was preferred and the other, of each answered comparison whose pieces are still there."""
+        """The one that was preferred and the other, of each answered comparison."""
         compared = []
         for pair in folder.read_records(self.path / "comparisons", lambda record: Pair(**record)).values():
             if pair.chosen is not None:
                 with contextlib.suppress(MissingError):
-                    better, worse = (open_piece(pair.pieces[side]).melody for side in (pair.chosen, 1 - pair.chosen))
-                    compared.append((better, worse))
+                    both = [*map(melody_from, pair.melodies or ())] or [open_piece(each).melody for each in pair.pieces]
+                    compared.append((both[pair.chosen], both[1 - pair.chosen]))
         return compared
 
     def save_pair(self, pair_id: str, pair: Pair) -> None:
         folder.write_record(folder.record_file(self.path / "comparisons", pair_id), pair._asdict())
 
-    def _create(self) -> None:
+    def create(self) -> None:
         if not (self.path / "taste.json").exists():
             self.set_request({})
+
+    def rename(self, other: "Taste") -> None:
+        self.create()
+        if other.path.exists() and not other.path.samefile(self.path):
+            raise InputError(f"there is a taste called {other.name!r} already; choose another name")
+        folder.move(self.path, other.path)
 
 
 _TUNE_KEYS = ("name", "file", "tunes")

@@ -14,10 +14,14 @@ import time
 import warnings
 from typing import Any, TextIO
 
+import numpy as np
+
 from rltuner.api.tuner import RLTuner
 from rltuner.backend.quiet import tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
+from rltuner.studio.curves import thinned
 from rltuner.studio.pieces import melody_from
+from rltuner.studio.wording import plainly
 from rltuner.tuning.reporters import Update
 
 _REPORT_SECONDS = 0.2
@@ -29,6 +33,7 @@ class _Worker:
         self._orders: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._stopping = threading.Event()
         self._reported = 0.0
+        self._curve: list[tuple[int, float]] = []  # the net reward of each round
 
     def run(self) -> None:
         # Before the reading starts: on Windows, a blocked read of standard input stalls the loading of libraries.
@@ -49,6 +54,7 @@ class _Worker:
         self._orders.put(None)
 
     def _tuned(self, order: dict[str, Any]) -> dict[str, Any]:
+        self._curve.clear()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RLTunerWarning)
             try:
@@ -57,13 +63,16 @@ class _Worker:
                 is_cut_short = self._stopping.is_set() and tuner.step < (order["steps"] or tuner.settings["steps"])
                 result = {"state": "stopped" if is_cut_short else "done", "step": tuner.step}
             except (RLTunerError, OSError) as error:
-                result = {"state": "failed", "error": str(error)}
-        return result | {"warnings": [str(each.message) for each in caught if each.category is RLTunerWarning]}
+                result = {"state": "failed", "error": plainly(str(error)), "detail": str(error)}
+        said = [plainly(str(each.message)) for each in caught if each.category is RLTunerWarning]
+        return result | {"warnings": said}
 
     def _round_done(self, update: Update) -> bool:
+        self._curve.append((update.step, float(update.figures["train/net_reward"])))
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._reported = time.monotonic()
-            self._report(step=update.step, total_steps=update.total_steps, seconds=update.seconds)
+            curve = thinned(*np.transpose(self._curve))
+            self._report(step=update.step, total_steps=update.total_steps, seconds=update.seconds, curve=curve)
         return self._stopping.is_set()
 
     def _report(self, **news: Any) -> None:

@@ -1,6 +1,7 @@
-"""Sound from the built-in synthesizer."""
+"""Sound, played on sampled instruments."""
 
 from rltuner.api.outputs import Format
-from rltuner.display.synth import check_duration, wav_pieces
+from rltuner.display.audio import wav_pieces
+from rltuner.display.sound import check_duration
 
 FORMAT = Format(".wav", wav_pieces, check=lambda blank, count: check_duration(blank))

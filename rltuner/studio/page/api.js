@@ -2,12 +2,12 @@
 import { el, fill } from "./dom.js";
 
 const TOKEN = new URLSearchParams(location.search).get("token");
-const GONE = "the studio does not answer; start rltuner studio again, and open its new address";
+const GONE = "The studio does not answer; try again. If it has ended, start it and open its new address: your work is saved";
 
 export class Refusal extends Error {
-  constructor(message, field = null) {
+  constructor(message, field = null, detail = null) {
     super(message);
-    this.field = field;
+    Object.assign(this, { field, detail });
   }
 }
 
@@ -17,14 +17,20 @@ async function send(method, path, body) {
   const response = await fetch(`/api/${path}`, { method, headers, body: isJson ? JSON.stringify(body) : body })
     .catch(() => Promise.reject(new Refusal(GONE)));
   if (response.ok) return response;
-  const { error, field } = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Refusal(error, field);
+  const { error, field, detail } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new Refusal(error, field, detail);
 }
 
 export const ask = async (method, path, body) => (await send(method, path, body)).json();
 export const get = (path) => ask("GET", path);
 export const post = (path, body = {}) => ask("POST", path, body);
-export const choices = await get("choices");
+export const choices = JSON.parse(document.body.dataset.choices);
+
+export async function instrumentFile(name) {
+  const response = await fetch(new URL(name, import.meta.url)).catch(() => null);
+  if (!response?.ok) throw new Refusal(GONE);
+  return response.arrayBuffer();
+}
 
 export async function upload(path, file, query = {}) {
   if (file.size > choices.upload.most_bytes) throw new Refusal(`${file.name}: ${choices.upload.too_large}`);
@@ -39,18 +45,26 @@ export async function download(path, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export const errorLine = (text) => el("p.error", { role: "alert" }, text);
+// `detail` is the same message as the command line words it.
+export function errorLine(text, detail = null) {
+  const isOther = Boolean(detail) && detail.toLowerCase() !== text.toLowerCase();
+  return el("div.error", {}, el("p", { role: "alert" }, text), isOther && el("details.more", {}, el("summary", {}, "Details"), el("p", {}, detail)));
+}
+
 export const warningLine = (text) => el("p.warning", { role: "status" }, text);
 
 // Where the errors and warnings of `attempt` go when they belong to no one field.
 export const remarks = () => el("div.remarks");
 
+export function clearRemarks(part) {
+  for (const old of part.querySelectorAll(".field > .error, .remarks > *")) old.remove();
+  for (const control of part.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+}
+
 // Runs `work` with `part` marked as busy. Gives its answer, or undefined if it was refused.
 export async function attempt(part, work) {
-  const general = [...part.querySelectorAll(".remarks")].at(-1);
-  for (const old of part.querySelectorAll(".field > .error")) old.remove();
-  for (const control of part.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
-  fill(general);
+  const general = part.querySelector(":scope > .remarks") ?? [...part.querySelectorAll(".remarks")].at(-1);
+  clearRemarks(part);
   part.setAttribute("aria-busy", "true");
   try {
     const answer = (await work()) ?? {};
@@ -64,8 +78,8 @@ export async function attempt(part, work) {
   }
 }
 
-function complain(part, general, { field, message }) {
-  const control = field && part.querySelector(`.field [name="${CSS.escape(field)}"]`), line = errorLine(message);
+function complain(part, general, { field, message, detail }) {
+  const control = field && part.querySelector(`.field [name="${CSS.escape(field)}"]:enabled`), line = errorLine(message, detail);
   (control ? control.closest(".field") : general).append(line);
   control?.setAttribute("aria-invalid", "true");
   control?.closest("details")?.setAttribute("open", "");

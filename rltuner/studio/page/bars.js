@@ -1,69 +1,81 @@
-// A button behind each bar of a score, to choose the bars to keep.
+// The bars of a score: a button behind each, to select them.
 import { el } from "./dom.js";
 
-// [1, 2, 3, 8] as "1-3,8".
-export function asRanges(bars) {
+// [1, 2, 3, 8] as "1-3, 8".
+function asRanges(bars) {
   const ranges = [];
   for (const bar of [...bars].sort((first, second) => first - second)) {
     if (ranges.at(-1)?.[1] === bar - 1) ranges.at(-1)[1] = bar;
     else ranges.push([bar, bar]);
   }
-  return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
+  return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(", ");
 }
 
+// Lays `cover(bar, index)` behind each bar. `printed` has their numbers; the parts of a split bar share one. Bars can be
+// measured only while they are on the screen.
+export function coverBars(score, printed, cover) {
+  const measures = [...score.querySelectorAll(".measure")], placed = [];
+  for (const picture of score.querySelectorAll(".lines > svg")) {
+    const whole = picture.getBoundingClientRect(), percent = (pixels) => `${(100 * pixels) / whole.width}%`;
+    placed.push([picture, [...picture.querySelectorAll(".measure")].map((measure) => {
+      const index = measures.indexOf(measure), { left, width } = measure.querySelector(".staff > path").getBoundingClientRect();
+      const element = cover(printed[index], index);
+      Object.assign(element.style, { left: percent(left - whole.left), width: percent(width) });
+      return element;
+    })]);
+  }
+  for (const [picture, covers] of placed) {
+    const line = el("div.line", {}, covers);
+    picture.replaceWith(line);
+    line.append(picture);
+  }
+}
+
+// `input` has the selection as text, and is the way to select by keyboard.
 export class BarPicker {
-  kept = new Set();
-  #buttons = [];
+  #covers = [];
   #last = 0;
 
-  constructor(onchange) {
-    this.onchange = onchange;
+  constructor(input) {
+    this.input = input;
+    input.addEventListener("input", () => this.#show());
   }
 
-  // `printed` has, for each bar of the score, its number; the parts of a split bar share one. `changed` ones are marked as new.
   cover(score, printed, changed) {
-    const measures = [...score.querySelectorAll(".measure")];
-    this.#buttons = [];
-    score.querySelector(".lines").removeAttribute("role"); // it now holds controls
-    for (const picture of score.querySelectorAll(".lines > svg")) {
-      const line = el("div.line");
-      picture.replaceWith(line);
-      line.append(picture);
-      picture.setAttribute("aria-hidden", "true");
-      const whole = picture.getBoundingClientRect(), percent = (pixels) => `${(100 * pixels) / whole.width}%`;
-      for (const measure of picture.querySelectorAll(".measure")) {
-        const bar = printed[measures.indexOf(measure)], staffLine = measure.querySelector(".staff > path").getBoundingClientRect();
-        const cover = this.#button(bar, changed.includes(bar));
-        Object.assign(cover.style, { left: percent(staffLine.left - whole.left), width: percent(staffLine.width) });
-        line.insertBefore(cover, picture);
-      }
-    }
-    this.keep([...this.kept].filter((bar) => printed.includes(bar)));
+    this.#covers = [];
+    coverBars(score, printed, (bar, index) => {
+      const onclick = (event) => this.#toggle(index, event.shiftKey ? this.#last : index);
+      const cover = el(changed.includes(bar) ? "div.bar.new" : "div.bar", { "data-bar": bar, onclick }, el("span", {}, String(bar)));
+      this.#covers.push(cover);
+      return cover;
+    });
+    this.#show();
   }
 
-  keep(bars) {
-    this.kept = new Set(bars);
-    for (const { cover, bar } of this.#buttons) cover.setAttribute("aria-pressed", this.kept.has(bar));
-    this.onchange();
+  select(bars) {
+    this.input.value = asRanges(new Set(bars));
+    this.#show();
   }
 
   invert() {
-    this.keep(this.#buttons.map(({ bar }) => bar).filter((bar) => !this.kept.has(bar)));
+    this.select(this.#bars().filter((bar) => !this.#has(bar)));
   }
 
-  #button(bar, isNew) {
-    const index = this.#buttons.length, label = bar ? `Keep bar ${bar}` : "Keep the pickup";
-    const onclick = (event) => this.#toggle(index, event.shiftKey ? this.#last : index);
-    const cover = el(isNew ? "button.bar.new" : "button.bar", { type: "button", "aria-label": label, onclick },
-      el("span", {}, String(bar)));
-    this.#buttons.push({ cover, bar });
-    return cover;
+  #bars() {
+    return this.#covers.map((cover) => Number(cover.dataset.bar));
+  }
+
+  #has(bar) {
+    return [...this.input.value.matchAll(/(\d+)(?:\s*[-–—]\s*(\d+))?/g)].some(([, first, last = first]) => first <= bar && bar <= last);
+  }
+
+  #show() {
+    for (const cover of this.#covers) cover.classList.toggle("selected", this.#has(Number(cover.dataset.bar)));
   }
 
   #toggle(index, from) {
-    const touched = this.#buttons.slice(Math.min(index, from), Math.max(index, from) + 1).map(({ bar }) => bar);
-    const wasKept = this.kept.has(this.#buttons[index].bar);
+    const bars = this.#bars(), touched = bars.slice(Math.min(index, from), Math.max(index, from) + 1), selects = !this.#has(bars[index]);
     this.#last = index;
-    this.keep(wasKept ? [...this.kept].filter((bar) => !touched.includes(bar)) : [...this.kept, ...touched]);
+    this.select(bars.filter((bar) => (touched.includes(bar) ? selects : this.#has(bar))));
   }
 }

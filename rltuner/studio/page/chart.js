@@ -12,7 +12,7 @@ function ticks(low, high) {
   return Array.from({ length: count }, (_, index) => (first + index) * gap);
 }
 
-export function chart({ label, train, eval: evaluated }, checkpoints) {
+export function chart({ label, train = [], eval: evaluated }, checkpoints) {
   const points = [...train, ...evaluated], values = points.map(([, value]) => value);
   if (!evaluated.length) return null;
   const lastStep = Math.max(...points.map(([step]) => step), ...checkpoints, 1), levels = ticks(Math.min(...values), Math.max(...values));
@@ -28,4 +28,16 @@ export function chart({ label, train, eval: evaluated }, checkpoints) {
       checkpoints.map((step) => svg("path", { class: "checkpoint", d: `M${x(step)} ${TOP}V${HEIGHT - BOTTOM}` })),
       line("train", train), line("eval", evaluated),
       evaluated.length < 30 && evaluated.map(([step, value]) => svg("circle", { cx: x(step), cy: y(value), r: 2.6 }))));
+}
+
+// How a tuning is going, with no figures. Each point is the mean of those near it, since a round may be all of one style.
+export function progressChart(points, lastStep) {
+  const reach = Math.ceil(points.length / 10);
+  const means = points.map((_, index) => points.slice(Math.max(index - reach, 0), index + reach + 1))
+    .map((near) => near.reduce((sum, [, value]) => sum + value, 0) / near.length);
+  const [low, high] = [Math.min(...means), Math.max(...means)];
+  const line = points.map(([step], index) => `${WIDTH * Math.min(step / lastStep, 1)},${TOP + (100 * (high - means[index])) / (high - low || 1)}`);
+  return el("figure.chart.progress", {}, el("figcaption", {}, "How well it does what it is taught"),
+    svg("svg", { viewBox: `0 0 ${WIDTH} 120`, role: "img", "aria-label": "Its progress from the start of the tuning to the end" },
+      svg("path", { class: "grid", d: `M0 0V119H${WIDTH}` }), svg("polyline", { points: line.join(" ") })));
 }

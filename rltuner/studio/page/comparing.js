@@ -38,25 +38,26 @@ export class Comparing {
   start(path, lesson) {
     [this.#path, this.#lesson] = [path, lesson];
     fill(this.#body);
+    RltunerPlayback.wake();
     this.element.focus();
     return attempt(this.element, () => this.#next());
   }
 
   #hear(side) {
-    if (this.#pair) play(this.#cards[side].track, 0);
+    if (this.#pair) play(this.#cards[side], 0);
   }
 
   async #next() {
     const pair = await post(`${this.#path}/pairs`, { lesson: this.#lesson });
     const cards = pair.pieces.map((id, side) => card({ id }, { label: `Melody ${LETTERS[side]}`, isBlind: true }));
-    await Promise.all(cards.map(({ track }) => track.load()));
+    await Promise.all(cards.map((each) => each.load()));
     [this.#pair, this.#cards] = [pair, cards];
     fill(this.#title, "Which do you prefer? ", el("span", {}, `Pair ${pair.number} of ${pair.of}`));
     const choice = (side) => button("more", () => this.#choose(side), !side && key("←"), `I prefer ${LETTERS[side]}`, side > 0 && key("→"));
     fill(this.#body, el("div.pair", {}, cards.map((each, side) => el("div", {}, each, el("div.verdicts", {}, choice(side))))),
       el("p.hint", {}, `One is from ${this.#lesson}, and one from the model that you had before any teaching. Press A or B to hear each.`));
     this.element.focus({ preventScroll: true });
-    cards[0].track.audio.addEventListener("ended", () => this.#pair === pair && this.#hear(1), { once: true });
+    cards[0].addEventListener("ended", () => this.#pair === pair && this.#hear(1), { once: true });
     this.#hear(0);
   }
 

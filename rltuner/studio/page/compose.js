@@ -1,95 +1,69 @@
-// Compose: an order on the left, and its sheet of pieces or the starred ones on the right.
-import { attempt, choices, download, form, get, post, remarks } from "./api.js";
-import { card, showStars } from "./card.js";
-import { button, capitalised, el, empty, fill, icon, key, screen } from "./dom.js";
-import {
-  chip, chips, declaredField, field, instrumentOptions, keyField, listModels, meterField, number, option, restore, row,
-  select, text, voiceChips,
-} from "./fields.js";
-import { cue } from "./transport.js";
+// Compose: an order on the left, and a sheet of pieces on the right. The address holds the sheet, so a reload keeps it.
+import { attempt, download, get, post, remarks, valuesOf } from "./api.js";
+import { card, fileStem, sheetDownloads } from "./card.js";
+import { button, el, empty, fill, icon, screen } from "./dom.js";
+import { hear } from "./news.js";
+import { orderForm } from "./order.js";
+import { cue, offer } from "./transport.js";
 
-const FORMS = ["A", "AB", "ABA", "AABB", "AABA", "AABC", "ABAC"];
-const NEED_A_PRIMER = ["part", "keep_bars", "keep_notes", "continuation_only", "vary", "keep_rhythm"];
-
-const models = select("model"), more = el("div.fields");
-const order = form("order", composeSheet,
-  el("div.fields", {},
-    chips("Style", chip("radio", "style", "", "Any", true),
-      choices.styles.map((style) => chip("radio", "style", style, capitalised(style)))),
-    keyField(),
-    row(meterField(), field("Form", select("form", option("", "Auto"), FORMS.map((each) => option(each)))),
-      field("Bars", number("bars", "Auto"))),
-    field("Chords", text("chords", "Am F | C G, I V vi IV, or auto")),
-    chips("With", voiceChips(), ["pickup", "swing", "loop"].map((name) => chip("checkbox", name, "true", capitalised(name)))),
-    el("div.row.wide-first", {},
-      field("Written for", select("instrument", option("", "Auto"), instrumentOptions((_, name) => name))),
-      field("Tempo ♩", number("tempo", "Auto"))),
-    el("div.row.wide-first", {}, field("Model", models), field("Pieces", number("count", 4))),
-    el("details.more", {}, el("summary", {}, "More settings"), more)),
-  el("div.go", {}, remarks(), el("button.primary", {}, "Compose", key("C"))));
-fill(more, choices.settings.filter(({ name }) => !order.elements[name] && !NEED_A_PRIMER.includes(name)).map(declaredField));
-
-const sheet = el("div.sheet"), starred = el("div.sheet"), starCount = el("span.count");
-const tabs = { sheet: el("a", { href: "#compose" }, "Sheet"), starred: el("a", { href: "#compose/starred" }, "Starred", starCount) };
-const tunebook = button("quiet", () => attempt(heading, () => download("stars/tunebook", "starred.html")),
-  icon("download"), "All as a tunebook");
-const heading = el("div.heading", {}, el("nav.tabs", { "aria-label": "What to show" }, Object.values(tabs)), tunebook, remarks());
-let isRestored = false;
+let shown = null, isRestored = false;
+const order = orderForm(composeSheet), paper = el("div.sheet");
+const [earlier, later] = ["earlier", "later"].map((way) => button("quiet", () => (location.hash = `compose/${shown[way]}`)));
+const whole = sheetDownloads((name, suffix) => attempt(heading, () => download(`sheets/${shown.id}/as/${name}`, `${fileStem(paper.firstChild.name)}-sheet${suffix}`)));
+const heading = el("div.heading", {}, fill(earlier, icon("left"), "Earlier sheet"), fill(later, "Later sheet", icon("right")),
+  el("span.gap"), button("quiet", () => order.put(shown.fields), "Use its settings"), whole, remarks());
+const element = screen("compose", order, [heading, paper]);
 
 async function composeSheet(values) {
-  const answer = await post("sheet", values);
-  if (location.hash.startsWith("#compose/")) location.replace("#compose");
-  showSheet(answer.pieces);
-  sheet.parentElement.scrollTo(0, 0);
-  return answer;
+  const sheet = await post("sheets", values);
+  paper.parentElement.scrollTo(0, 0);
+  return draw(sheet, true);
 }
 
-function showSheet(pieces) {
-  const cards = pieces.map((piece) => card(piece));
-  cards[0]?.track.addEventListener("drawn", () => sheet.offsetParent && cue(cards[0].track), { once: true });
-  fill(sheet, cards.length ? cards : empty("A blank sheet",
-    "Choose a style, or leave everything as it is, and press Compose. Each piece comes engraved and ready to play.",
-    button("primary", () => order.requestSubmit(), "Compose the first sheet")));
+// Each piece is shown as soon as it is there.
+async function draw(sheet, isNew = false) {
+  const warnings = new Set(sheet.warnings), old = shown?.id === sheet.id ? [...paper.querySelectorAll(".card")] : [];
+  if (!element.hidden && sheet.id) history.replaceState(null, "", `#compose/${sheet.id}`);
+  if (!old.length) fill(paper);
+  for (shown = sheet; ; shown = sheet) {
+    [earlier.disabled, later.disabled, whole.hidden] = [!sheet.earlier, !sheet.later, !sheet.pieces.length || sheet.is_unfinished];
+    heading.classList.toggle("blank", !sheet.id);
+    const cards = sheet.pieces.map((piece) => [...paper.children].find((each) => each.dataset.piece === piece.id) ?? card(piece));
+    for (const each of [...paper.children]) if (!cards.includes(each)) each.remove();
+    cards.forEach((each, place) => paper.children[place] === each || paper.insertBefore(each, paper.children[place]));
+    if (sheet.is_unfinished) paper.append(el("div.card.coming", { role: "status" }, "Writing the next piece…"));
+    await Promise.all(cards.map((each) => each.load()));
+    if (shown !== sheet) return;
+    if (cards.length && !element.hidden && !old.length) (isNew ? cue : offer)(cards[0]);
+    old.push(...cards);
+    if (!sheet.is_unfinished) break;
+    const next = await post(`sheets/${sheet.id}/next`).finally(() => paper.querySelector(".coming")?.remove());
+    if (shown !== sheet) return;
+    for (const line of (sheet = next).warnings) warnings.add(line);
+  }
+  if (!sheet.pieces.length) {
+    fill(paper, empty("A blank sheet",
+      "Choose a style, or leave everything as it is, and press Compose. Each piece comes engraved and ready to play.",
+      button("primary", () => order.requestSubmit(), "Compose a sheet")));
+  }
+  return { warnings: [...warnings] };
 }
 
-async function countStars() {
-  const answer = await get("stars"), ids = new Set(answer.pieces.map((piece) => piece.id));
-  starCount.textContent = ids.size || "";
-  tunebook.hidden = starred.hidden || !ids.size;
-  showStars((id) => ids.has(id));
-  return answer;
-}
-
-document.addEventListener("starred", () => attempt(heading, countStars));
-
-// `view` is "starred", or "model" with the name of a model to compose with.
-async function show(view, model) {
-  const shown = view === "starred" ? "starred" : "sheet";
-  [sheet.hidden, starred.hidden] = [shown !== "sheet", shown !== "starred"];
-  for (const [name, tab] of Object.entries(tabs)) tab.setAttribute("aria-current", name === shown);
-  await attempt(heading, async () => {
-    const last = isRestored ? null : await get("sheet");
-    if (last) {
-      restore(order, last.fields);
-      showSheet(last.pieces);
-      isRestored = true;
-    }
-    await listModels(models, model ?? last?.fields.model);
-    const { pieces, warnings } = await countStars();
-    const isSame = pieces.length && pieces.map((piece) => piece.id).join() === [...starred.children].map((each) => each.dataset.piece).join();
-    if (shown === "starred" && !isSame) {
-      fill(starred, pieces.length ? pieces.map((piece) => card(piece, { isLazy: true }))
-        : empty("No stars yet", "Press the star on a piece that you want to keep, and it will wait for you here."));
-    }
-    return { warnings: [...(last?.warnings ?? []), ...warnings] };
+// `view` is a sheet's id, or "model" with the name of a model to compose with.
+function show(view, model) {
+  if (order.hasAttribute("aria-busy") && view !== "model") return;
+  attempt(heading, async () => {
+    const id = view === "model" ? shown?.id : view ?? shown?.id, sheet = await get(id ? `sheets/${id}` : "sheet");
+    if (!isRestored && !order.hasDraft && !Object.keys(valuesOf(order)).length) order.put(sheet.fields);
+    isRestored = true;
+    if (view === "model") order.put({ ...valuesOf(order), model, strength: null, blend: null });
+    await order.listModels();
+    if (view !== "model") return order.hasAttribute("aria-busy") ? {} : draw(sheet);
+    history.replaceState(null, "", "#compose"); // or a reload would compose again
+    order.requestSubmit();
   });
-  if (view !== "model") return;
-  history.replaceState(null, "", "#compose"); // or a reload would compose again
-  order.requestSubmit();
 }
 
-export default {
-  element: screen("compose", order, [heading, sheet, starred]),
-  show,
-  keys: { c: () => order.requestSubmit() },
-};
+hear("library", () => element.hidden || show());
+
+export default { element, show, keys: { c: () => order.requestSubmit() } };

@@ -5,13 +5,16 @@ const ICONS = {
   pause: "M7 5.5h3v13H7zM14 5.5h3v13h-3z",
   star: "M12 3.5l2.6 5.5 6 .8-4.4 4.1 1.1 6-5.3-2.9-5.3 2.9 1.1-6L3.4 9.8l6-.8z",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 19.5h14",
-  command: "M5 7l5 5-5 5M12.5 17.5H19",
+  details: "M12 3.5a8.5 8.5 0 1 0 0 17 8.5 8.5 0 0 0 0-17M12 11v5M12 8v.1",
   rework: "M4.5 19.5l1-4.5L16 4.5 19.5 8 9 18.5zM13.5 7l3.5 3.5",
   loop: "M17 3.5l3 3-3 3M4 12v-1.5a4 4 0 0 1 4-4h12M7 20.5l-3-3 3-3M20 12v1.5a4 4 0 0 1-4 4H4",
   undo: "M8.5 5L4 9.5 8.5 14M4 9.5h10.5a5 5 0 0 1 0 10H11",
   redo: "M15.5 5L20 9.5 15.5 14M20 9.5H9.5a5 5 0 0 0 0 10H13",
   left: "M14.5 6l-6 6 6 6",
   right: "M9.5 6l6 6-6 6",
+  up: "M6 14.5l6-6 6 6",
+  down: "M6 9.5l6 6 6-6",
+  bin: "M5 7h14M9.5 7V4.5h5V7M7 7l1 12.5h8L17 7",
   close: "M6.5 6.5l11 11M17.5 6.5l-11 11",
 };
 
@@ -51,6 +54,15 @@ export function iconButton(name, label, onclick) {
   return el("button.round", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
 }
 
+// For what is hard to take back: it acts on a second press.
+export function sureButton(label, question, onclick) {
+  const whole = button("quiet", () => (whole.textContent === question ? (reset(), onclick()) : (whole.textContent = question)), label);
+  const reset = () => (whole.textContent = label);
+  whole.addEventListener("blur", reset);
+  return whole;
+}
+
+export const folded = (summary, ...children) => el("details.more", {}, el("summary", {}, summary), children);
 export const key = (name) => el("kbd", { "aria-hidden": "true" }, name);
 export const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);

@@ -1,8 +1,8 @@
 // Labelled controls. An empty value always means "not given", so that the defaults stay the API's own.
-import { choices, get } from "./api.js";
-import { capitalised, el, fill, withSigns } from "./dom.js";
+import { choices } from "./api.js";
+import { capitalised, el, withSigns } from "./dom.js";
 
-const TONICS = "C C# Db D Eb E F F# Gb G Ab A Bb B".split(" ");
+export const TONICS = "C C# Db D Eb E F F# Gb G Ab A Bb B".split(" ");
 const METERS = "4/4 3/4 2/4 2/2 6/8 9/8 12/8".split(" ");
 let fieldCount = 0;
 
@@ -13,9 +13,13 @@ export function field(label, control, hint) {
     hint && el("p.hint", { id: `${control.id}-hint` }, hint));
 }
 
+// Under the label that the server's messages call it by.
+export const named = (control, hint) => field(choices.labels[control.name], control, hint);
 export const row = (...fields) => el("div.row", {}, fields);
 export const option = (value, label = value) => el("option", { value }, label);
 export const select = (name, ...options) => el("select", { name }, options);
+export const auto = (name, ...options) => select(name, option("", "Auto"), options);
+export const yesOrNo = (name) => auto(name, option("true", "Yes"), option("false", "No"));
 export const text = (name, placeholder = "") => el("input", { name, placeholder, spellcheck: "false" });
 
 export function number(name, placeholder = "") {
@@ -30,21 +34,30 @@ export function chips(legend, ...each) {
   return el("fieldset.field", {}, el("legend", {}, legend), el("div.chips", {}, each));
 }
 
-export const voiceChips = () => ["bass", "alto"].map((voice) => chip("checkbox", "voices", voice, capitalised(voice)));
-export const meterField = () => field("Metre", select("meter", option("", "Auto"), METERS.map((each) => option(each))));
+export function voicesField() {
+  const voices = ["alto", "tenor", "bass"].map((voice) => chip("checkbox", "voices", voice, capitalised(voice)));
+  const boxes = voices.map((each) => each.firstChild), all = chip("checkbox", null, "", "Four parts");
+  all.addEventListener("input", () => boxes.forEach((box) => (box.checked = all.firstChild.checked)));
+  for (const box of boxes) {
+    for (const kind of ["input", "restore"]) box.addEventListener(kind, () => (all.firstChild.checked = boxes.every((each) => each.checked)));
+  }
+  return chips(choices.labels.voices, voices, all);
+}
 
-// Two lists that give one value, `key`.
+export const playersField = () => chips(choices.labels.accompaniment, choices.players.map(([name, title]) => chip("checkbox", "accompaniment", name, title)));
+export const meterField = () => named(auto("meter", METERS.map((each) => option(each))));
+
+// Two lists. They give `key`, or `mode` where only the scale is chosen.
 export function keyField() {
-  const tonic = select(null, option("", "Auto"), TONICS.map((name) => option(name, withSigns(name))));
-  const mode = select(null, choices.scales.map((name) => option(name)));
-  const whole = el("input", { type: "hidden", name: "key" });
-  tonic.addEventListener("change", () => (whole.value = tonic.value && `${tonic.value} ${mode.value}`));
-  mode.addEventListener("change", () => (whole.value = `${(tonic.value ||= "C")} ${mode.value}`));
-  whole.addEventListener("restore", () => {
-    const [name, ...scale] = whole.value.split(" ");
-    [tonic.value, mode.value] = [name, scale.join(" ") || choices.scales[0]];
+  const tonic = auto(null, TONICS.map((name) => option(name, withSigns(name)))), scale = auto(null, choices.scales.map((name) => option(name)));
+  const [whole, mode] = ["key", "mode"].map((name) => el("input", { type: "hidden", name }));
+  const lists = el("fieldset.field", {}, el("div.row.key", {}, field("Key", tonic), field("Scale", scale)), whole, mode);
+  lists.addEventListener("input", () => ([whole.value, mode.value] = tonic.value ? [`${tonic.value} ${scale.value}`.trim(), ""] : ["", scale.value]));
+  mode.addEventListener("restore", () => {
+    const [name, ...words] = whole.value.split(" ");
+    [tonic.value, scale.value] = TONICS.includes(name) ? [name, words.join(" ")] : ["", mode.value];
   });
-  return el("div.field", {}, el("div.row.key", {}, field("Key", tonic), field("Scale", mode)), whole);
+  return lists;
 }
 
 export function instrumentOptions(valueOf) {
@@ -53,40 +66,24 @@ export function instrumentOptions(valueOf) {
       choices.instruments.map(([name, own], program) => own === family && option(valueOf(program, name), name))));
 }
 
-export const runLabel = (name) => name.replace(/^\.\/(checkpoints\/)?/, "");
-
-export async function listModels(list, wanted = list.value) {
-  const { shipped, runs } = await get("models");
-  fill(list, option("", "The usual one"),
-    runs.length > 0 && el("optgroup", { label: "Yours" }, runs.map((name) => option(name, runLabel(name)))),
-    el("optgroup", { label: "Shipped" }, shipped.map((name) => option(name))));
-  list.value = [...shipped, ...runs].includes(wanted) ? wanted : "";
-}
-
-// The control for a setting as it is declared, with its help.
-export function declaredField({ name, kind, default: usual, help, choices: allowed }) {
-  const label = capitalised(name.replaceAll("_", " ")), hint = capitalised(help);
-  if (kind === "bool") return field(label, select(name, option("", "Auto"), option("true", "Yes"), option("false", "No")), hint);
-  if (allowed.length) return field(label, select(name, option("", "Auto"), allowed.map((each) => option(each))), hint);
-  return field(label, (kind === "str" ? text : number)(name, usual ?? ""), hint);
-}
-
 export function restore(whole, values) {
   for (const control of whole.querySelectorAll("[name]:not(button)")) {
-    const value = String(values[control.name] ?? "");
+    const value = String(values[control.name] ?? control.dataset.usual ?? "");
     if (["checkbox", "radio"].includes(control.type)) control.checked = value.split(",").includes(control.value);
     else control.value = value;
+    // A list has no such choice where the value came from elsewhere, and it must not be in force unseen.
+    if (control.selectedIndex === -1) control.add(Object.assign(option(value), { selected: true }));
     control.dispatchEvent(new Event("restore"));
   }
 }
 
 // A place to drop files on or to choose them with.
-export function dropZone(label, hint, onfiles, multiple = false) {
+export function dropZone(label, hint, onfiles) {
   const accept = ".mid,.midi,.kar,.rmi,.smf,.abc,.musicxml,.xml,.mxl";
   const onchange = () => {
     onfiles([...input.files]);
     input.value = "";
   };
-  const input = el("input.unseen", { type: "file", accept, multiple, onchange });
+  const input = el("input.unseen", { type: "file", accept, multiple: true, onchange });
   return el("label.drop", {}, input, el("b", {}, label), el("span", {}, hint));
 }

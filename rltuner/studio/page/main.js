@@ -1,12 +1,14 @@
 // Shows the screen that the address names, and hands it the keys and the dropped files.
 import compose from "./compose.js";
 import { watchJob } from "./job.js";
+import { listenToKeys } from "./keys.js";
+import library from "./library.js";
 import rework from "./rework.js";
 import runs from "./runs.js";
 import teach from "./teach.js";
 import { toggle } from "./transport.js";
 
-const screens = new Map(Object.entries({ compose, rework, teach, runs }));
+const screens = new Map(Object.entries({ compose, rework, teach, runs, library }));
 let shown = compose;
 
 function route() {
@@ -16,7 +18,7 @@ function route() {
     element.hidden = element !== shown.element;
     document.querySelector(`#top a[href="#${each}"]`).setAttribute("aria-current", !element.hidden);
   }
-  shown.show(...rest.map(decodeURIComponent));
+  shown.show(...rest.filter(Boolean).map(decodeURIComponent));
   watchJob();
 }
 
@@ -26,15 +28,7 @@ addEventListener("hashchange", route);
 document.addEventListener("visibilitychange", () => document.hidden || route());
 route();
 
-document.addEventListener("keydown", (event) => {
-  const { target } = event, isChip = target.matches("[type=checkbox], [type=file]");
-  if (event.altKey || (target.matches("input, select, textarea") && !isChip)) return;
-  const name = `${event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? "shift+" : ""}` : ""}${event.key.toLowerCase()}`;
-  const action = name === " " ? !isChip && !target.matches("button, summary") && toggle : shown.keys[name];
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat) action();
-});
+listenToKeys(() => ({ " ": toggle, ...shown.keys }));
 
 // A file that is dropped on a screen with no use for it is opened in Rework.
 const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -48,6 +42,9 @@ document.addEventListener("drop", (event) => {
   document.body.classList.remove("dragging");
   if (!holdsFiles(event)) return;
   event.preventDefault();
-  if (!shown.drop) location.hash = "rework";
-  (shown.drop ?? rework.drop)([...event.dataTransfer.files]);
+  if (!shown.drop) {
+    history.pushState(null, "", "#rework");
+    route();
+  }
+  shown.drop([...event.dataTransfer.files]);
 });

@@ -2,7 +2,7 @@
 import { ask, attempt, post, remarks } from "./api.js";
 import { card } from "./card.js";
 import { button, el, fill, icon, key } from "./dom.js";
-import { cue, play } from "./transport.js";
+import { offer, play } from "./transport.js";
 
 export class Rating {
   #path = "";
@@ -10,7 +10,8 @@ export class Rating {
   #fetching = null;
   #shown = null;
   #rated = [];
-  #playedAs = {}; // the tempo and instrument that the listener chose last
+  #turn = 0; // how many have been offered, by which the styles take turns
+  #instrument = null; // that the listener chose last
   #paper = el("div.offer");
   #undoButton = button("quiet", () => this.undo(), icon("undo"), "Undo", key("U"));
   element = el("section.rating", { "aria-label": "Rate", tabindex: -1 },
@@ -29,19 +30,20 @@ export class Rating {
   }
 
   // Begins afresh, for the taste at `path`.
-  start(path) {
-    [this.#path, this.#queue, this.#fetching, this.#shown, this.#rated] = [path, [], null, null, []];
+  start(path, turn) {
+    [this.#path, this.#turn, this.#queue, this.#fetching, this.#shown, this.#rated] = [path, turn, [], null, null, []];
     fill(this.#paper);
-    return attempt(this.element, () => this.#next(cue));
+    return attempt(this.element, () => this.#next(offer));
   }
 
   // Puts its melody back in the player, which another screen may have used.
   resume() {
-    if (this.#shown && !this.element.hidden) cue(this.#shown.track);
+    if (this.#shown && !this.element.hidden) offer(this.#shown);
   }
 
   rate(verdict) {
     if (this.element.hasAttribute("aria-busy")) return;
+    RltunerPlayback.wake();
     attempt(this.element, async () => {
       if (this.#shown) {
         await ask("PUT", `${this.#path}/ratings/${this.#shown.dataset.piece}`, { verdict });
@@ -64,16 +66,16 @@ export class Rating {
   }
 
   #verdict(verdict, ...label) {
-    return button(verdict, (event) => {
-      if (event.detail) this.element.focus({ preventScroll: true }); // after a click, space must play, not rate again
-      this.rate(verdict);
-    }, label);
+    return button(verdict, () => this.rate(verdict), label);
   }
 
   #fetch() {
     const queue = this.#queue;
-    this.#fetching ??= post(`${this.#path}/offers`, this.#playedAs)
-      .then(({ pieces }) => queue.push(...pieces.map((piece) => card(piece))))
+    this.#fetching ??= post(`${this.#path}/offers`, { turn: this.#turn, instrument: this.#instrument })
+      .then(({ pieces }) => {
+        queue.push(...pieces.map((piece) => card(piece)));
+        this.#turn += pieces.length;
+      })
       .finally(() => queue === this.#queue && (this.#fetching = null));
     return this.#fetching;
   }
@@ -82,13 +84,15 @@ export class Rating {
     const queue = this.#queue;
     this.#undoButton.disabled = !this.#rated.length;
     if (!queue.length) await this.#fetch();
-    const next = queue[0], { track } = next;
-    await track.load();
-    if (Object.entries(this.#playedAs).some(([name, value]) => track.piece[name] !== Number(value))) await track.change(this.#playedAs);
+    const [next] = queue;
+    await next.load();
+    if (this.#instrument !== null && next.piece.instrument !== Number(this.#instrument)) {
+      next.draw(await ask("PATCH", `pieces/${next.piece.id}`, { instrument: this.#instrument }));
+    }
     if (queue !== this.#queue) return; // it has been started afresh meanwhile
-    track.addEventListener("replayed", ({ detail }) => Object.assign(this.#playedAs, detail));
+    next.addEventListener("replayed", ({ detail }) => (this.#instrument = detail.instrument ?? this.#instrument));
     fill(this.#paper, (this.#shown = queue.shift()));
-    present(track);
+    if (this.element.offsetParent) present(next);
     if (!queue.length) this.#fetch().catch(() => {}); // a failure comes again, and is shown, at the next rating
   }
 }

@@ -1,122 +1,141 @@
-// The player at the foot of the page. It holds one track at a time.
-import { Refusal, attempt, remarks } from "./api.js";
+// The player at the foot of the page. It holds one card's piece at a time.
+import { Refusal, ask, attempt, instrumentFile, remarks } from "./api.js";
 import { capitalised, el, fill, icon, iconButton, isPressed } from "./dom.js";
 import { chip, field, instrumentOptions, number, select } from "./fields.js";
+import { hear, tell } from "./news.js";
 
-const bar = document.getElementById("transport");
+const BEAT_SIGNS = { 2: "♪", 3: "♪.", 4: "♩", 6: "♩.", 8: "in halves", 12: "in dotted halves" };
+const SILENCE = { seconds: 0, loop: false, parts: [] };
+const WAKING_MILLISECONDS = 4000;
+
+const bar = document.getElementById("transport"), playback = new RltunerPlayback(SILENCE, instrumentFile);
 const playButton = iconButton("play", "Play", () => toggle());
 const loopButton = iconButton("loop", "Loop", () => {
   loopButton.setAttribute("aria-pressed", (wantsLoop = !isPressed(loopButton)));
-  remake();
+  set({ loop: wantsLoop });
 });
-const title = el("b", {}, "Nothing is playing"), clock = el("span.clock"), holder = el("div", { hidden: true });
-const position = el("input", { type: "range", min: 0, max: 1, step: 0.01, value: 0, "aria-label": "Position" });
-const tempo = number("tempo"), instrument = select("instrument", instrumentOptions((program) => program));
-const parts = el("div.chips", { role: "group", "aria-label": "Parts", onchange: () => remake() });
-let current = null, wantsLoop = false, wanted = null;
+const title = el("b", {}, "Nothing is playing"), clock = el("span.clock");
+const position = el("input", { type: "range", min: 0, max: 1, step: "any", value: 0, "aria-label": "Position" });
+const tempo = number("tempo"), tempoField = field("Tempo", tempo), instrument = select("instrument", instrumentOptions((program) => program));
+const parts = el("div.chips", { role: "group", "aria-label": "Parts", onchange: () => set({ muted: muted() }) });
+let current = null, wanted = null, wantsLoop = false, stopFollowing = null;
+let beatSteps = 4, unsent = new Map(), isSending = false;
+
+const set = (changes) => playback.set(changes).catch((error) => attempt(bar, () => Promise.reject(error)));
+const muted = () => [...parts.querySelectorAll("input:not(:checked)")].map((box) => Number(box.value));
+const minutes = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
 playButton.classList.add("play");
 loopButton.setAttribute("aria-pressed", "false");
 fill(bar, playButton, loopButton, el("div.now", {}, el("div", {}, title, clock), position), parts,
-  field("Tempo ♩", tempo), field("Instrument", instrument), holder, remarks());
-position.addEventListener("input", () => (current.audio.currentTime = position.value));
-tempo.addEventListener("change", () => change({ tempo: tempo.value }));
+  tempoField, field("Instrument", instrument), remarks());
+position.addEventListener("input", () => set({ seconds: Number(position.value) }));
 instrument.addEventListener("change", () => change({ instrument: instrument.value }));
+tempo.addEventListener("change", changeTempo);
 tempo.addEventListener("keydown", (event) => {
   const move = { ArrowUp: 4, ArrowDown: -4 }[event.key];
-  if (move) change({ tempo: (tempo.value = (Number(tempo.value) || current.piece.tempo) + move) });
+  if (!move) return;
+  event.preventDefault();
+  tempo.value = Math.max((Number(tempo.value) || 100) + move, 20);
+  changeTempo();
 });
+playback.addEventListener("time", showTime);
+playback.addEventListener("state", showState);
+playback.addEventListener("ended", () => current.dispatchEvent(new Event("ended")));
 showState();
 
-const minutes = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+// Its card may have left the page, and then hears of no change itself.
+hear("piece", (piece) => piece.id === current?.piece.id && !current.isConnected && current.draw(piece));
 
 function showState() {
-  const label = current?.isPlaying ? "Pause" : "Play";
+  const label = playback.paused ? "Play" : "Pause";
   fill(playButton, icon(label.toLowerCase()));
   playButton.title = `${label} (space)`;
   playButton.setAttribute("aria-label", label);
-  for (const control of [playButton, loopButton]) control.disabled = !current;
-  position.disabled = !current?.audio.src;
+  for (const control of [playButton, loopButton, position]) control.disabled = !current;
   tempo.disabled = instrument.disabled = !current || current.isBlind;
+  current?.showPlaying(!playback.paused);
 }
 
 function showTime() {
-  const seconds = current.piece.sound?.seconds ?? 0, now = Math.min(current.audio.currentTime, seconds);
+  const { seconds: now, sound: { seconds } } = playback;
   Object.assign(position, { max: seconds, value: now });
   position.setAttribute("aria-valuetext", minutes(now));
   clock.textContent = `${minutes(now)} / ${minutes(seconds)}`;
 }
 
-function attach(keepsTempo = false) {
-  current.audio.ontimeupdate = current.audio.onseeking = showTime;
-  fill(holder, current.audio);
-  title.textContent = current.title;
-  if (!keepsTempo) tempo.value = Math.round(current.piece.tempo * 10) / 10;
-  instrument.value = current.piece.instrument;
-  showTime();
+// When the current card has been drawn: it keeps its place in the music, and plays on.
+function follow() {
+  const { piece, name, score } = current;
+  stopFollowing?.();
+  stopFollowing = playback.follow(score);
+  title.textContent = name;
+  if (!unsent.has(piece.id)) { // or the listener has gone further meanwhile
+    beatSteps = piece.beat_steps;
+    tempoField.firstChild.textContent = `Tempo ${BEAT_SIGNS[beatSteps] ?? ""}`;
+    [tempo.value, instrument.value] = [Math.round((40 * piece.tempo) / beatSteps) / 10, piece.instrument];
+  }
+  if (!piece.sound) playback.pause();
+  return set({ sound: piece.sound ?? SILENCE, ...(!playback.sound.seconds && { seconds: 0 }) });
+}
+
+// Makes a card that has loaded the one in the player, without playing it.
+export function cue(card) {
+  wanted = card;
+  if (card === current) return;
+  playback.pause();
+  current?.removeEventListener("drawn", follow);
+  (current = card).addEventListener("drawn", follow);
+  const names = card.piece.sound?.parts.map((part) => part.name) ?? [], loop = wantsLoop || Boolean(card.piece.sound?.loop);
+  fill(parts, names.length > 1 && names.map((name, index) => chip("checkbox", null, index, capitalised(name), true)));
+  loopButton.setAttribute("aria-pressed", loop);
+  set({ seconds: 0, muted: [], loop });
+  follow();
   showState();
 }
 
-// Makes a track that has loaded the one in the player, without playing it.
-export function cue(track) {
-  if (track === current) return;
-  current?.release();
-  current?.removeEventListener("state", showState);
-  if (current) current.audio.ontimeupdate = current.audio.onseeking = null;
-  wanted = current = track;
-  track.addEventListener("state", showState);
-  const names = track.piece.sound?.parts.map((part) => part.name) ?? [];
-  fill(parts, names.length > 1 && names.map((name, index) => chip("checkbox", null, index, capitalised(name), true)));
-  loopButton.setAttribute("aria-pressed", wantsLoop || Boolean(track.piece.sound?.loop));
-  attach();
-}
+// As `cue`, but what is playing goes on.
+export const offer = (card) => void (playback.paused && cue(card));
+export const isPlaying = () => !playback.paused;
+export const pause = () => playback.pause();
 
-export const isPlaying = () => Boolean(current?.isPlaying);
-export const pause = () => current?.audio.pause();
-
-export function prepare(track) {
-  cue(track);
-  if (!track.piece.sound) throw new Refusal("the melody is too long for the player; raise the tempo, or download it");
-  const muted = [...parts.querySelectorAll("input:not(:checked)")].map((box) => Number(box.value));
-  track.prepare({ muted, loop: isPressed(loopButton) });
-}
-
-// A browser may refuse to play before the first click, or be cut short by the next track.
-const start = () => void current.audio.play().catch(() => {});
-
-export function play(track, fromSeconds = null) {
-  wanted = track;
+export function play(card, fromSeconds = null) {
+  const awake = RltunerPlayback.wake().then(() => true);
+  wanted = card;
   return attempt(bar, async () => {
-    await track.load();
-    if (wanted !== track) return;
-    prepare(track);
-    if (fromSeconds !== null) track.audio.currentTime = fromSeconds;
-    start();
+    await card.load();
+    if (wanted !== card) return;
+    cue(card);
+    if (!card.piece.sound) throw new Refusal("This piece is too long for the player; raise the tempo, or download it");
+    if (fromSeconds !== null) set({ seconds: fromSeconds });
+    await playback.play();
+    if (await Promise.race([awake, new Promise((resolve) => setTimeout(resolve, WAKING_MILLISECONDS))])) return;
+    playback.pause();
+    throw new Refusal("The browser would not start the sound; press Play");
   });
 }
 
-export function toggle(track = current) {
-  if (track?.isPlaying) track.audio.pause();
-  else if (track) play(track);
+export function toggle(card = current) {
+  if (card === current && !playback.paused) playback.pause();
+  else if (card) play(card, card === current ? null : card.startSeconds ?? null);
 }
 
-function remake() {
-  if (current.isPlaying) play(current);
+function changeTempo() {
+  const beats = Number(tempo.value.replace(",", "."));
+  change({ tempo: beats ? (beats * beatSteps) / 4 : tempo.value }); // the server words what is wrong
 }
 
-let changing = Promise.resolve();
-
+// One request at a time, with all that has been changed since the last.
 function change(fields) {
-  const track = current;
-  changing = changing.then(() => attempt(bar, async () => {
-    const { audio, isPlaying: wasPlaying, piece } = track, beats = audio.currentTime * piece.tempo;
-    await track.change(fields);
-    track.dispatchEvent(new CustomEvent("replayed", { detail: fields }));
-    if (track !== current) return;
-    attach(!("tempo" in fields)); // a tempo may have been typed meanwhile
-    if (!wasPlaying) return;
-    prepare(track);
-    track.audio.currentTime = beats / track.piece.tempo;
-    start();
-  }));
+  const card = current, { id } = card.piece;
+  unsent.set(id, { ...unsent.get(id), ...fields });
+  card.dispatchEvent(new CustomEvent("replayed", { detail: fields }));
+  if (isSending) return;
+  isSending = true;
+  attempt(bar, async () => {
+    for (const [each, changed] of unsent) {
+      unsent.delete(each);
+      tell("piece", await ask("PATCH", `pieces/${each}`, changed));
+    }
+  }).finally(() => ([isSending, unsent] = [false, new Map()]));
 }

@@ -1,93 +1,121 @@
 """Runs: their curves and checkpoints, and the one that is being tuned."""
 
-import math
 from pathlib import Path
 
-import numpy as np
 from flask import Blueprint, request
 
 from rltuner.analysis.curves import History, axis_of
 from rltuner.api.tuner import RLTuner
-from rltuner.errors import RLTunerError
-from rltuner.runs.directory import RunDirectory
-from rltuner.runs.series import best_step
-from rltuner.studio.asking import Json, asked, whole_number, with_warnings
+from rltuner.errors import InputError
+from rltuner.runs.directory import RUNS_HOME, RunDirectory
+from rltuner.runs.series import best_step, merit_of
+from rltuner.studio import folder
+from rltuner.studio.asking import Json, about, asked, whole_number, with_warnings
 from rltuner.studio.commands import command_line, command_words
+from rltuner.studio.curves import thinned
 from rltuner.studio.engraving import piece_json
-from rltuner.studio.job import current_job
+from rltuner.studio.job import MOST_STEPS, current_job
 from rltuner.studio.making import new_pieces
-from rltuner.studio.models import model_flags, run_names, run_path
+from rltuner.studio.models import FINISHED, model_flags, run_json, run_name, run_path
+from rltuner.studio.pieces import save_piece
+from rltuner.studio.tastes import rename_lessons
 
 routes = Blueprint("runs", __name__)
-MOST_STEPS = 1_000_000_000
 _CURVES = {
-    "net_reward": "Net reward",
     "music_theory_rewards": "Reward from the rules",
     "kl": "Distance from its start (KL)",
-    "rewards": "Reward",
     "note_rnn_rewards": "Log-probability by its start",
 }
-_SHOWN_CURVES = 3
-_MOST_POINTS = 120
 _FACTS = ("prior", "style", "preset", "like", "more_like", "less_like", "algorithm", "key", "meter", "bars")
-
-
-@routes.get("/runs")
-def runs() -> Json:
-    return {"runs": [{"name": name, "step": max(RunDirectory(Path(name)).steps(), default=0)} for name in run_names()]}
 
 
 @routes.get("/run")
 @with_warnings
 def run() -> Json:
+    """`progress` has every round. The first of `curves` is the one whose highest point is the best checkpoint."""
     name = request.args.get("name", "")
     tuner = RLTuner(path := run_path(name))
     tuner.restore_from_directory()
     history, settings = tuner.history, tuner.settings
-    curves = [_curve(history, key, label) for key, label in _CURVES.items() if f"eval_{key}" in history]
-    return {
-        "name": name,
-        "step": tuner.step,
-        "steps": settings.get("steps", tuner.step),
+    merit = {"label": "Merit, by which the best is chosen", "eval": thinned(history["eval_steps"], merit_of(history))}
+    curves = [
+        {"label": label} | {kind: _points(history, f"{kind}_{key}") for kind in ("eval", "train")}
+        for key, label in _CURVES.items()
+        if f"eval_{key}" in history
+    ]
+    return run_json(name) | {
         "facts": [[fact, str(settings[fact])] for fact in _FACTS if settings.get(fact) is not None],
         "checkpoints": RunDirectory(path).steps(),
         "best": best_step(history),
-        "curves": curves[:_SHOWN_CURVES],
+        "progress": _points(history, "train_net_reward") or _points(history, "train_rewards"),
+        "curves": [merit, *curves[:2]],
         "command": command_line(command_words(["compose"], model_flags(name))),
     }
 
 
-def _curve(history: History, key: str, label: str) -> Json:
-    def points(name: str) -> list[list[float]]:
-        if name not in history or not len(history[name]):
-            return []
-        parts = np.array_split(np.arange(len(history[name])), min(len(history[name]), _MOST_POINTS))
-        steps, values = axis_of(history, name), history[name]
-        means = [[float(steps[part].mean()), float(values[part].mean())] for part in parts]
-        return [point for point in means if math.isfinite(point[1])]
-
-    return {"label": label, "eval": points(f"eval_{key}"), "train": points(f"train_{key}")}
+def _points(history: History, name: str) -> list[list[float]]:
+    return thinned(axis_of(history, name), history[name]) if name in history else []
 
 
 @routes.post("/run/listen")
 @with_warnings
 def listen() -> Json:
-    fields = asked(["model", "checkpoint", "seed"])
-    return {"pieces": [piece_json(piece) for piece in new_pieces(fields | {"count": 2})]}
+    """At strength 0 it is what the run started from."""
+    fields = asked(["model", "checkpoint", "strength", "seed"])
+    run_path(fields.get("model"))
+    label, is_before = run_json(fields["model"])["label"], fields.get("strength") == 0
+    pieces = new_pieces(fields | {"count": 2}, f"Heard {'before' if is_before else 'from'} {label}")
+    return {"pieces": [piece_json(save_piece(piece)) for piece in pieces]}
 
 
 @routes.post("/run/resume")
 @with_warnings
 def resume() -> Json:
-    """Only the number of steps is the page's to give, so a run's own rule or algorithm code is never run."""
-    fields = asked(["model", "steps"])
+    """To its planned end, or for `steps` more; a finished run goes on for half as long again.
+
+    Only the number of steps is the page's to give, so a run's own rule or algorithm code is never run.
+    """
+    fields = asked(["model", "steps", "taste"])
     path = run_path(name := fields.get("model"))
-    if not (steps := RunDirectory(path).steps()):
-        raise RLTunerError(f"{path} has no checkpoint now; reload the page")
-    total = steps[-1] + whole_number(fields, "steps", 0, MOST_STEPS)
+    run = run_json(str(name))
+    usual = max(run["step"] // 2 if run["state"] == FINISHED else run["steps"] - run["step"], 1)
+    total = run["step"] + whole_number(fields, "steps", usual, MOST_STEPS)
     order = {"directory": str(path), "steps": total, "resume": True, "settings": {}}
-    current_job().start(order, run=name, title=path.absolute().name, first_step=steps[-1])
+    current_job().start(order, run=name, title=run["label"], first_step=run["step"], taste=fields.get("taste"))
     return current_job().status
+
+
+@routes.post("/run/rename")
+@with_warnings
+def rename() -> Json:
+    fields = asked(["model", "name"])
+    path = _movable(fields.get("model"))
+    with about("name"):
+        if (renamed := RUNS_HOME / folder.checked_name(fields.get("name", ""))) == path:
+            return run_json(run_name(path))
+        if renamed.exists() and not renamed.samefile(path):
+            raise InputError(f"there is a model called {renamed.name!r} already; choose another name")
+    rename_lessons(renamed.name, None)
+    folder.move(path, renamed)
+    rename_lessons(path.name, renamed.name)
+    return run_json(run_name(renamed))
+
+
+@routes.post("/run/remove")
+@with_warnings
+def remove() -> Json:
+    folder.set_aside(path := _movable(asked(["model"]).get("model")))
+    rename_lessons(path.name, None)
+    return {}
+
+
+def _movable(name: object) -> Path:
+    path = run_path(name)
+    current_job().refuse_if_busy(run=name)
+    if not run_json(str(name))["is_movable"]:
+        raise InputError("this model lies in a folder of your own; rename or remove it there")
+    with RunDirectory(path).locked():  # refuses while a command is training it
+        return path
 
 
 @routes.get("/job")
