@@ -1,40 +1,72 @@
-"""How long the studio keeps its user waiting: for an engraved sheet, and for tuning to 24 ratings.
+"""How long the studio keeps its user waiting: for an engraved sheet, for its library, and for tuning to 24 ratings.
 
-python benchmarks/studio.py [sheets] [tuning]
+python benchmarks/studio.py [sheets] [library] [tuning]. It exits with 1 on a miss.
 """
 
 import contextlib
+import dataclasses
+import itertools
 import statistics
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from common import print_table
 
 from rltuner.studio.app import create_app
+from rltuner.studio.folder import new_id
 from rltuner.studio.guards import TOKEN_HEADER, Door
 from rltuner.studio.job import Job
+from rltuner.studio.pieces import open_piece, save_piece
 
+# Each with the most CPU seconds that it may take.
 SHEETS = {
-    "No settings": {},
-    "Over a chord chart": {"chords": "C G Am F"},
-    "Jigs, 32 bars": {"style": "jig"},
-    "Hymns with chords, bass and alto": {"style": "hymn", "chords": "auto", "voices": "bass,alto"},
+    "No settings": ({}, 1),
+    "Over a chord chart": ({"chords": "C G Am F"}, 1),
+    "Jigs": ({"style": "jig"}, 1),
+    "Songs to four lines of words": (
+        {"lyrics": "The kettle sings / the morning's grey / the boats are out / across the bay"},
+        1,
+    ),
+    "Hymns in four parts": ({"style": "hymn", "voices": "satb"}, 3),
 }
-REPEATS, RATINGS, LISTENING_SECONDS = 5, 24, 30
+SEEDS, PIECES, RATINGS, LISTENING_SECONDS = range(100, 109), 2000, 24, 30
+missed = []
+
+
+def timed_sheet(ask, fields):
+    """The CPU seconds until each piece has been composed and engraved."""
+    began, sheet, times = time.process_time(), ask("POST", "sheets", fields), []
+    while True:
+        ask("GET", f"pieces/{sheet['pieces'][-1]['id']}")
+        times.append(time.process_time() - began)
+        if not sheet["is_unfinished"]:
+            return times
+        sheet = ask("POST", f"sheets/{sheet['id']}/next")
 
 
 def sheets(ask):
     rows = []
-    for name, fields in SHEETS.items():
-        times = []
-        for seed in range(REPEATS + 1):
-            began = time.perf_counter(), time.process_time()
-            for piece in ask("POST", "sheet", fields | {"seed": seed})["pieces"]:
-                ask("GET", f"pieces/{piece['id']}")
-            times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
-        rows.append([name, *(f"{statistics.median(each):.2f}" for each in zip(*times[1:]))])
-    print_table(["A sheet of four, composed and engraved", "Seconds", "CPU seconds"], rows)
+    for name, (fields, most) in SHEETS.items():
+        timed_sheet(ask, fields | {"seed": 0})  # loads what it needs
+        first, *_, whole = map(statistics.median, zip(*(timed_sheet(ask, fields | {"seed": seed}) for seed in SEEDS)))
+        missed.extend([name] * (whole > most))
+        rows.append([name, f"{first:.2f}", f"{whole:.2f}"])
+    print_table(["Sheet", "CPU seconds to the first piece", "To all four"], rows)
+
+
+def library(ask):
+    pieces = [open_piece(each["id"]) for seed in range(8) for each in ask("POST", "sheets", {"seed": seed})["pieces"]]
+    for piece in itertools.islice(itertools.cycle(pieces), PIECES - len(list(Path("rltuner-studio/pieces").iterdir()))):
+        save_piece(dataclasses.replace(piece, id=new_id()))
+    row = []
+    for path in ("library", "library", "library?search=jig"):
+        began = time.process_time()
+        ask("GET", path)
+        row.append(time.process_time() - began)
+    missed.extend(["the library"] * (row[0] >= 1))
+    print_table(["Pieces", "CPU seconds to open", "Again", "To search"], [[PIECES, *(f"{each:.2f}" for each in row)]])
 
 
 def tuning(ask):
@@ -63,8 +95,9 @@ def main(parts):
             assert response.status_code == 200, response.text
             return response.json
 
-        for part in parts or ("sheets", "tuning"):
-            {"sheets": sheets, "tuning": tuning}[part](ask)
+        for part in parts or ("sheets", "library", "tuning"):
+            {"sheets": sheets, "library": library, "tuning": tuning}[part](ask)
+    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,31 @@
 """The studio as a page would ask it, and as a real process."""
 
 import contextlib
+import shlex
 import subprocess
 import sys
 
 from rltuner.studio.app import create_app
 from rltuner.studio.guards import TOKEN_HEADER, Door
 from rltuner.studio.job import Job
+from rltuner.studio.pieces import open_piece
 
 MARKUP = "<img src=x onerror=alert(1)>"
 # Two parts of four bars, each played twice, with a pickup.
 JIG = "X:1\nT:A jig\nM:6/8\nL:1/8\nK:G\nD|:GAB dBG|ABc ecA|GAB dBG|AFD G3:|\n|:gfe dBG|efg dBG|gfe dBG|AFD G3:|\n"
+SONG = 'X:1\nT:Morning\nC:Trad.\nM:3/4\nL:1/4\nK:G\nD|"G"G2A|B2c|"D7"A2F|"G"G3|]\nw:The sun is up, and so am I\n'
+
+
+def melody(piece):
+    return open_piece(piece["id"]).melody
+
+
+def assert_command_makes(piece, command):
+    made = command.json(*shlex.split(piece["command"])[1:])["melodies"]
+    assert len(made) == piece["place"][1]
+    again, own = made[piece["place"][0] - 1], melody(piece).to_json()
+    for name in ("notes", "key", "meter", "harmony", "voices", "form", "tempo_qpm", "lyrics"):
+        assert again[name] == own[name], name
 
 
 class Orders(Job):
@@ -50,8 +65,27 @@ class Api:
         assert "\n" not in response.json["error"]
         return response.json
 
+    def sheet(self, **fields):
+        sheet = self("POST", "sheets", fields)
+        while sheet["is_unfinished"]:
+            sheet = self("POST", f"sheets/{sheet['id']}/next")
+        return sheet
+
     def piece(self, **fields):
-        return self("POST", "sheet", {"count": 1, "bars": 2, "seed": 0} | fields)["pieces"][0]
+        return self.sheet(**{"count": 1, "bars": 2, "seed": 0} | fields)["pieces"][0]
+
+    def rework(self, piece, action, **fields):
+        """The piece that comes of it, or the first of the ways."""
+        answer = self(
+            "POST", f"pieces/{piece['id']}/{action}", {"count": 1} | fields if action == "rewrite" else fields
+        )
+        return answer.get("pieces", [answer])[0]
+
+    def library(self, **query):
+        return [piece["id"] for piece in self("GET", "library", query_string=query)["pieces"]]
+
+    def file(self, piece, name):
+        return self.send("GET", f"pieces/{piece['id']}/as/{name}")
 
     def upload(self, text, name="tune.abc", **query):
         return self("POST", "uploads", text.encode(), query_string={"name": name, **query})

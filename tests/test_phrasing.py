@@ -1,6 +1,7 @@
 """How a piece is shaped for listening."""
 
 import numpy as np
+import pretty_midi
 import pytest
 from helpers import write
 from hypothesis import given, settings
@@ -49,7 +50,9 @@ def test_a_hairpin_is_played():
 
 
 def test_a_midi_file_is_played_as_it_is():
-    read = rltuner.read(Melody(NOTES).save("played.mid"))
+    (midi := pretty_midi.PrettyMIDI()).instruments.append(piano := pretty_midi.Instrument(0))
+    piano.notes = [pretty_midi.Note(90, pitch, start / 8, (start + steps) / 8) for pitch, start, steps in NOTES]
+    read = Melody.from_pretty_midi(midi)
     assert (phrased(read).parts, phrased(read).tempos) == (perform(read).parts, perform(read).tempos)
 
 

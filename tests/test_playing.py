@@ -122,12 +122,12 @@ def test_a_loop_is_sample_exact_and_its_end_rings_over_its_start():
 
 
 def test_a_long_wav_is_written_in_pieces_and_a_longer_one_refused():
-    melody = Melody([(60 + index % 12, 76 * index, 2) for index in range(120)])  # 19 minutes
+    melody = Melody([(60 + index % 12, 300 * index, 2) for index in range(31)])  # 19 minutes
     tracemalloc.start()
-    size = sum(map(len, wav_pieces(melody, rate=8000)))
+    size = sum(map(len, wav_pieces(melody, rate=4000)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert size > 18 * 60 * 16_000 > 4 * peak
+    assert size > 18 * 60 * 8000 > 4 * peak
     melody.tempo_qpm = 100
     with pytest.raises(RLTunerError, match="too long for audio"):
         melody.save("long.wav")

@@ -244,3 +244,9 @@ def test_a_rhythm_of_sixteenths_is_kept():
     primer = [(60 + place % 5, place, 1) for place in range(12)] + [(60, 12, 4)]
     for tune in rltuner.compose(primer=primer, keep_rhythm=True, count=8, seed=0):
         assert [note[1:] for note in tune.notes] == [note[1:] for note in primer]
+
+
+def test_a_hymns_syllables_all_start_on_an_eighth():
+    words = "The morning light is on the hill / The river runs below"
+    hymns = rltuner.compose(lyrics=words, style="hymn", count=8, seed=1)
+    assert {(step - hymn.pickup_steps) % 2 for hymn in hymns for _, step in hymn.lyrics} == {0}

@@ -64,7 +64,7 @@ def test_every_route_wants_the_token_and_our_own_host_and_origin(api, query, hea
 @pytest.mark.parametrize("origin", [OWN, "http://localhost:8400"])
 def test_the_page_and_its_files_are_served_and_load_nothing_from_elsewhere(api, origin):
     page = api.client.get("/?token=secret", origin, headers={"Origin": origin})
-    assert "script-src 'self';" in page.headers["Content-Security-Policy"]
+    assert "script-src 'self' 'wasm-unsafe-eval';" in page.headers["Content-Security-Policy"]
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     links = re.findall(r'(?:src|href)="([^#"]+)"', page.text)
     assert len(links) > 4
@@ -85,12 +85,12 @@ def test_the_command_prints_its_address_first_and_a_kill_loses_nothing():
     with running_studio(".") as (process, address):
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
         with pytest.raises(urllib.error.HTTPError, match="403") as refusal:
-            ask(address + "x", "GET", "stars")
+            ask(address + "x", "GET", "library")
         refusal.value.close()
-        piece = ask(address, "POST", "sheet", {"count": 1, "bars": 2})["pieces"][0]
+        piece = ask(address, "POST", "sheets", {"count": 1, "bars": 2})["pieces"][0]
         ask(address, "PUT", f"stars/{piece['id']}")
         process.kill()
-    assert [each["id"] for each in Api()("GET", "stars")["pieces"]] == [piece["id"]]
+    assert Api().library(shelf="starred") == [piece["id"]]
 
 
 def test_it_listens_on_loopback_only_with_a_fresh_token():
@@ -111,7 +111,7 @@ def test_a_taken_or_impossible_port_gets_one_line(command):
 
 def test_lyrics_from_the_page_are_words_and_never_a_file(api):
     write("diary", "nobody may read this line\n")
-    api("POST", "sheet", {"lyrics": "diary", "count": 1})
+    api("POST", "sheets", {"lyrics": "diary", "count": 1})
     (piece,) = api("GET", "sheet")["pieces"]
     assert "".join(text.strip("-") for text, _ in open_piece(piece["id"]).melody.lyrics) == "diary"
 
@@ -123,15 +123,18 @@ def test_the_page_can_name_no_code_and_no_path(api, name):
     piece, value = api.piece(), "rules.toml" if name != "algorithm" else "rules.py:rule"
     api("PUT", f"tastes/mine/ratings/{piece['id']}", {"verdict": "more"})
     for method, path in [
-        ("POST", "sheet"),
+        ("POST", "sheets"),
         ("POST", f"pieces/{piece['id']}/rewrite"),
         ("POST", f"pieces/{piece['id']}/arrange"),
-        ("PUT", "tastes/mine/request"),
+        ("PATCH", "tastes/mine/request"),
         ("POST", "tastes/mine/tune"),
+        ("POST", f"pieces/{piece['id']}/transpose"),
+        ("POST", f"pieces/{piece['id']}/edit"),
+        ("POST", "run/rename"),
         ("POST", "run/listen"),
         ("POST", "run/resume"),
     ]:
-        assert f"unknown setting '{name}'" in api.refuses(method, path, {name: value})["error"]
+        assert f"unknown setting '{name}'" in api.refuses(method, path, {name: value})["detail"]
     assert not api.job.sent and not Path("ran").exists()
 
 
@@ -146,28 +149,31 @@ def test_only_runs_inside_the_folder_are_listed_or_opened(api, run, outside):
     shutil.copytree(run, outside / "theirs")
     os.symlink(outside / "theirs", "linked")
     os.symlink(outside, "checkpoints")
-    assert api("GET", "models")["runs"] == ["./run"]
+    assert [each["name"] for each in api("GET", "models")["runs"]] == ["./run"]
     escape = os.path.relpath(outside / "theirs")
     for name in ("./linked", "./checkpoints/theirs", str(outside / "theirs"), escape, f"./{escape}", "~", 7):
-        assert "no such run" in api.refuses("POST", "sheet", {"model": name})["error"]
-        assert "no such run" in api.refuses("GET", "run", query_string={"name": name})["error"]
-        assert "no such run" in api.refuses("POST", "run/resume", {"model": name, "steps": 9})["error"]
+        assert "is no model" in api.refuses("POST", "sheets", {"model": name})["error"]
+        assert "is no model" in api.refuses("GET", "run", query_string={"name": name})["error"]
+        assert "is no model" in api.refuses("POST", "run/resume", {"model": name, "steps": 9})["error"]
+        assert "is no model" in api.refuses("POST", "run/remove", {"model": name})["error"]
     model = next((outside / "theirs").glob("*.safetensors"))
     assert "no checkpoint" in api.refuses("POST", "run/listen", {"model": "./run", "checkpoint": str(model)})["error"]
     os.symlink(model, run / "step-000009999.safetensors")
-    assert "leads out of" in api.refuses("POST", "sheet", {"model": "./run"})["error"]
+    assert "leads out of" in api.refuses("POST", "sheets", {"model": "./run"})["error"]
 
 
-@pytest.mark.parametrize("link", ["pieces", "stars", "sources", "tastes", "../checkpoints"])
+@pytest.mark.parametrize("link", ["pieces", "sheets", "removed", "stars", "sources", "tastes", "../checkpoints"])
 def test_nothing_is_written_through_a_link(api, outside, link):
     piece = api.piece()["id"]
     api("PUT", f"tastes/mine/ratings/{piece}", {"verdict": "more"})
     shutil.rmtree(HOME / link, ignore_errors=True)
     os.symlink(outside, HOME / link)
     asked = {
-        "pieces": ("POST", "sheet", {"bars": 1}),
+        "pieces": ("POST", "sheets", {"bars": 1}),
+        "sheets": ("POST", "sheets", {"bars": 1}),
+        "removed": ("DELETE", f"pieces/{piece}"),
         "stars": ("PUT", f"stars/{piece}"),
-        "sources": ("POST", f"pieces/{piece}/rewrite", {"keep_bars": "1"}),
+        "sources": ("POST", f"pieces/{piece}/rewrite", {"bars": "1"}),
         "tastes": ("PUT", f"tastes/mine/ratings/{piece}", {"verdict": "more"}),
         "../checkpoints": ("POST", "tastes/mine/tune", {}),
     }
@@ -175,7 +181,9 @@ def test_nothing_is_written_through_a_link(api, outside, link):
     assert not list(outside.iterdir()) and not api.job.sent
 
 
-@pytest.mark.parametrize("name", ["..", "../up", "/abs", "a/b", "a\\b", ".hidden", "~", "x" * 61, "a\nb", "-x"])
+@pytest.mark.parametrize(
+    "name", ["..", "../up", "/abs", "a/b", "a\\b", ".hidden", "~", "x" * 61, "a\nb", "-x", "nul", "a."]
+)
 def test_a_name_cannot_be_a_path(api, name):
     assert api.refuses("POST", "tastes", {"name": name})["field"] == "name"
     assert api.refuses("POST", "tastes/mine/tune", {"name": name})["field"] == "name"
@@ -199,7 +207,7 @@ def test_an_uploads_name_is_only_shown(api):
     ],
 )
 def test_a_bad_upload_gets_the_commands_line_and_leaves_nothing(api, path, data, line):
-    assert api.refuses("POST", path, data(), query_string={"name": "my song.mid"})["error"].startswith(line)
+    assert api.refuses("POST", path, data(), query_string={"name": "my song.mid"})["detail"].startswith(line)
     assert not tree(".")
 
 
@@ -207,7 +215,7 @@ def test_what_is_too_much_to_show_is_refused(api):
     long_tune = "X:1\nM:4/4\nL:1/1\nK:C\n" + "C|D|" * 129
     assert "at most 256 bars" in api.refuses("POST", "uploads", long_tune.encode())["error"]
     for name, value in {"count": 13, "bars": 257, "best_of": 65, "chords": "C " * 1001}.items():
-        assert api.refuses("POST", "sheet", {name: value})["field"] == name
+        assert api.refuses("POST", "sheets", {name: value})["field"] == name
 
 
 @pytest.mark.parametrize(
@@ -216,4 +224,4 @@ def test_what_is_too_much_to_show_is_refused(api):
     ids=range(8),
 )
 def test_a_malformed_request_gets_one_line(api, body):
-    assert api.refuses("POST", "sheet", body, content_type="application/json")["error"]
+    assert api.refuses("POST", "sheets", body, content_type="application/json")["error"]

@@ -72,15 +72,21 @@ def with_voice(
     events, sounding = np.zeros((count, steps), dtype=np.int64), np.full((count, steps + 1), REST)
     stride = tune.meter.bar_steps * max(_BARS_A_CHOICE, context.frame.bars // _MOST_CHOICES)
     for step in range(steps):
-        log_policy, held, source = decoder.outputs().log_policy, sounding[:, step - 1], sources[step]
-        if source < step and is_near[sounding[:, source], last].all():
+        held, source = sounding[:, step - 1], sources[step]
+        may_hold = may_sound[step, held] & ((held == REST) | ~must_change[step])
+        is_repeated = source < step and is_near[sounding[:, source], last].all()
+        uniform = np.zeros(0) if is_repeated else rng.random(count, dtype=np.float32)
+        if is_repeated:
             is_new = (events[:, source] != HOLD) | (sounding[:, source] != held)
             chosen = np.where(is_new, sounding[:, source], HOLD)
+            decoder.pass_over()
+        elif not may_change[step] and may_hold.all():
+            chosen = np.full(count, HOLD)
+            decoder.pass_over()
         else:
-            may_hold = may_sound[step, held] & ((held == REST) | ~must_change[step])
             allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold) & is_near[:, last]
             allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
-            chances = allowed * (np.exp(log_policy) + np.float32(1e-20))
+            chances = allowed * (np.exp(decoder.outputs().log_policy) + np.float32(1e-20))
             if ends and agent.keeps_to_chords:
                 chances *= fullness[step, np.where(is_hold, held, np.arange(EVENT_COUNT)[:, None])]
                 chances *= np.where(
@@ -89,7 +95,7 @@ def with_voice(
             chances[REST] *= chances.sum(axis=0)  # or every limit would be met by falling silent
             chances[REST] += np.float32(1e-30) * (allowed[REST] | ~allowed.any(axis=0))
             chances *= chances >= agent.keeps_to_chords * _RARE * chances.max(axis=0)
-            chosen = draw(chances, rng.random(count, dtype=np.float32))
+            chosen = draw(chances, uniform)
         events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
         last = np.where(chosen >= FIRST_PITCH, chosen, last)
         decoder.hear(chosen)

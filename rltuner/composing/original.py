@@ -138,6 +138,7 @@ class Original:
             lyrics=resung(tune.lyrics, notes, length),
             verses=[resung(verse, notes, length) for verse in tune.verses],
             markings=_remarked(tune, notes),
+            accompaniment=tune.accompaniment if tune.voices else written.accompaniment,
             players=tune.players,
             source=tune.source,
         )

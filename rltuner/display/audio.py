@@ -10,6 +10,7 @@ import struct
 import tempfile
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import IO, Any
 
@@ -28,7 +29,8 @@ _TURN = threading.Lock()  # there is one engine, which holds one recording
 def _engine() -> Any:
     from py_mini_racer import MiniRacer
 
-    engine = MiniRacer()
+    with ThreadPoolExecutor(1) as thread:  # or in Jupyter it would wait on the notebook's own event loop
+        engine = thread.submit(MiniRacer).result()
     atexit.register(engine.close)
     engine.eval(band_script())
     engine.eval("RltunerBand.ready").get()  # type: ignore[union-attr]

@@ -91,6 +91,17 @@ class Decoder:
             self.seen["insisted"] = np.zeros(logits.shape, np.int8) if bonus is None else bonus.astype(np.int8)
         return Outputs(log_policy, log_prior, logits, value)
 
+    def pass_over(self) -> None:
+        """In the place of `outputs`, on a step whose events are already decided."""
+        if any(steered.layout.counts for steered in self._steerings):
+            self.outputs()
+            return
+        with np.errstate(over="ignore"):
+            for state in self._bases.values():
+                state.pass_over(self._inputs)
+        for steering in self._steerings.values():
+            steering.pass_over(self._inputs)
+
     def hear(self, events: ByMelody) -> None:
         self._inputs.hear(events)
         for steering in self._steerings.values():

@@ -192,6 +192,11 @@ class PriorState:
         self._notes[rows] += 1
         self._latest_step[rows] = heard.step
 
+    def pass_over(self, heard: inputs.RunningInputs) -> None:
+        """In the place of `outputs`, on a step where they are not wanted."""
+        if len(rows := np.flatnonzero(heard.now["event"] != 1 + HOLD)):
+            self._run_blocks(self._embedding.at(heard, heard.now)[rows], rows, heard)
+
     def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
         """Logits for the coming step, and values of 0. Call once a step, with overflow ignored."""
         embedded = self._embedding.at(heard, heard.now)

@@ -148,6 +148,10 @@ class LSTMState:
             buffer[-1] = 1
         self._cells = [np.zeros((units, batch), dtype=np.float32) for units in layout.layers]
 
+    def pass_over(self, heard: inputs.RunningInputs) -> None:
+        """It has to run at every step."""
+        self.outputs(heard)
+
     def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
         """Logits and values for the coming step. Call once a step, with overflow ignored."""
         self._buffers[0][: self._layout.width] = self._embedding.at(heard, heard.now).T

@@ -103,11 +103,9 @@ class Rhythms:
         for starts in (np.flatnonzero(row >= FIRST_PITCH) for row in events):
             np.add.at(counts, (starts[:-1] % bar, np.minimum(np.diff(starts), length[-1])), 1)
         tilt = np.maximum(length, 1) ** _TILTS.get(density or "", 0.0)
-        allowed = (
-            np.isin(length, list(lengths))
-            if lengths
-            else np.isin(length, (*_PLAIN_LENGTHS, bar, 2 * bar)) & (length >= shortest)
-        )
+        # With no sixteenth to follow it, a dotted eighth would push the next syllables off the beat.
+        plain = [each for each in (*_PLAIN_LENGTHS, bar, 2 * bar) if each >= shortest and (shortest == 1 or each != 3)]
+        allowed = np.isin(length, list(lengths or plain))
         unit = max(
             (each for each in length[allowed] if each > 1 or lengths),
             key=lambda each: counts[:, each].sum() * tilt[each] * each**0.5,

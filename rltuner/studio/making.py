@@ -1,5 +1,6 @@
 """From the page's fields to pieces, as `rltuner.compose` makes them."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator
 
@@ -10,10 +11,10 @@ from rltuner.errors import InputError
 from rltuner.model.blending import MOST_STRENGTH
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.shipped import SHIPPED_NAMES
+from rltuner.music.chart import parse_chart
 from rltuner.music.key import Key, name_of_fifths
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES
-from rltuner.settings.arranging import is_auto
 from rltuner.settings.composing import Request
 from rltuner.settings.declare import Setting, settings_of
 from rltuner.studio.asking import FieldError, Json, about, blaming, whole_number
@@ -73,18 +74,29 @@ def request_options(fields: Json) -> Json:
     whole_number(options, "count", 1, MOST_PIECES)
     if "mode" in fields and "key" not in options:
         with about("mode"):
-            options |= _in_mode(options, str(fields["mode"]))
+            options["key"] = _key_in_mode(options, str(fields["mode"]))
     if "tempo" in options and (meter := _meter_of(options)):
         options["tempo"] *= _beat_quarters(meter)
     return {name: value for name, value in options.items() if value != REQUEST[name].default}
 
 
-def _in_mode(options: Json, mode: str) -> Json:
-    """Under the style's usual signature, so that a minor hymn is in C and not in E flat. A chart has its tonic."""
-    on_c, style = Key.parse(f"C {mode}"), STYLES.get(options.get("style", ""))
-    if "chords" in options and not is_auto(options["chords"]):
-        return {"scale": options.get("scale", mode)}
-    return {"key": f"{name_of_fifths((style.key.fifths if style else 0) - on_c.fifths)} {mode}"}
+def _key_in_mode(options: Json, mode: str) -> str:
+    """The one that suits the chords; else under the style's usual signature, so that a minor hymn is in C."""
+    style, meter = STYLES.get(options.get("style", "")), _meter_of(options) or Meter()
+
+    def misfit(key: Key) -> tuple[int, bool, int]:
+        chords = []
+        with contextlib.suppress(InputError):  # composing says what is wrong with them
+            chart = parse_chart(options.get("chords", ""), key, meter)
+            chords = [span.chord for span in chart.harmony(meter, 0, len(chart.bars) * meter.bar_steps)]
+        outside = sum((tone - key.tonic) % 12 not in key.scale for chord in chords for tone in chord.pitch_classes)
+        return (
+            outside,
+            bool(chords) and chords[0].root != key.tonic,
+            abs(key.fifths - (style.key.fifths if style else 1)),
+        )
+
+    return str(min((Key.parse(f"{name_of_fifths(fifths)} {mode}") for fifths in range(-5, 7)), key=misfit))
 
 
 def _meter_of(options: Json) -> Meter | None:
@@ -127,9 +139,11 @@ def new_pieces(fields: Json, made: str, shelf: str = HEARD) -> Iterator[Piece]:
     """Of the melodies that have notes. They are not saved."""
     order, has_notes = ordered(fields), False
     for place, melody in enumerate(order.melodies, 1):
-        name = melody.title or f"{(melody.style or 'melody').capitalize()} in {melody.key.printed}"
+        name = melody.title or f"{(melody.style or 'melody').capitalize().replace('-', ' ')} in {melody.key.printed}"
         source = source_of(fields) | ({"style": melody.style} if melody.style else {})
-        piece = Piece(melody, name, made, order.command, (place, order.count), source, shelf=shelf)
+        piece = Piece(
+            melody, name, made, order.command, (place, order.count), source, added_voices=[*melody.voices], shelf=shelf
+        )
         if "tempo" in fields and not _meter_of(fields) and (quarters := _beat_quarters(melody.meter)) != 1:
             piece = dataclasses.replace(piece.with_melody(tempo_qpm=melody.tempo_qpm * quarters), is_replayed=True)
         if melody.notes:

@@ -48,13 +48,16 @@ LABELS = {
 _QUOTED = re.compile(r"""((?<!\w)'[^']*'(?!\w))""")  # what the user typed, which stays as it is
 _REWORDINGS = {
     rf"\S*{HOME.name}[/\\]sources\S*?(?=:?(\s|$))": "this piece",
-    rf"\S*{HOME.name}[/\\]\S*?(?=:?(\s|$))": "a saved file",
+    rf"\S*{HOME.name}[/\\].*?([0-9a-f]{{18}}\.json)": r"the studio's file \1",
     r"(?<!\S)(\./)?checkpoints[/\\]": "",
     r"(move it first with )?arrange --transpose": "transpose it first",
     r"--no-pickup": "--pickup",
     r"\bthe primer\b": "the piece",
+    r"\bthe prior\b": "the model",
     r"try another seed( or temperature)?": "try again",
     r" and have no file": "",
+    r"give a text file, or words": "type some,",
+    r"ask for bass or for walking": "choose one",
     r"\bat temperature\b": "with --temperature at",
     r"the policy as learned": "as usual",
     r"the three octaves that the model has": "the three octaves that can be written",
@@ -70,7 +73,7 @@ def plainly(message: str) -> str:
     pieces = _QUOTED.split(message)
     text = "".join(piece if index % 2 else _reworded(piece) for index, piece in enumerate(pieces))
     text = re.sub(r"^([a-z_]+)(?= must | holds )", lambda found: LABELS.get(found[1], found[1]), text)
-    return text if re.match(r"\S+\.\w+\b", text) else text[:1].upper() + text[1:]  # a file keeps its name
+    return text if re.match(r"\S+[.-]\w", text) else text[:1].upper() + text[1:]  # a name stays as it is
 
 
 def _reworded(text: str) -> str:

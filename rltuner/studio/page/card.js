@@ -16,14 +16,15 @@ hear("piece", (piece) => cardsOf(piece.id).forEach((each) => each.draw(piece)));
 hear("star", ({ id, starred }) => cardsOf(id).forEach((each) => each.querySelector(".star")?.setAttribute("aria-pressed", starred)));
 
 // The card has `piece`, `score`, `load()` and `draw(piece)`, and sends "drawn". A blind card goes by `label` and shows
-// nothing of where it came from. A folded one is engraved only when it is opened or played. `more` are further buttons.
-export function card(piece, { label = null, isBlind = false, isFolded = false, hasActions = !isBlind, canRework = true, more = [] } = {}) {
+// nothing of where it came from. A folded one is engraved only when it is opened or played. `before` and `more`
+// are further buttons.
+export function card(piece, { label = null, isBlind = false, isFolded = false, hasActions = !isBlind, canRework = true, before = [], more = [] } = {}) {
   const run = (work) => attempt(whole, work), score = el("div.score", { hidden: isFolded }), shown = el("div");
   const title = el("h2"), about = el("p"), playButton = iconButton("play", "Play", () => toggle(whole));
   const fold = isFolded && iconButton("down", "Show the score", () => unfold(score.hidden));
   const whole = el("article.card", { "data-piece": piece.id },
     el("header", {}, playButton, el("div.titles", {}, title, about),
-      el("div.actions", {},
+      el("div.actions", {}, before,
         hasActions && [
           starButton(piece, run),
           canRework && el("a.round", { href: `#rework/${piece.id}`, title: "Rework", "aria-label": "Rework" }, icon("rework")),

@@ -17,7 +17,7 @@ export class Inspector {
   #details = folded("Details", this.#numbers);
   #line = select(null);
   #length = select("length");
-  #chord = text("chord", "None");
+  #chord = text("chord");
   #syllables = el("div.syllables");
   #controls = el("div.editor", { hidden: true },
     field("Voice", this.#line),
@@ -89,6 +89,7 @@ export class Inspector {
     fill(this.#line, lines.map(({ name }) => option(name, capitalised(name)))).value = line;
     fill(this.#length, Object.entries({ [note.length]: `${note.length} sixteenths`, ...LENGTHS }).map((each) => option(...each))).value = note.length;
     [this.#chord.value, this.#line.parentElement.hidden, this.#controls.hidden] = [note.chord, lines.length < 2, false];
+    this.#chord.placeholder = note.sounding_chord;
     this.#showSyllables(line === "melody" ? note.syllables : []);
     this.#remark(known, id, this.#place);
   }

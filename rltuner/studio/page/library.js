@@ -31,10 +31,10 @@ function change(work, ...words) {
 function entry({ id, title: name, about, made, sheet, starred, seconds }) {
   const putBack = () => change(() => post(`pieces/${id}/put-back`), `${name} is back.`);
   const remove = () => change(() => ask("DELETE", `pieces/${id}`), "Removed. ", button("quiet", putBack, icon("undo"), "Undo"));
-  const more = shelf === "removed" ? button("quiet", putBack, "Put back")
-    : [iconButton("bin", "Remove", remove), Boolean(sheet) && el("a.button.quiet", { href: `#compose/${sheet}` }, "Its sheet")];
+  const more = shelf === "removed" ? button("quiet", putBack, "Put back") : iconButton("bin", "Remove", remove);
+  const before = Boolean(sheet) && shelf !== "removed" && el("a.button.quiet", { href: `#compose/${sheet}` }, "Its sheet");
   const piece = { id, title: name, about, starred, aside: `${made} · ${when.format(1000 * seconds)}` };
-  return card(piece, { isFolded: true, hasActions: shelf !== "removed", more });
+  return card(piece, { isFolded: true, hasActions: shelf !== "removed", before, more });
 }
 
 function redraw() {

@@ -25,7 +25,8 @@ const opener = form("tool", openFile,
 const undoButton = button("quiet", () => walk(-1), icon("undo"), "Undo"), redoButton = button("quiet", () => walk(1), icon("redo"), "Redo");
 const steps = el("ol.history", { "aria-label": "History" });
 const heading = el("div.heading", { hidden: true }, undoButton, redoButton, steps);
-const paper = el("div.paper"), bench = el("div.bench", {}, remarks(), ways.element, paper, Object.assign(inspector.element, { hidden: true }));
+const paper = el("div.paper"), bench = el("div.bench", {}, remarks(), ways.element,
+  el("div.paper", {}, paper, Object.assign(inspector.element, { hidden: true })));
 const element = screen("rework", el("div.fields", {}, opener, tools), [heading, bench]);
 const address = (id, latest) => `#rework/${id}${latest && latest !== id ? `/${latest}` : ""}`;
 

@@ -30,7 +30,7 @@ const detail = el("div.run", { hidden: true },
         el("div.buttons", {}, goOn), folded("Details", field("More steps", number("steps", "Auto")))), job),
     el("div.fields", {}, hearing, el("section.panel", {}, managing))),
   heard,
-  folded("Details: settings, curves and checkpoints", el("section.panel", {}, facts, charts,
+  folded("Details: its settings and curves", el("section.panel", {}, facts, charts,
     el("p.hint", {}, "For one melody, against the steps trained. Bright: evaluations. Faint: training. Dashed: checkpoints."),
     checkpoints, el("div.buttons", {}, button("quiet", () => offerCommand(command, run.command), "Copy command")), command)));
 const nothing = empty("No runs in this folder yet", "Rate some melodies and tune a model. It then shows here, to hear before and after.",

@@ -54,7 +54,8 @@ const comparing = new Comparing(async (name) => (await refresh()).lessons.find((
   startRating();
   rating.element.focus();
 });
-const element = screen("teach", el("div.fields", {}, chooser, kind, examples),
+const side = el("fieldset.fields", { disabled: true }, chooser, kind, examples); // until the taste is known
+const element = screen("teach", side,
   [rating.element, comparing.element, el("div.panels", {}, learning, lessons)]);
 
 function startRating() {
@@ -77,6 +78,7 @@ async function begin(name) {
 }
 
 async function drop(files) {
+  if (!taste) await begin();
   const refused = [];
   await attempt(examples, async () => {
     for (const file of files) {
@@ -105,6 +107,7 @@ async function refresh() {
   fill(tunes, now.tunes.map(({ id, name, tunes: inFile }) =>
     removable(examples, `tunes/${id}`, name, el("span", {}, name, inFile > 1 && ` (${inFile} tunes)`))));
   lessons.draw(now);
+  side.disabled = false;
   if (JSON.stringify(request) !== JSON.stringify(now.request)) {
     restore(kind, (request = now.request));
     startRating();

@@ -9,7 +9,7 @@ from rltuner.api.scoring import score
 from rltuner.errors import InputError, MissingError
 from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.events import Note
-from rltuner.music.harmony import chord_changes
+from rltuner.music.harmony import chord_at, chord_changes
 from rltuner.music.instruments import written_transposition
 from rltuner.music.score import MELODY
 from rltuner.music.tune import Tune
@@ -45,6 +45,7 @@ def notes(piece_id: str) -> Json:
             "length": note.length_steps,
             "seconds": round(performance.step_seconds(grid.time(note.start_step)), 3),
             "chord": str(chords.get(note.start_step, "")),
+            "sounding_chord": str(chord_at(tune.harmony, note.start_step)),
             "syllables": [verse.get(note.start_step, "") for verse in verses],
         }
 

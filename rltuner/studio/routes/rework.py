@@ -89,7 +89,12 @@ def rewrite(piece_id: str) -> Json:
     fields, piece = asked([*TASTE_FIELDS, "seed", "bars", "vary", "keep_rhythm", "count"]), open_piece(piece_id)
     if "bars" in fields:
         every = {bar.number for bar in bars_of(piece.melody)}
-        chosen = parse_numbers(str(fields.pop("bars")), "bar", max(every), min(every))
+        try:
+            chosen = parse_numbers(str(fields.pop("bars")), "bar", max(every), min(every))
+        except InputError:
+            raise FieldError(
+                "bars", f"this piece has bars {min(every)} to {max(every)}; type some, as in 1-2, 4"
+            ) from None
         fields |= {"keep_bars": _as_ranges(sorted(kept))} if (kept := every - set(chosen)) else {"vary": 1}
         made = f"Rewrote bar{'s' * (len(chosen) > 1)} {_as_ranges(chosen).replace(',', ', ')}"
     elif fields.keys() & {"vary", "keep_rhythm"}:
