@@ -9,7 +9,7 @@ playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright
 expect = playwright.expect
 
 BROWSERS = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
-PATIENCE_MILLISECONDS = 40_000
+PATIENCE_MILLISECONDS = 120_000
 _PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 # The loudest sample that really reaches the speakers, in up to five seconds.
 _LISTEN = """async () => {

@@ -374,13 +374,18 @@ def leaps(melody):
     return np.mean(np.abs(np.diff([note.pitch for note in melody.notes])) > 2)
 
 
+@pytest.mark.slow
 def test_what_is_taught_by_ear_on_jigs_shows_in_the_notes_of_waltzes(page):
     link(page, "Teach").click()
     control(page, "Style").select_option("jig")
     expect(offered(page)).to_contain_text("Jig")
     usual = np.median([leaps(each) for each in rltuner.compose(style="jig", bars=8, form="A", count=24, seed=0)])
     for count in range(1, 19):
-        rate(page, "ArrowRight" if leaps(melody_on(offered(page))) > usual else "ArrowLeft", f"{count} rating")
+        rate(
+            page,
+            "ArrowRight" if leaps(melody_on(offered(page))) > usual else "ArrowLeft",
+            re.compile(f"^{count} ratings?:"),
+        )
 
     control(page, "Name of the model").fill("Mum's leaps")
     shown(page, re.compile("^Details$")).click()

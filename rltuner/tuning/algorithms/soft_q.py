@@ -13,6 +13,7 @@ _LEVEL_WEIGHT = 0.02
 _ROUND_STEPS, _ROUND_UPDATES = 32_768, 4
 _LEAST_MELODIES, _MOST_MELODIES = 32, 128
 _SHORT_STEPS = 128
+_FOR_LONG_PIECES = {"return_lambda": 0.9, "learning_rate": 0.014}
 _LONG_UPDATES, _LESSON_UPDATES = (5000, 2), (3300, 4)  # the steps in one, and how often each piece is learned from
 
 
@@ -32,7 +33,7 @@ class SoftQ(G):
         "steps": 2_000_000,
         "decay_steps": 2_000_000,
         "discount": 1.0,
-        "learning_rate": 0.014,
+        "learning_rate": 0.008,
         "final_rate_share": 0.06,
         "adam_beta2": 0.99,
         "round_melodies": _MOST_MELODIES,
@@ -69,7 +70,7 @@ class SoftQ(G):
     @classmethod
     def defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
         """Long pieces come in fewer rounds, so each is learned from again. Their rewards lie further off, too."""
-        return _sizes(steps, *_LONG_UPDATES) | {"return_lambda": 0.9} if steps > _SHORT_STEPS else {}
+        return _sizes(steps, *_LONG_UPDATES) | _FOR_LONG_PIECES if steps > _SHORT_STEPS else {}
 
     @classmethod
     def lesson_defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
