@@ -1,15 +1,20 @@
-"""Real browsers, and what a listener or a screen reader would get from a page."""
+"""Real browsers, and what a listener or a screen reader would get from a page.
+
+Firefox plays nothing without an audio device. On a machine that has none, start PulseAudio with `module-null-sink`.
+"""
 
 import contextlib
 import shutil
+from pathlib import Path
 
 import pytest
+from helpers import write
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright, from the test extra")
 expect = playwright.expect
 
 BROWSERS = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
-PATIENCE_MILLISECONDS = 120_000
+PATIENCE_MILLISECONDS = 30_000
 _PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 # The loudest sample that really reaches the speakers, in up to five seconds.
 _LISTEN = """async () => {
@@ -24,6 +29,13 @@ _LISTEN = """async () => {
     output.disconnect(analyser);
     return loudest;
 }"""
+_CATCH_A_FILE = """() => void (window.caught = new Promise((resolve) => {
+    let blob;
+    URL.createObjectURL = (made) => ((blob = made), "blob:caught");
+    HTMLAnchorElement.prototype.click = async function () {
+        resolve([this.download, [...new Uint8Array(await blob.arrayBuffer())]]);
+    };
+}))"""
 _FAULTS = """() => {
     const seen = [...document.querySelectorAll("button, input, select, textarea, a, summary, progress")]
         .filter((each) => each.checkVisibility());
@@ -60,6 +72,20 @@ def tablet(browser, *own):
     yield context
     context.close()
     assert not faults
+
+
+def downloaded_by(control):
+    """Driven by Playwright, Firefox saves no file from any page, so there it is caught on its way."""
+    page, folder = control.page, Path("downloads")
+    if page.context.browser.browser_type.name == "firefox":
+        page.evaluate(_CATCH_A_FILE)
+        control.click()
+        name, data = page.evaluate("() => window.caught")
+        return write(folder / name, bytes(data))
+    with page.expect_download() as download:
+        control.click()
+    download.value.save_as(file := folder / download.value.suggested_filename)
+    return file
 
 
 def assert_sounds(page):

@@ -4,7 +4,7 @@ import wave
 
 import numpy as np
 import pytest
-from browsing import BROWSERS, assert_sounds, expect, launched, tablet
+from browsing import BROWSERS, assert_sounds, downloaded_by, expect, launched, tablet
 
 import rltuner
 
@@ -29,7 +29,6 @@ def test_a_page_plays_offline_and_gives_the_wav_that_the_command_does(name):
         second.get_by_label("Loop").check()
         second.locator(".notehead").nth(2).click()
         expect(page.get_by_role("button")).to_have_text(["Play", "Pause"])
-        with page.expect_download() as download:
-            first.get_by_role("link", name="WAV").click()
-        theirs, ours = samples(download.value.path()), samples(melodies[0].save("first.wav"))
+        theirs = samples(downloaded_by(first.get_by_role("link", name="WAV")))
+        ours = samples(melodies[0].save("first.wav"))
     assert len(theirs) == len(ours) and np.corrcoef(theirs, ours)[0, 1] > 0.999

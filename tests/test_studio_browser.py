@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import BROWSERS, assert_labelled_and_fits, assert_sounds, expect, launched, tablet
+from browsing import BROWSERS, assert_labelled_and_fits, assert_sounds, downloaded_by, expect, launched, tablet
 from helpers import QUICK, walking_tunes, write, write_tunes
 from studio_helpers import JIG, MARKUP, SONG, running_studio
 
@@ -87,12 +87,9 @@ def another_tab(page):
     return tab
 
 
-def downloaded(page, card, kind="MIDI"):
+def downloaded(card, kind="MIDI"):
     card.get_by_label("Download").click()
-    with page.expect_download() as download:
-        button(card, kind).click()
-    download.value.save_as(file := Path("downloads", download.value.suggested_filename))
-    return file
+    return downloaded_by(button(card, kind))
 
 
 def assert_fit_for_a_musician(page):
@@ -144,7 +141,7 @@ def test_compose(page, command):
     button(cards(page).first, "Jig in E dorian, no. 1").click()
     page.keyboard.type("Mum's jig\n")
     expect(player).to_contain_text("Mum's jig")
-    melody = rltuner.read(file := downloaded(page, cards(page).first))
+    melody = rltuner.read(file := downloaded(cards(page).first))
     assert (file.name, melody.title, melody.tempo_qpm, melody.instrument) == ("mum-s-jig.mid", "Mum's jig", 114, 73)
     button(cards(page).first, "Details").click()
     again = command.json(*shlex.split(cards(page).first.locator("code").inner_text())[1:])["melodies"][0]
@@ -228,7 +225,7 @@ def test_rework(page):
     assert page.locator("main img").count() == 0
     original = melody_on(card)
 
-    card.locator(".notehead").nth(2).click()
+    card.locator(".notehead").nth(2).click(force=True)
     expect(page.get_by_label("The note", exact=True)).to_contain_text(re.compile("A4 in bar 1Good: G to A .* by step"))
     for key in ("ArrowRight", "ArrowUp", "ArrowUp"):
         page.keyboard.press(key)
@@ -276,13 +273,13 @@ def test_rework(page):
     page.evaluate(DROP, [["song.abc", SONG]])
     expect(card.get_by_role("heading")).to_have_text("Morning")
     expect(page.get_by_role("alert")).to_have_count(0)
-    card.locator(".notehead").nth(1).click()
+    card.locator(".notehead").nth(1).click(force=True)
     for label, text in {"Syllable": "moon", "Chord": "Em"}.items():
         control(page, label).fill(text)
         page.keyboard.press("Enter")
         expect(now).to_have_text(f"Changed a {label.lower()} in bar 1")
         settled(page)
-    song = rltuner.read(downloaded(page, card, "MusicXML"))
+    song = rltuner.read(downloaded(card, "MusicXML"))
     assert (song.lyrics[1][0], song.harmony[0].symbol) == ("moon", "Em")
 
 
@@ -297,7 +294,7 @@ def test_a_real_lead_sheet_goes_through_a_variation_to_musicxml(page, shared):
     expect(page.get_by_label("History")).to_contain_text("Varied")
     before, after = (
         rltuner.read(file),
-        rltuner.read(downloaded(page, page.locator(".bench > .paper .card"), "MusicXML")),
+        rltuner.read(downloaded(page.locator(".bench > .paper .card"), "MusicXML")),
     )
     assert before.notes != after.notes and before.lyrics and before.harmony
     for name in ("title", "key", "meter", "harmony", "lyrics", "length_steps"):
@@ -310,7 +307,7 @@ def test_a_restart_in_the_middle_of_work_loses_nothing(page):
         page.goto(address)
         compose(page, Bars="2", Pieces="2")
         link(cards(page).last, "Rework").click()
-        page.locator(".bench .notehead").first.click()
+        page.locator(".bench .notehead").first.click(force=True)
         page.keyboard.press("ArrowUp")
         expect(page.get_by_label("History")).to_contain_text("Changed a note")
         settled(page)

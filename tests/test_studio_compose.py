@@ -144,9 +144,9 @@ def test_a_set_has_a_piece_for_each_grade_and_downloads_as_one_file(api):
 
 def test_a_melody_is_stored_whole():
     read = rltuner.read(write("jig.abc", JIG.replace("GAB dBG|A", '"G"GAB "Em7"dBG|A')))
-    for melody in (read, *rltuner.compose(key="C blues", instrument="flute", seed=1)):
-        again = melody_from(json.loads(json.dumps(melody_record(melody))))
-        assert tune_of(again) == tune_of(melody) and again.events == melody.events
+    for each in (read, *rltuner.compose(key="C blues", instrument="flute", seed=1)):
+        again = melody_from(json.loads(json.dumps(melody_record(each))))
+        assert tune_of(again) == tune_of(each) and again.events == each.events
 
 
 def test_another_tempo_and_instrument_reach_the_sound_the_star_and_the_files(api):

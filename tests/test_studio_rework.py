@@ -25,7 +25,8 @@ def api():
 
 @pytest.fixture
 def hymn(api):
-    words = "The kettle sings, the sky is grey\nThe boats are in the bay\n\nThe post has come, the day is new\nAnd I am on my way"
+    words = "The kettle sings, the sky is grey\nThe boats are in the bay\n\n"
+    words += "The post has come, the day is new\nAnd I am on my way"
     return api.piece(lyrics=words, bars="", voices="satb")
 
 

@@ -31,6 +31,17 @@ export function coverBars(score, printed, cover) {
   }
 }
 
+// The note whose head a click is on or near. A finger is wider than a note, and a half note is hollow.
+export function noteAt({ target, clientX, clientY }) {
+  const REACH_PIXELS = 9, heads = [...(target.closest(".line")?.querySelectorAll("[data-at] .notehead") ?? [])];
+  const distances = heads.map((head) => {
+    const { x, y, width, height } = head.getBoundingClientRect();
+    return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+  });
+  const least = Math.min(...distances);
+  return least < REACH_PIXELS ? heads[distances.indexOf(least)].closest("[data-at]") : target.closest("[data-at]");
+}
+
 // `input` has the selection as text, and is the way to select by keyboard.
 export class BarPicker {
   #covers = [];

@@ -1,6 +1,7 @@
 // Rework: one piece, the tools that change it, and the way back. The address holds the piece and the latest change
 // that was made to it, so that undo and redo outlast a reload.
 import { Refusal, attempt, errorLine, form, get, post, remarks, upload, valuesOf } from "./api.js";
+import { noteAt } from "./bars.js";
 import { card } from "./card.js";
 import { button, counted, el, empty, fill, folded, icon, screen } from "./dom.js";
 import { dropZone, keyField, meterField, named, number, restore, row, text } from "./fields.js";
@@ -100,9 +101,10 @@ async function open() {
   };
   next.addEventListener("drawn", () => attempt(bench, () => dress(true)));
   next.addEventListener("click", (event) => {
-    const note = event.target.closest("[data-at]");
+    const note = noteAt(event);
     if (!note) return;
-    if (!isPlaying()) event.stopPropagation();
+    event.stopPropagation();
+    if (isPlaying()) play(next, parseFloat(note.dataset.at));
     inspector.explain(note);
   }, { capture: true });
   fill(steps, workings.history.map((each) => el("li", {}, el("a", { href: address(each.id, line.at(-1)), "aria-current": String(each.id === id) }, each.made))));

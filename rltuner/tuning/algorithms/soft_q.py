@@ -64,6 +64,8 @@ class SoftQ(G):
         "multiplier_rate": 0.05,
         "damping": 1,
     }
+    # A rule that pays "the more the better" runs away at a faster rate, and takes other traits with it.
+    rule_defaults: ClassVar[Mapping[str, Any]] = {"learning_rate": 0.007}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
