@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from made_tunes import made_melody, melodies
 
 from rltuner import Melody, RLTunerError
-from rltuner.display.audio import SAMPLE_RATE, wav_bytes, wav_pieces
+from rltuner.display.audio import SAMPLE_RATE, _recorder, wav_bytes, wav_pieces
 from rltuner.display.sound import INSTRUMENTS, sound_of
 from rltuner.formats.midi.writer import midi_bytes
 from rltuner.music.instruments import parse_instrument, playable_range
@@ -132,6 +132,14 @@ def test_a_long_wav_is_written_in_pieces_and_a_longer_one_refused():
     with pytest.raises(RLTunerError, match="too long for audio"):
         melody.save("long.wav")
     assert not list(Path().iterdir())
+
+
+def test_a_wav_is_made_again_after_its_player_has_been_killed():
+    first = wav_bytes(Melody(SCALE))
+    _recorder().kill()
+    with pytest.raises(RLTunerError, match="try again"):
+        wav_bytes(Melody(SCALE))
+    assert wav_bytes(Melody(SCALE)) == first
 
 
 def test_instruments_have_their_players_ranges():

@@ -99,6 +99,7 @@ def test_too_many_for_a_page_are_refused_before_any_file():
 
 def test_a_note_under_a_repeat_knows_both_times_that_it_sounds():
     melody = Melody([(60, 0, 16), (62, 16, 16), (60, 32, 16), (64, 48, 16)], form=[("A", 0, 32), ("A", 32, 32)])
+    melody.loop = True  # which keeps strict time
     times = re.findall('data-at="(.*?)"', "".join(score_lines(melody)))
     assert times == ["0.000 2.000 4.000 6.000", "2.000 4.000", "6.000 8.000"]
 

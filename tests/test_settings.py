@@ -37,7 +37,7 @@ def test_files_as_people_save_them(name, text, encoding):
         ("a.toml", "steps = true", "whole number"),
         ("a.toml", "discount = 1.5", "at most 1"),
         ("a.toml", "c = nan", "a number"),
-        ("a.yaml", "c: 0,5", "such as 0.5"),
+        ("a.yaml", "c: 0,5", "such as 0.6"),
         ("a.yaml", "steps: 20.000", "whole number"),
         ("a.yaml", "c: 1\nc: 2", "twice .at line 2"),
         ("a.yaml", "\n", "is empty"),

@@ -226,7 +226,9 @@ def test_rework(page):
     original = melody_on(card)
 
     card.locator(".notehead").nth(2).click(force=True)
-    expect(page.get_by_label("The note", exact=True)).to_contain_text(re.compile("A4 in bar 1Good: G to A .* by step"))
+    expect(page.get_by_label("The note", exact=True)).to_contain_text(
+        re.compile("A4 in bar 1Good: G to A .* is smooth")
+    )
     for key in ("ArrowRight", "ArrowUp", "ArrowUp"):
         page.keyboard.press(key)
     expect(page.get_by_label("The note", exact=True)).to_contain_text("D5 in bar 1")

@@ -175,6 +175,13 @@ def test_chords_and_syllables_are_changed_and_taken_away(api, hymn):
     assert (second.lyrics[0][0], second.verses[0][0][0]) == ("The", "A")
 
 
+def test_a_syllable_whose_note_becomes_a_rest_joins_the_one_before(api):
+    piece = api.rework(api.upload(SONG), "edit", step=20, rest=True)
+    for name in ("abc", "musicxml"):
+        again = rltuner.read(write(f"got.{name}", api.file(piece, name).data))
+        assert again.lyrics[:4] == [("The", 8), ("sun is", 12), ("up,", 24), ("and", 32)]
+
+
 def test_a_voice_that_was_edited_by_hand_is_not_written_anew(api, hymn):
     edited = api.rework(hymn, "edit", line="alto", step=0, semitones=-1)
     assert melody(edited).voices["alto"][0].pitch == melody(hymn).voices["alto"][0].pitch - 1

@@ -194,7 +194,7 @@ def test_a_bare_train_ends_with_a_verdict_whole_pieces_and_a_page(command):
     assert len(pieces) == 4 and all(each.form and each.harmony for each in pieces)
     assert len({(each.meter, each.tempo_qpm) for each in pieces}) > 2
     page = Path("midi_out/before-and-after-001.html").read_text("utf-8")
-    assert page.count("<audio") == 8
+    assert page.count('class="piece"') == 8
 
 
 @pytest.mark.parametrize(

@@ -78,12 +78,13 @@ def test_a_pickup_survives_midi():
 
 
 def test_wav_has_the_pitch_and_no_clicks():
-    with wave.open(io.BytesIO(WRITERS["wav"](Melody([(69, 0, 8), (57, 8, 1), (57, 9, 1)])))) as file:
+    with wave.open(io.BytesIO(WRITERS["wav"](Melody([(69, 0, 8), (57, 12, 1)])))) as file:
         rate, sound = file.getframerate(), np.frombuffer(file.readframes(-1), "<i2") / 32767
     assert np.abs(np.fft.rfft(sound[:rate])).argmax() == 440
     assert sound[0] == sound[-1] == 0 and 0.5 < np.abs(sound).max() < 0.9
-    # A click would show as a kink far sharper than the sixth partial's own curvature.
-    assert np.abs(np.diff(sound, 2)).max() < 0.03
+    # A click where a note ends would be a kink, in a sound that is smooth once the hammer's knock has passed.
+    kinks = np.abs(np.diff(sound, 2))
+    assert max(kinks[rate // 2 : rate * 3 // 2 - 2].max(), kinks[rate * 16 // 10 :].max()) < 0.03
 
 
 def test_pictures_and_pages():

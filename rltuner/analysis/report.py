@@ -15,7 +15,9 @@ from rltuner.composing.compose import compose
 from rltuner.composing.planner import Planner
 from rltuner.display import web
 from rltuner.display.piano_roll import figure_bytes, new_figure
+from rltuner.display.player import instruments_html, piece_html, playable_sound, player_script, player_style
 from rltuner.display.score import score_svg
+from rltuner.display.tunebook import about
 from rltuner.display.web import Html, page, tag
 from rltuner.errors import RLTunerWarning
 from rltuner.formats.midi.writer import midi_bytes
@@ -47,12 +49,22 @@ def report_page(subjects: Sequence[Subject], *opening: Html) -> bytes:
 
 def listening_page(name: str, summary: Sequence[str], pairs: Sequence[tuple[str, Tune, Tune]]) -> bytes:
     """Each pair is a title, and pieces from before and after tuning with one plan and one seed."""
-    rows = (
-        tag("div", _card(f"{title}, before", before), _card(f"{title}, after", after), class_="pair")
+    sounds = []
+
+    def card(title: str, melody: Tune) -> Html:
+        if not melody.notes:
+            return _card(title, melody)
+        sounds.append(playable_sound(melody))
+        piece = piece_html(melody, sounds[-1], _midi_link(title, melody), wav_name=f"{_stem(title)}.wav")
+        return tag("div", tag("b", title), tag("div", about(melody)), piece)
+
+    rows = [
+        tag("div", card(f"{title}, before", before), card(f"{title}, after", after), class_="pair")
         for title, before, after in pairs
-    )
+    ]
     figures = tag("pre", *(tag("div", line) for line in summary[1:]), style="overflow-x:auto")
-    return page(f"rltuner: {name}, before and after", tag("p", summary[0]), figures, *rows)
+    body = tag("p", summary[0]), figures, *rows, instruments_html(sounds)
+    return page(f"rltuner: {name}, before and after", *body, style=player_style(), script=player_script())
 
 
 def _plot(draw: Any, description: str) -> Html:
@@ -133,11 +145,13 @@ def _samples(model: NoteRNN, asked: Request) -> list[Tune]:
 def _card(title: str, melody: Tune) -> Html:
     if not melody.notes:
         return tag("div", tag("b", title), tag("p", "This sample is silent."))
-    link = tag(
-        "a",
-        "Download MIDI",
-        href=web.data_url("audio/midi", midi_bytes(melody)),
-        download=f"{title.replace(',', '').replace(' ', '-')}.mid",
-    )
     sheet = web.image("image/svg+xml", score_svg(melody).encode(), "Score")
-    return tag("div", tag("b", title), " ", link, sheet, web.melody_html(melody))
+    return tag("div", tag("b", title), " ", _midi_link(title, melody), sheet, web.melody_html(melody))
+
+
+def _midi_link(title: str, melody: Tune) -> Html:
+    return tag("a", "MIDI", href=web.data_url("audio/midi", midi_bytes(melody)), download=f"{_stem(title)}.mid")
+
+
+def _stem(title: str) -> str:
+    return title.replace(",", "").replace(" ", "-")

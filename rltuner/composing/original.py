@@ -14,7 +14,7 @@ from rltuner.music.harmony import ChordSpan
 from rltuner.music.key import Key
 from rltuner.music.meter import Meter
 from rltuner.music.moving import in_meter, moved, within
-from rltuner.music.score import nearest_step
+from rltuner.music.score import Syllable, nearest_step
 from rltuner.music.source import PlayedBar
 from rltuner.music.tune import Tune, as_whole, first_bar_line
 from rltuner.notation.charts import laid_over, with_harmony
@@ -22,7 +22,7 @@ from rltuner.notation.clips import as_printed, struck_again
 from rltuner.notation.fitting import bars_of, fitted
 from rltuner.notation.numbering import playings
 from rltuner.notation.regular import Regular, bars_within
-from rltuner.notation.words import resung
+from rltuner.notation.words import joined, lyric_text, nearest_in_order, syllables_of
 from rltuner.settings.arranging import parse_voices
 from rltuner.settings.composing import Request
 
@@ -135,8 +135,8 @@ class Original:
             triplets=self._triplets(written),
             form=view.back(written.form),
             voices={name: kept for name, voice in tune.voices.items() if (kept := within(voice, 0, length))},
-            lyrics=resung(tune.lyrics, notes, length),
-            verses=[resung(verse, notes, length) for verse in tune.verses],
+            lyrics=_resung(tune.lyrics, notes, length),
+            verses=[_resung(verse, notes, length) for verse in tune.verses],
             markings=_remarked(tune, notes),
             accompaniment=tune.accompaniment if tune.voices else written.accompaniment,
             players=tune.players,
@@ -183,3 +183,14 @@ def _remarked(tune: Tune, notes: list[Note]) -> list[Marking]:
     return [
         each for each in tune.markings if not is_on_notes(each.name) or rhythm(tune.notes, each) == rhythm(notes, each)
     ]
+
+
+def _resung(lyrics: list[tuple[str, int]], notes: list[Note], length: int) -> list[tuple[str, int]]:
+    """Where a syllable's note is gone, it moves to a near one, or has to share it."""
+    lyrics, onsets = [each for each in lyrics if each[1] < length], [note.start_step for note in notes]
+    if not onsets or {step for _, step in lyrics} <= set(onsets):
+        return lyrics
+    sung: dict[int, Syllable] = {}
+    for index, (_, syllable) in zip(nearest_in_order([step for _, step in lyrics], onsets), syllables_of(lyrics)):
+        sung[index] = joined(sung[index], syllable) if index in sung else syllable
+    return [(lyric_text(syllable), onsets[index]) for index, syllable in sung.items()]

@@ -1,58 +1,61 @@
-"""A tune as WAV, from the same player as the pages have, run in V8.
-
-The SoundFont players for Python need a system library (FluidSynth, PortAudio), and symusic 0.6 fails to return audio.
-"""
+"""A tune as WAV, from the same player as the pages have."""
 
 import atexit
-import base64
+import contextlib
 import json
 import struct
+import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
-from rltuner.display.sound import INSTRUMENTS, band_script, check_duration, instrument_files, sound_of
+from rltuner.display.sound import check_duration, sound_of
+from rltuner.errors import RLTunerError
 from rltuner.music.tune import Tune
 
 SAMPLE_RATE = 44_100
-_BLOCK_SAMPLES = 1 << 17
+_BLOCK_BYTES = 1 << 18
 _PEAK = 0.8
-_TURN = threading.Lock()  # there is one engine, which holds one recording
+_TURN = threading.Lock()  # there is one recorder
 
 
 @cache
-def _engine() -> Any:
-    from py_mini_racer import MiniRacer
-
-    with ThreadPoolExecutor(1) as thread:  # or in Jupyter it would wait on the notebook's own event loop
-        engine = thread.submit(MiniRacer).result()
-    atexit.register(engine.close)
-    engine.eval(band_script())
-    engine.eval("RltunerBand.ready").get()  # type: ignore[union-attr]
-    return engine
+def _recorder() -> "subprocess.Popen[bytes]":
+    """It stays for the next tune. `recorder.py` has the messages."""
+    atexit.register(_end_recorder)
+    command = [sys.executable, "-P", "-m", "rltuner.display.recorder"]  # -P: no code from the working folder
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-@cache
-def _load(name: str) -> None:
-    data = base64.b64encode((INSTRUMENTS / name).read_bytes()).decode()
-    _engine().eval(f"RltunerBand.addInstrument('{name}', Uint8Array.fromBase64('{data}').buffer)")
+def _end_recorder() -> None:
+    with contextlib.suppress(OSError), _recorder() as process:
+        process.kill()
+    _recorder.cache_clear()
+    atexit.unregister(_end_recorder)
 
 
 def _record(tune: Tune, rate: int, file: IO[bytes]) -> float:
     """Writes 32-bit samples, and gives their peak."""
-    sound, peak = sound_of(tune), 1e-9
+    order, peak = json.dumps([sound_of(tune), rate]).encode() + b"\n", 1e-9
     with _TURN:
-        for instrument in instrument_files([sound]):
-            _load(instrument.name)
-        _engine().eval(f"var recording = RltunerBand.record({json.dumps(sound)}, {rate}, {_BLOCK_SAMPLES}); null")
-        while block := _engine().eval("recording.next().value?.buffer ?? null"):
-            peak = max(peak, float(np.abs(np.frombuffer(block, np.float32)).max()))
-            file.write(block)
+        process = _recorder()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(order)
+            process.stdin.flush()
+            while size := struct.unpack(">I", process.stdout.read(4))[0]:
+                file.write(block := process.stdout.read(size))
+                peak = max(peak, float(np.abs(np.frombuffer(block, np.float32)).max()))
+        except BaseException as error:
+            _end_recorder()  # it is in the middle of an answer
+            if isinstance(error, struct.error | BrokenPipeError):
+                raise RLTunerError("the player that makes WAV has stopped; try again, or save MIDI") from None
+            raise
     return peak
 
 
@@ -66,7 +69,7 @@ def wav_pieces(tune: Tune, rate: int = SAMPLE_RATE) -> Iterator[bytes]:
             size, layout = file.tell() // 2, struct.pack("<IHHIIHH", 16, 1, 1, rate, 2 * rate, 2, 16)
             yield b"RIFF" + struct.pack("<I", 36 + size) + b"WAVEfmt " + layout + b"data" + struct.pack("<I", size)
             file.seek(0)
-            while block := file.read(4 * _BLOCK_SAMPLES):
+            while block := file.read(_BLOCK_BYTES):
                 yield np.rint(np.frombuffer(block, np.float32) * gain).astype("<i2").tobytes()
 
     return pieces()

@@ -4,7 +4,6 @@ import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rltuner.music.events import Note
 from rltuner.music.score import ELISION, Staff, Syllable, Time, WrittenNote, syllabic
 from rltuner.music.source import PlayedBar
 from rltuner.notation.numbering import first_playings
@@ -98,14 +97,3 @@ def _verses(
             if syllable.verse == verse and syllable.text.strip():
                 words.setdefault(time, syllable)
     return list(words.items())
-
-
-def resung(lyrics: list[tuple[str, int]], notes: list[Note], length: int) -> list[tuple[str, int]]:
-    """Where a syllable's note is gone, it moves to a near one, or has to share it."""
-    lyrics, onsets = [each for each in lyrics if each[1] < length], [note.start_step for note in notes]
-    if not onsets or {step for _, step in lyrics} <= set(onsets):
-        return lyrics
-    sung: dict[int, Syllable] = {}
-    for index, (_, syllable) in zip(nearest_in_order([step for _, step in lyrics], onsets), syllables_of(lyrics)):
-        sung[index] = joined(sung[index], syllable) if index in sung else syllable
-    return [(lyric_text(syllable), onsets[index]) for index, syllable in sung.items()]

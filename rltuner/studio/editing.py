@@ -1,5 +1,6 @@
 """Changing one note, chord or syllable by hand. What is printed once changes in each of its playings."""
 
+import bisect
 import dataclasses
 
 from rltuner.errors import InputError
@@ -10,7 +11,6 @@ from rltuner.music.moving import within
 from rltuner.music.score import MELODY
 from rltuner.music.tune import Tune
 from rltuner.notation.fitting import bar_at, bars_of
-from rltuner.notation.words import resung
 
 _LOWEST, _HIGHEST = 21, 108  # a piano's
 
@@ -95,5 +95,14 @@ def _replaced(tune: Tune, line: str, old: Note, new: list[Note]) -> Tune:
             triplets = [beat for beat in triplets if not start - STEPS_PER_QUARTER < beat < end]
     if line != MELODY:
         return dataclasses.replace(tune, voices=tune.voices | {line: notes})
-    lyrics, *verses = (resung(verse, notes, tune.length_steps) for verse in (tune.lyrics, *tune.verses))
+    lyrics, *verses = (_still_sung(verse, notes) for verse in (tune.lyrics, *tune.verses))
     return dataclasses.replace(tune, notes=notes, triplets=triplets, lyrics=lyrics, verses=verses)
+
+
+def _still_sung(verse: list[tuple[str, int]], notes: list[Note]) -> list[tuple[str, int]]:
+    """A syllable that has lost its note shares the one before, and no other syllable moves."""
+    starts, sung = [note.start_step for note in notes], dict[int, str]()
+    for text, step in verse if notes else ():
+        before = sung.get(at := starts[max(bisect.bisect_right(starts, step) - 1, 0)], "")
+        sung[at] = (before[:-1] if before.endswith("-") else before and f"{before} ") + text
+    return [(text, step) for step, text in sung.items()]

@@ -16,7 +16,7 @@ _PHRASE_BARS = 4
 _MOTION = np.array([0.1, 0.4, 0.3, -0.1, -0.1, -0.3, -1.0, -0.6, -0.7, -0.7, -1.0, -1.5, -0.7, -1.5])
 
 
-@built_in(pays="{move} moves by step", charges="{move} is not a step")
+@built_in(pays="{move} is smooth", charges="{move} is not a step")
 def stepwise(batch: Batch) -> ByMelodyStep:
     """Move mostly by step."""
     moves = batch.is_note & (batch.previous_pitch >= 0)

@@ -11,6 +11,7 @@ export class Inspector {
   #known = {}; // of this card: its notes, and the remarks on each line
   #place = null; // the chosen note's line and step, which outlast an edit
   #turn = Promise.resolve();
+  hasNote = false; // as soon as one is asked for, so that no key is lost
   #name = el("h3");
   #said = el("div.said", { "aria-live": "polite" });
   #numbers = el("ul");
@@ -45,14 +46,10 @@ export class Inspector {
     this.#chord.addEventListener("change", () => this.change({ chord: this.#chord.value }));
   }
 
-  get hasNote() {
-    return this.#place !== null;
-  }
-
   async watch(card, keepsPlace) {
     [this.#card, this.#known] = [card, {}];
     if (keepsPlace && this.#place) return this.#choose(this.#place.line, (note) => note.step <= this.#place.step);
-    [this.#place, this.#controls.hidden, this.#details.hidden] = [null, true, true];
+    [this.#place, this.hasNote, this.#controls.hidden, this.#details.hidden] = [null, false, true, true];
     clearRemarks(this.element);
     fill(this.#name);
     fill(this.#said, el("p.hint", {}, "Click a note, or step through them with ← and →, to change it and to see what is good or weak about it."));
@@ -61,15 +58,16 @@ export class Inspector {
   // `element` is a note of the score. One of an accompaniment stands for the melody's note above it.
   explain(element) {
     const seconds = parseFloat(element.dataset.at) + 0.002;
+    this.hasNote = true;
     this.#inTurn(() => this.#choose(element.dataset.line ?? "melody", (note) => note.seconds <= seconds));
   }
 
   step(by) {
-    if (this.#card) this.#inTurn(() => this.#choose(this.#place?.line ?? "melody", (note) => note.step <= (this.#place?.step ?? -1), this.#place ? by : 0));
+    if ((this.hasNote = Boolean(this.#card))) this.#inTurn(() => this.#choose(this.#place?.line ?? "melody", (note) => note.step <= (this.#place?.step ?? -1), this.#place ? by : 0));
   }
 
   change(fields) {
-    if (this.#place) this.#inTurn(() => this.edit({ ...this.#place, ...fields }));
+    if (this.hasNote) this.#inTurn(() => this.#place && this.edit({ ...this.#place, ...fields }));
   }
 
   // Keys are pressed faster than a score is engraved.

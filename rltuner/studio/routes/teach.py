@@ -23,6 +23,7 @@ from rltuner.studio.uploads import upload_name, upload_suffix, uploaded
 routes = Blueprint("teach", __name__)
 _CANDIDATES, _OFFERED = 24, 3
 _RECENT_RATINGS = 200
+_FEWEST_TO_TELL = 6  # of fewer ratings, anything would look like a pattern
 
 
 @routes.get("/tastes")
@@ -65,7 +66,9 @@ def standing(name: str) -> Json:
         "more": len(more),
         "less": len(less),
         "ratings": [{"id": piece_id, "title": each.title, "verdict": each.verdict} for piece_id, each in recent],
-        "learned": describe_taste(more, less, pairs=taste.compared()) if more or less else [],
+        "learned": describe_taste(more, less, pairs=taste.compared())
+        if len(more) + len(less) >= _FEWEST_TO_TELL
+        else [],
         "tunes": [{"id": tune_id, **record} for tune_id, record in taste.tunes().items()],
         "lessons": [lesson_json(taste, lesson) for lesson in reversed(taste.lessons())],
         "free_name": taste.free_model_name(),
