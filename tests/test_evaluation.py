@@ -83,7 +83,8 @@ def test_like_moves_a_model_toward_the_tunes(command):
 
 
 @pytest.mark.parametrize("style", ["reel", "hymn"])
-def test_like_tells_the_prior_the_nearest_repertoire(style):
+def test_like_tells_the_prior_the_nearest_repertoire(style, few_samples, monkeypatch):
+    monkeypatch.setattr("rltuner.tuning.planning.adapted", lambda model, *_: model)  # which comes after, and is slow
     rltuner.compose(style=style, count=12, seed=0).save("tunes")
     plan, model = planned(like="tunes")
     assert (plan.task.settings.prior, model.repertoire) == ("melody-tuned", style)

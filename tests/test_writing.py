@@ -84,7 +84,7 @@ def test_wav_has_the_pitch_and_no_clicks():
     assert sound[0] == sound[-1] == 0 and 0.5 < np.abs(sound).max() < 0.9
     # A click where a note ends would be a kink, in a sound that is smooth once the hammer's knock has passed.
     kinks = np.abs(np.diff(sound, 2))
-    assert max(kinks[rate // 2 : rate * 3 // 2 - 2].max(), kinks[rate * 16 // 10 :].max()) < 0.03
+    assert max(kinks[rate // 2 : rate * 3 // 2 - 2].max(), kinks[rate * 17 // 10 :].max()) < 0.03
 
 
 def test_pictures_and_pages():

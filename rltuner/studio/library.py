@@ -49,7 +49,7 @@ def entries(is_removed: bool = False) -> dict[str, Entry]:
 
 def next_number() -> int:
     """For the name of a piece that has no title."""
-    return 1 + sum(1 for directory in (PIECES, folder.in_bin(PIECES)) for _ in _files(directory))
+    return 1 + sum(len(os.listdir(each)) for each in (PIECES, folder.in_bin(PIECES)) if each.is_dir())
 
 
 def listed(found: dict[str, Entry], search: str = "") -> dict[str, Entry]:
