@@ -1,7 +1,7 @@
 """What a rule and examples teach, in whole pieces: python benchmarks/teaching.py [rule] [like] [--seeds N...]
 
 The examples are tunes that come with music21, which no shipped model has heard.
-Seeds 0 to 10 chose the settings, and for the rule those up to 25. It exits with 1 on a miss.
+Seeds 0 to 10 chose the settings, and for the rule those up to 29. It exits with 1 on a miss.
 """
 
 import argparse
@@ -143,7 +143,7 @@ def like(seeds, count=EXAMPLES, **settings):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["rule", "like"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[26, 27, 28])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[30, 31, 32])
     parser.add_argument("--examples", type=int, default=EXAMPLES)
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)

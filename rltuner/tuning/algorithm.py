@@ -43,7 +43,6 @@ class Algorithm:
     defaults: ClassVar[Mapping[str, Any]] = {}  # for the run's other settings; presets and users override them
     lesson_defaults: ClassVar[Mapping[str, Any]] = {}  # further ones for a run that starts from the shipped tuning
     like_defaults: ClassVar[Mapping[str, Any]] = {}  # on top of those, under `like`
-    rule_defaults: ClassVar[Mapping[str, Any]] = {}  # or where the lesson is only a rule of the user's
     replay_steps: int = 0  # how many steps of melodies are kept to learn from; at least one round's are
     warmup_steps: int = 0  # how many are stored before learning begins
     networks: int = 1  # copies of the network that are trained; the first composes

@@ -83,10 +83,7 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) ->
         each.common_settings | each.settings.get(algorithm, {}) for each in (rules, shipped_preset(Settings.preset))
     )
     lesson = {"prior": DEFAULT_MODEL, **kind.lesson_defaults} if is_taught(named, rules) else {}
-    if "like" in named:
-        lesson |= kind.like_defaults
-    elif lesson and wishes_in(rules) and not is_rated(named):
-        lesson |= kind.rule_defaults
+    lesson |= kind.like_defaults if "like" in named else {}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
     flat |= checked_settings(dict(kind.defaults), algorithm=algorithm) | preset
     flat |= checked_settings(lesson, algorithm=algorithm)

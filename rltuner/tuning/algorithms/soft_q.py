@@ -51,7 +51,7 @@ class SoftQ(G):
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
-        "learning_rate": 0.012,
+        "learning_rate": 0.0075,  # at 0.012 some runs end in a caricature of what is paid
         "final_rate_share": 0.15,
         "huber_delta": 6.0,
         "return_lambda": 0.85,
@@ -61,11 +61,10 @@ class SoftQ(G):
     like_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 300_000,
         "decay_steps": 300_000,
+        "learning_rate": 0.012,
         "multiplier_rate": 0.05,
         "damping": 1,
     }
-    # A rule that pays "the more the better" runs away at a faster rate, and takes other traits with it.
-    rule_defaults: ClassVar[Mapping[str, Any]] = {"learning_rate": 0.007}
 
     return_lambda: float = option(0.75, "the weight of each later error in a step's aim", least=0, most=1)
 
