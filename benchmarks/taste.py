@@ -5,7 +5,7 @@
     python benchmarks/taste.py optimum     # the reward's own optimum, by reweighting samples: no run is made
 
 A listener hears pieces of twelve styles, and likes those above their median. One answer in ten is flipped. Afterwards
-they compare pieces of one style, in all thirteen. Seeds 0 to 4 chose the settings.
+they compare pieces of one style, in all thirteen. Seeds 0 to 5 chose the settings.
 """
 
 import argparse
@@ -136,7 +136,7 @@ def cells(figures):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("ratings", "pairs", "optimum"))
-    parser.add_argument("--seed", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=6)
     parser.add_argument("--listeners", nargs="+", default=list(LISTENERS))
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)

@@ -179,9 +179,10 @@ def _remarked(tune: Tune, notes: list[Note]) -> list[Marking]:
     def rhythm(line: list[Note], marking: Marking) -> list[tuple[int, ...]]:
         return [note[1:] for note in line if marking.start_step <= note.start_step < marking.end_step]
 
-    is_on_notes = (SLUR, FERMATA).__contains__
     return [
-        each for each in tune.markings if not is_on_notes(each.name) or rhythm(tune.notes, each) == rhythm(notes, each)
+        each
+        for each in tune.markings
+        if each.name not in (SLUR, FERMATA) or rhythm(tune.notes, each) == rhythm(notes, each)
     ]
 
 
