@@ -111,6 +111,10 @@ def test_a_piece_is_transposed_and_written_for_an_instrument(api):
     assert "<fifths>-2</fifths>" in api.file(api.rework(piece, "transpose", concert_pitch="true"), "musicxml").text
 
 
+def test_a_title_that_the_studio_gave_follows_the_key(api):
+    assert api.rework(api.piece(), "transpose", transpose="F")["title"] == "Melody in F major, no. 1"
+
+
 def test_a_dropped_song_keeps_its_words_and_credit_in_every_download(api):
     piece = api.rework(api.rework(api.upload(SONG), "rewrite", vary=0.3, seed=0), "arrange", accompaniment="piano")
     for name in ("abc", "musicxml", "mid", "mid0"):

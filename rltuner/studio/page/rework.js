@@ -8,14 +8,14 @@ import { dropZone, keyField, meterField, named, number, restore, row, text } fro
 import { Inspector } from "./inspector.js";
 import { hear, tell } from "./news.js";
 import { toolForms } from "./tools.js";
-import { cue, isPlaying, offer, play } from "./transport.js";
+import { cue, isPlaying, offer, play, secondsPlayed } from "./transport.js";
 import { Ways } from "./ways.js";
 
 let wanted = null; // the ids of the piece and of its latest change
 let shown = null, line = [], isDressed = false, droppedFile = null;
 
 const inspector = new Inspector((fields) => change("edit", fields)), tools = toolForms(rewrite, change);
-const ways = new Ways((id) => attempt(bench, () => goTo(id)));
+const ways = new Ways((id) => attempt(bench, () => goTo(id)), () => cue(shown));
 const otherWays = Object.assign(folded("Read it another way",
   row(named(text("part", "The melody")), named(number("tune", 1))), keyField(), meterField(),
   el("div.buttons", {}, el("button", {}, "Read it again"))), { hidden: true });
@@ -111,7 +111,8 @@ async function open() {
   [undoButton.disabled, redoButton.disabled] = [id === line[0], id === line.at(-1)];
   heading.hidden = inspector.element.hidden = false;
   steps.scrollLeft = steps.querySelector("[aria-current=true]").offsetLeft - steps.offsetLeft - steps.clientWidth / 2;
-  (isPlaying() ? play : cue)(next);
+  if (isPlaying() && !isAnother) play(next, secondsPlayed());
+  else cue(next);
   await Promise.all([tools.showFor(piece, isAnother), ways.show(workings.ways), dress(!isAnother)]);
   return workings;
 }

@@ -97,6 +97,7 @@ export function cue(card) {
 // As `cue`, but what is playing goes on.
 export const offer = (card) => void (playback.paused && cue(card));
 export const isPlaying = () => !playback.paused;
+export const secondsPlayed = () => playback.seconds;
 export const pause = () => playback.pause();
 
 export function play(card, fromSeconds = null) {

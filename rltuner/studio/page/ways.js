@@ -8,10 +8,10 @@ export class Ways {
   #list = el("div.paper");
   #asking = null;
   element = el("section.ways", { "aria-label": "Other ways", tabindex: -1, hidden: true },
-    el("div.heading", {}, el("h2", {}, "Which way?"), button("quiet", () => this.show([]), "Keep it as it is")), this.#list);
+    el("div.heading", {}, el("h2", {}, "Which way?"), button("quiet", () => this.show([]).then(this.onleave), "Keep it as it is")), this.#list);
 
-  constructor(ontake) {
-    this.ontake = ontake;
+  constructor(ontake, onleave) {
+    Object.assign(this, { ontake, onleave });
   }
 
   // Gives their cards.

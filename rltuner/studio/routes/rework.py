@@ -166,6 +166,8 @@ def transpose(piece_id: str) -> Json:
         raise InputError("nothing would change; choose a key or an instrument")
     fields |= {"accompaniment": ",".join(piece.melody.players)} if piece.melody.players else {}
     child = _arranged(piece, piece.melody, fields, "")
+    old, new = (f" in {each.melody.key.printed}, no. " for each in (piece, child))  # as the studio titles its own
+    child = child.with_melody(title=child.melody.title.replace(old, new))
     made = [f"moved to {child.melody.key.printed}"] * ("transpose" in fields)
     made += [f"written for {fields['instrument']}"] if "instrument" in fields else []
     made += ["at concert pitch"] * bool(child.melody.concert_pitch and "concert_pitch" in fields)
