@@ -43,7 +43,7 @@ def timed_sheet(ask, fields):
         times.append(time.process_time() - began)
         if not sheet["is_unfinished"]:
             return times
-        sheet = ask("POST", f"sheets/{sheet['id']}/next")
+        sheet = ask("POST", f"sheets/{sheet['id']}/next?last={sheet['pieces'][-1]['id']}")
 
 
 def sheets(ask):

@@ -96,6 +96,7 @@ def test_the_first_piece_comes_before_the_others_are_arranged(api):
     for count in (2, 3, 4, 4):
         sheet = api("POST", f"sheets/{sheet['id']}/next")
         assert (len(sheet["pieces"]), sheet["is_unfinished"]) == (count, count < 4)
+    assert api("POST", f"sheets/{sheet['id']}/next?last={sheet['pieces'][1]['id']}")["pieces"] == sheet["pieces"][2:]
 
 
 @pytest.mark.parametrize(

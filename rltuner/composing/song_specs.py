@@ -12,6 +12,7 @@ from rltuner.model.plans import Outline
 from rltuner.model.sampling import sample
 from rltuner.music.context import Contexts
 from rltuner.music.styles import STYLES
+from rltuner.parallel import single_threaded_blas
 from rltuner.settings.composing import Request
 from rltuner.songs.planning import Manner, planned_song
 from rltuner.songs.rhythm import Rhythms
@@ -54,6 +55,7 @@ def _rhythms(model: NoteRNN, usual: Spec, is_hymn: bool) -> Rhythms:
     """The model's own, and so those that it was taught."""
     frame = usual.frame.changed(bars=_PILOT_BARS)
     context = dataclasses.replace(usual.context, frame=frame, harmony=(), pickup_steps=0, loop=False)
-    events = sample(model, Contexts.alike(context, _PILOTS), np.random.default_rng(0)).events
+    with single_threaded_blas():
+        events = sample(model, Contexts.alike(context, _PILOTS), np.random.default_rng(0)).events
     shortest = 2 if (is_hymn or usual.blank.tempo_qpm > _QUICK_QPM) and frame.meter.denominator < 16 else 1
     return Rhythms.heard(events, frame.meter, shortest, usual.lengths, usual.request.density, is_hymn)

@@ -52,8 +52,8 @@ def phrased(tune: Tune) -> Performance:
         louder = _swell(edges, start) + sum(
             by * (start - at) / (to - at) for at, to, by in hairpins if at <= start < to
         )
-        breath = min(breaths.get(end, 0), exact(end - start, 2))
-        return sound._replace(end_tick=end - breath, velocity=max(1, min(round(sound.velocity + louder), 127)))
+        breath = min(breaths[end], exact(end - start, 2)) if end in breaths else 0
+        return Sound(sound.pitch, start, end - breath, max(1, min(round(sound.velocity + louder), 127)))
 
     paces = [] if tune.loop else [_fermata(strict, *span(each.start_step, each.end_step)) for each in held]
     paces += [] if tune.loop else _ritardando(strict, ends[-1])

@@ -37,9 +37,10 @@ async function draw(sheet, isNew = false) {
     if (cards.length && !element.hidden && !old.length) (isNew ? cue : offer)(cards[0]);
     old.push(...cards);
     if (!sheet.is_unfinished) break;
-    const next = await post(`sheets/${sheet.id}/next`).finally(() => paper.querySelector(".coming")?.remove());
+    const next = await post(`sheets/${sheet.id}/next?last=${sheet.pieces.at(-1)?.id}`).finally(() => paper.querySelector(".coming")?.remove());
     if (shown !== sheet) return;
-    for (const line of (sheet = next).warnings) warnings.add(line);
+    sheet = { ...next, pieces: [...sheet.pieces, ...next.pieces] };
+    for (const line of next.warnings) warnings.add(line);
   }
   if (!sheet.pieces.length) {
     fill(paper, empty("A blank sheet",

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 
 from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.errors import InputError, MissingError, RLTunerError, warn
@@ -35,8 +35,10 @@ def compose_sheet() -> Json:
 @routes.post("/sheets/<sheet_id>/next")
 @with_warnings
 def next_piece(sheet_id: str) -> Json:
-    """The whole sheet, since another tab may have had a piece of it meanwhile."""
+    """The sheet's pieces after the `last` that the page has, since another tab may have had one meanwhile."""
     (sheet := open_sheet(sheet_id)).add_next()
+    if (last := request.args.get("last")) in sheet.pieces:
+        del sheet.pieces[: sheet.pieces.index(last) + 1]
     return _sheet_json(sheet)
 
 
