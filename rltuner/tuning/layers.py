@@ -79,9 +79,7 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) ->
     named = rules.common_settings | inherited | given
     algorithm = named.get("algorithm", Settings.algorithm)
     kind = algorithm_class(algorithm)
-    preset, usual = (
-        each.common_settings | each.settings.get(algorithm, {}) for each in (rules, shipped_preset(Settings.preset))
-    )
+    preset, usual = (_of_the_preset(each, algorithm) for each in (rules, shipped_preset(Settings.preset)))
     lesson = {"prior": DEFAULT_MODEL, **kind.lesson_defaults} if is_taught(named, rules) else {}
     lesson |= kind.like_defaults if "like" in named else {}
     flat = {name: declared.default for name, declared in (term_options() | settings_of(kind)).items()}
@@ -89,6 +87,10 @@ def layered(given: dict[str, Any], rules: RuleSet, inherited: dict[str, Any]) ->
     flat |= checked_settings(lesson, algorithm=algorithm)
     flat |= {name: value for name, value in preset.items() if usual.get(name) != value} | inherited | given
     return flat | {"algorithm": algorithm, "preset": rules.name}
+
+
+def _of_the_preset(rules: RuleSet, algorithm: str) -> dict[str, Any]:
+    return {**rules.common_settings, **rules.settings.get(algorithm, {})}
 
 
 def sized_for(
@@ -100,8 +102,12 @@ def sized_for(
     sized = checked_settings(for_length(steps), algorithm=algorithm)
     if must_steer and not kind.steers:
         sized = {"learning_rate": max(flat.get("learning_rate", 0), _STEERING_RATE)} | sized
-    chosen = rules.common_settings | rules.settings.get(algorithm, {}) | named
-    chosen |= kind.lesson_defaults if is_taught(named, rules) else {}
+    chosen = _of_the_preset(rules, algorithm)
+    if is_taught(named, rules):  # as in `layered`, a lesson comes after what the default preset has too
+        usual = _of_the_preset(shipped_preset(Settings.preset), algorithm)
+        chosen = {name: value for name, value in chosen.items() if usual.get(name) != value}
+        chosen |= kind.like_defaults if "like" in named else {}
+    chosen |= named
     return flat | {name: value for name, value in sized.items() if name not in chosen}
 
 

@@ -51,7 +51,7 @@ class SoftQ(G):
     lesson_defaults: ClassVar[Mapping[str, Any]] = {
         "steps": 600_000,
         "decay_steps": 600_000,
-        "learning_rate": 0.0075,  # at 0.012 some runs end in a caricature of what is paid
+        "learning_rate": 0.012,
         "final_rate_share": 0.15,
         "huber_delta": 6.0,
         "return_lambda": 0.85,
@@ -75,7 +75,8 @@ class SoftQ(G):
 
     @classmethod
     def lesson_defaults_for_length(cls, steps: int) -> Mapping[str, Any]:
-        return _sizes(steps, *_LESSON_UPDATES) if steps > _SHORT_STEPS else {}
+        """At the usual rate some lessons on whole pieces end in a caricature of what is paid."""
+        return _sizes(steps, *_LESSON_UPDATES) | {"learning_rate": 0.0075} if steps > _SHORT_STEPS else {}
 
     def loss(self, batch: Minibatch) -> Tensor:
         target = batch.target()
