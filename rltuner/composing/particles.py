@@ -59,17 +59,21 @@ class Particles:
         return allowed.T
 
     def play(self, events: ByMelody) -> None:
-        strikes, changes = events >= FIRST_PITCH, events != HOLD
+        self.events[self.step] = events
+        if (changes := events != HOLD).any():
+            self._change(events, changes)
+        self.step += 1
+
+    def _change(self, events: ByMelody, changes: ByMelody) -> None:
+        strikes = events >= FIRST_PITCH
         arrives = self._solver.arrives(self.step, self._kind, self.last)[np.arange(len(self)), events]
         self._kind = np.where(strikes, np.where(arrives, NOTE, INNER_NOTE), np.where(changes, SILENCE, self._kind))
-        self.events[self.step] = events
         self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
         self.times_struck[events, np.arange(len(self))] += strikes
         self.first = np.where(self.first == NO_PITCH, self.last, self.first)
         self.started = np.where(changes, self.step, self.started)
         ends = self._solver.latest_end[self.step, self._by_first, self._kind, self.last]
         self._latest_end = np.where(changes, ends, self._latest_end)
-        self.step += 1
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these particles only."""

@@ -23,6 +23,7 @@ class Recall:
         # The last 0, 1, 2 and 3 notes, each run as the digits of one number, the latest note lowest.
         self._runs = np.zeros((_LONGEST_FIGURE, batch), dtype=np.int64)
         self._followers = np.zeros((batch, int(_SLOTS.sum())), dtype="<i8")  # a bit for each event
+        self._familiarity: ByEventMelody | None = None  # it changes only with a note
 
     @property
     def now(self) -> dict[str, ByMelody]:
@@ -32,16 +33,21 @@ class Recall:
         return np.arange(len(self._first)), _FIRST_SLOTS + self._runs % _SLOTS
 
     def hear(self, events: ByMelody) -> None:
-        is_note = events >= FIRST_PITCH
+        if not (is_note := events >= FIRST_PITCH).any():
+            return
+        self._familiarity = None
         self._followers[self._cells()] |= is_note << events
         self._runs[1:] = np.where(is_note, self._runs[:-1] * _CATEGORIES + events + 1, self._runs[1:])
         self._first = np.where(self._first, self._first, self._runs[1])
 
     def familiarity(self) -> ByEventMelody:
         """Which of FAMILIARITIES each event would be."""
-        heard = np.ascontiguousarray(np.bitwise_and.accumulate(self._followers[self._cells()], axis=0))
-        bits = np.unpackbits(heard.view(np.uint8), bitorder="little").reshape(*heard.shape, -1)
-        return (bits.sum(axis=0, dtype=np.uint8)[:, :EVENT_COUNT] + _UNHEARD).T
+        if self._familiarity is None:
+            heard = np.ascontiguousarray(np.bitwise_and.accumulate(self._followers[self._cells()], axis=0))
+            bits = np.unpackbits(heard.view(np.uint8), bitorder="little").reshape(*heard.shape, -1)
+            self._familiarity = (bits.sum(axis=0, dtype=np.uint8)[:, :EVENT_COUNT] + _UNHEARD).T
+        return self._familiarity
 
     def select(self, rows: Array) -> None:
         self._first, self._runs, self._followers = self._first[rows], self._runs[:, rows], self._followers[rows]
+        self._familiarity = None
