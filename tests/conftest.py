@@ -7,6 +7,7 @@ import pytest
 from helpers import QUICK, tiny_model
 from hypothesis import HealthCheck, settings
 from lxml import etree
+from studio_helpers import Api
 
 import rltuner
 from rltuner.cli import main
@@ -105,3 +106,8 @@ class Command:
 @pytest.fixture
 def command(capsys):
     return Command(capsys)
+
+
+@pytest.fixture
+def api():
+    return Api()

@@ -21,6 +21,7 @@ from rltuner.music.instruments import parse_instrument, playable_range
 from rltuner.music.timing import Clock
 from rltuner.music.tune import ACCOMPANIMENTS
 from rltuner.notation.performance import perform
+from rltuner.notation.phrasing import phrased
 
 EIGHTHS = [(72, step, 2) for step in range(0, 16, 2)]
 
@@ -103,7 +104,8 @@ def test_wav_has_a_triplet_on_time():
 
 
 def test_every_instrument_is_shipped_and_each_has_its_own_sound():
-    assert len({sound_of(Melody(SCALE, instrument=program))["parts"][0]["file"] for program in range(128)}) == 90
+    melodies = (Melody(SCALE, instrument=program) for program in range(128))
+    assert len({sound_of(each, phrased(each))["parts"][0]["file"] for each in melodies}) == 90
     assert sum(file.stat().st_size for file in INSTRUMENTS.iterdir()) < 20_000_000
     piano, clarinet, violin = (samples(wav_bytes(Melody([(57, 0, 32)], instrument=each))) for each in (0, 71, 40))
     early, late = slice(SAMPLE_RATE // 2, SAMPLE_RATE), slice(3 * SAMPLE_RATE, 7 * SAMPLE_RATE // 2)

@@ -16,7 +16,8 @@ import rltuner
 from rltuner import Melodies, Melody, RLTunerError
 from rltuner.api import outputs
 from rltuner.api.melody import composed_events, melody_of
-from rltuner.display.score import score_lines, score_svg
+from rltuner.display.player import playable
+from rltuner.display.score import score_svg
 
 
 class Page(HTMLParser):
@@ -100,7 +101,7 @@ def test_too_many_for_a_page_are_refused_before_any_file():
 def test_a_note_under_a_repeat_knows_both_times_that_it_sounds():
     melody = Melody([(60, 0, 16), (62, 16, 16), (60, 32, 16), (64, 48, 16)], form=[("A", 0, 32), ("A", 32, 32)])
     melody.loop = True  # which keeps strict time
-    times = re.findall('data-at="(.*?)"', "".join(score_lines(melody)))
+    times = re.findall('data-at="(.*?)"', "".join(playable(melody).lines))
     assert times == ["0.000 2.000 4.000 6.000", "2.000 4.000", "6.000 8.000"]
 
 

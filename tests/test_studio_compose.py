@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from helpers import write
-from studio_helpers import JIG, Api, assert_command_makes, melody
+from studio_helpers import JIG, assert_command_makes, melody
 
 import rltuner
 from rltuner.api.melody import tune_of
@@ -17,11 +17,6 @@ from rltuner.studio.pieces import melody_from, melody_record, open_piece
 from rltuner.studio.wording import LABELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
-
-
-@pytest.fixture
-def api():
-    return Api()
 
 
 WORDS = "The kettle sings, the sky is grey\nThe boats are out across the bay"

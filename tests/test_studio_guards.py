@@ -22,11 +22,6 @@ OWN = "http://127.0.0.1:8400"
 
 
 @pytest.fixture
-def api():
-    return Api()
-
-
-@pytest.fixture
 def outside(tmp_path_factory):
     return tmp_path_factory.mktemp("outside")
 

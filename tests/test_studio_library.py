@@ -12,11 +12,6 @@ from rltuner.studio.folder import HOME, STUDIO_FORMAT
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 
 
-@pytest.fixture
-def api():
-    return Api()
-
-
 def test_every_sheet_can_be_reached_after_a_restart(api):
     first, second = (api.sheet(bars=1, count=2, seed=seed) for seed in (0, 1))
     last = Api()("GET", "sheet")

@@ -7,7 +7,7 @@ from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_tunes import melodies
-from studio_helpers import JIG, SONG, Api, assert_command_makes, melody
+from studio_helpers import JIG, SONG, assert_command_makes, melody
 
 import rltuner
 from rltuner.api.melody import tune_of
@@ -16,11 +16,6 @@ from rltuner.music.moving import within
 from rltuner.studio import editing
 
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
-
-
-@pytest.fixture
-def api():
-    return Api()
 
 
 @pytest.fixture

@@ -19,11 +19,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 
 
 @pytest.fixture
-def api():
-    return Api()
-
-
-@pytest.fixture
 def taught(run):
     shutil.copytree(run, "checkpoints/mine-1")
     (taste := Taste("mine")).create()

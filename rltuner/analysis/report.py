@@ -15,7 +15,7 @@ from rltuner.composing.compose import compose
 from rltuner.composing.planner import Planner
 from rltuner.display import web
 from rltuner.display.piano_roll import figure_bytes, new_figure
-from rltuner.display.player import instruments_html, piece_html, playable_sound, player_script, player_style
+from rltuner.display.player import instruments_html, piece_html, playable, player_script, player_style
 from rltuner.display.score import score_svg
 from rltuner.display.tunebook import about
 from rltuner.display.web import Html, page, tag
@@ -49,13 +49,13 @@ def report_page(subjects: Sequence[Subject], *opening: Html) -> bytes:
 
 def listening_page(name: str, summary: Sequence[str], pairs: Sequence[tuple[str, Tune, Tune]]) -> bytes:
     """Each pair is a title, and pieces from before and after tuning with one plan and one seed."""
-    sounds = []
+    pieces = []
 
     def card(title: str, melody: Tune) -> Html:
         if not melody.notes:
             return _card(title, melody)
-        sounds.append(playable_sound(melody))
-        piece = piece_html(melody, sounds[-1], _midi_link(title, melody), wav_name=f"{_stem(title)}.wav")
+        pieces.append(playable(melody))
+        piece = piece_html(pieces[-1], title, _midi_link(title, melody))
         return tag("div", tag("b", title), tag("div", about(melody)), piece)
 
     rows = [
@@ -63,7 +63,7 @@ def listening_page(name: str, summary: Sequence[str], pairs: Sequence[tuple[str,
         for title, before, after in pairs
     ]
     figures = tag("pre", *(tag("div", line) for line in summary[1:]), style="overflow-x:auto")
-    body = tag("p", summary[0]), figures, *rows, instruments_html(sounds)
+    body = tag("p", summary[0]), figures, *rows, instruments_html(pieces)
     return page(f"rltuner: {name}, before and after", *body, style=player_style(), script=player_script())
 
 
@@ -150,8 +150,4 @@ def _card(title: str, melody: Tune) -> Html:
 
 
 def _midi_link(title: str, melody: Tune) -> Html:
-    return tag("a", "MIDI", href=web.data_url("audio/midi", midi_bytes(melody)), download=f"{_stem(title)}.mid")
-
-
-def _stem(title: str) -> str:
-    return title.replace(",", "").replace(" ", "-")
+    return tag("a", "MIDI", href=web.data_url("audio/midi", midi_bytes(melody)), download=f"{web.file_stem(title)}.mid")

@@ -52,6 +52,8 @@ def with_voice(
     may_sound, may_change, must_change = _limits(tune, voice, context.accompanied)
     if asked.moves_with_the_melody:
         may_change &= context.accompanied.melody.is_note
+    if ends or agent.keeps_to_chords:  # on an eighth, or with the melody
+        may_change &= (tune.meter.strength(steps) > 0) | context.accompanied.melody.is_note
     if agent.keeps_to_chords:
         may_sound &= _on_the_chords(tune, voice, context.accompanied)
     pitches = np.arange(EVENT_COUNT) + MIDI_OFFSET + context.accompanied.shift - context.accompanied.lift

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.arranging.chord_network import KINDS, REPERTOIRES, Implied, shipped_chord_model
+from rltuner.arranging.chord_network import FROM_EACH_ROOT, KINDS, REPERTOIRES, Implied, shipped_chord_model
 from rltuner.arranging.idiom import Idiom
 from rltuner.arranging.repeats import repeated_steps, section_starts
 from rltuner.arranging.slots import Slots, degree_shares, slots_of
@@ -39,6 +39,7 @@ _HEARD = 25.0  # log odds for a chord that holds all of the other parts' notes, 
 _SPELLED = 1.0  # for the share of a dance's notes that are in the chord: dance tunes spell theirs out
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
+_SCALES = {name: np.isin(np.arange(12), degrees) for name, degrees in MODES.items()}
 # A lead sheet names the sixth or the major seventh of a major chord where the melody dwells on it, for this share.
 _COLOURS, _DWELT_ON = {"6": 9, "maj7": 11}, 0.3
 _FAMILIES = {"": ("", "7", "maj7", "6"), "m": ("m", "m7"), "dim": ("dim", "m7b5")}
@@ -84,8 +85,8 @@ def progression(
     sources = np.where((places == slots.start_steps) & np.logical_not(is_heard), sources, np.arange(len(slots)))
     inside = [step for note in unbroken for step in range(note.start_step + 1, note.end_step)]
     is_held = np.isin(slots.start_steps, inside)
-    roots = _roots(tune, idiom, slots, sources, is_held, implied, rng, weights)
     suffixes, shares = np.empty(len(slots), dtype=object), degree_shares(tune)
+    roots = _roots(tune, idiom, slots, shares, sources, is_held, implied, rng, weights)
     starts_anew = np.isin(slots.start_steps, section_starts(tune))
     # Only jazzier chords change their kind over one root, and then at a bar line.
     is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (idiom.repertoire == "rich"))
@@ -97,7 +98,8 @@ def progression(
     for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
         chances = implied.chords[first:last, roots[first]].sum(axis=0)
         suffixes[first:last] = _suffix(tune.key, idiom, roots[first], chances, shares[first:last].mean(axis=0))
-    symbols = [root_name(tune.key, root) + suffix for root, suffix in zip(roots, suffixes[sources])]
+    names = {root: root_name(tune.key, root) for root in set(roots)}
+    symbols = [names[root] + suffix for root, suffix in zip(roots, suffixes[sources])]
     changes = [
         slot for slot in range(len(slots)) if not slot or starts_anew[slot] or symbols[slot] != symbols[slot - 1]
     ]
@@ -109,6 +111,7 @@ def _roots(
     tune: Tune,
     idiom: Idiom,
     slots: Slots,
+    shares: Array,
     sources: Array,
     is_held: Array,
     implied: Implied,
@@ -124,7 +127,7 @@ def _roots(
 
     fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, idiom)
     if idiom.repertoire == "dance":
-        fits += _SPELLED * degree_shares(tune) @ _triads(tune.key).T
+        fits += _SPELLED * shares @ _triads(tune.key).T
     # Mostly by the bar, so that chance brings other chords rather than more of them.
     sway = rng.gumbel(size=fits.shape)
     fits += (
@@ -169,11 +172,10 @@ def _leaning(key: Key, idiom: Idiom) -> Array:
 
 def _suffix(key: Key, idiom: Idiom, root: int, chances: Array, sung: Array) -> str:
     """`chances` are of each kind, and `sung` is each degree's share of the melody over the chord."""
-    above, scale = np.roll(sung, -root), np.roll(np.isin(np.arange(12), MODES[key.mode]), -root)
+    above, scale = sung[FROM_EACH_ROOT[root]], _SCALES[key.mode][FROM_EACH_ROOT[root]]
     # A chord's tone must not be the chromatic twin of a note in the melody.
-    twins = np.where(
-        scale, (np.roll(above * ~scale, 1) + np.roll(above * ~scale, -1)) / 2, np.roll(above, 1) + np.roll(above, -1)
-    )
+    lower, higher, chromatic = FROM_EACH_ROOT[-1], FROM_EACH_ROOT[1], above * ~scale
+    twins = np.where(scale, (chromatic[lower] + chromatic[higher]) / 2, above[lower] + above[higher])
     is_foreign = ~scale & (above == 0) & ((np.arange(12) != 4) | (root != 7))
     twins[[3, 4]] = above[[4, 3]] * ((above[[3, 4]] < above[[4, 3]]) & ~(scale[[3, 4]] & (above[[3, 4]] > 0)))
     twins[[0, 7, 9]] = 0

@@ -23,7 +23,7 @@ def timing(accompanied: Accompanied, ends: Sequence[Note]) -> tuple[ByStep, BySt
     sung = [step + lead for verse in (tune.lyrics, *tune.verses) for _, step in verse]
     must = np.isin(np.arange(steps), [*sung, *(end.start_step + lead for end in ends)])
     must |= bool(sung) & (tune.meter.strength(steps) >= BEAT)  # a later playing may have a syllable there
-    may = (tune.meter.strength(steps) > 0) | melody.is_note
+    may = np.ones(steps, dtype=bool)
     for end in ends:
         may[end.start_step + lead + 1 : end.end_step + lead] = False
     return may, must & melody.is_note

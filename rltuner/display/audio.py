@@ -17,6 +17,7 @@ import numpy as np
 from rltuner.display.sound import check_duration, sound_of
 from rltuner.errors import RLTunerError
 from rltuner.music.tune import Tune
+from rltuner.notation.phrasing import phrased
 
 SAMPLE_RATE = 44_100
 _BLOCK_BYTES = 1 << 18
@@ -41,7 +42,7 @@ def _end_recorder() -> None:
 
 def _record(tune: Tune, rate: int, file: IO[bytes]) -> float:
     """Writes 32-bit samples, and gives their peak."""
-    order, peak = json.dumps([sound_of(tune), rate]).encode() + b"\n", 1e-9
+    order, peak = json.dumps([sound_of(tune, phrased(tune)), rate]).encode() + b"\n", 1e-9
     with _TURN:
         process = _recorder()
         assert process.stdin and process.stdout

@@ -1,7 +1,7 @@
 """Tunes as engraved scores, by Verovio.
 
-Each note's group has `data-at`: the second at which it starts and the one at which it ends, for each time that it is
-played. `assets/playback.js` lights the notes by it. A note of the melody or of a voice names that in `data-line`.
+In a web page, each note's group has `data-at`: the second at which it starts and the one at which it ends, for each
+time that it is played. `assets/playback.js` lights the notes by it. `data-line` names the melody or the voice.
 """
 
 import dataclasses
@@ -18,8 +18,8 @@ from rltuner.formats.musicxml.writer import musicxml_tree, prepared
 from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.score import Score
 from rltuner.music.tune import Tune, lead_steps
-from rltuner.notation.engraving import plan_of
-from rltuner.notation.phrasing import phrased
+from rltuner.notation.grid import Grid
+from rltuner.notation.performance import Performance
 from rltuner.notation.timeline import courses, played
 from rltuner.notation.transposing import printed_score
 
@@ -53,25 +53,25 @@ _SIGNS |= {0xE260: "♭", 0xE261: "♮", 0xE262: "♯", ord(" "): ""}
 
 def score_svg(tune: Tune) -> str:
     """One picture, with the title."""
-    pages = list(_rendered(tune, header="auto" if tune.title.strip() else "none"))
+    pages = list(_rendered(tune, None, header="auto" if tune.title.strip() else "none"))
     return pages[0] if len(pages) == 1 else _stacked(pages)
 
 
-def engraved_lines(tune: Tune) -> list[str]:
+def engraved_lines(tune: Tune, performance: Performance | None = None) -> list[str]:
     """A picture for each line, so that a printed page can break between them."""
-    return list(_rendered(tune, header="none", systemMaxPerPage=1))
+    return list(_rendered(tune, performance, header="none", systemMaxPerPage=1))
 
 
-def score_lines(tune: Tune) -> list[str]:
+def score_lines(tune: Tune, performance: Performance) -> list[str]:
     """The lines for a web page. Put them in class "score"."""
-    lines = engraved_lines(tune)
+    lines = engraved_lines(tune, performance)
     # A browser styles the whole page afresh for each <style>, so one serves all the lines.
     style = re.sub(r"#\w+ ", ".score ", "".join(_STYLE.findall(lines[0])))
     lines = [_NEEDLESS.sub("", _STYLE.sub("", line)) for line in lines]
     return [lines[0].replace("<defs>", f"{style}<defs>", 1), *lines[1:]]
 
 
-def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
+def _rendered(tune: Tune, performance: Performance | None, **options: Any) -> Iterator[str]:
     try:
         import verovio
     except ImportError:
@@ -91,7 +91,7 @@ def _rendered(tune: Tune, **options: Any) -> Iterator[str]:
     credits = [credit for credit in score.credits if credit.role in _IN_THE_HEADER]
     shown = dataclasses.replace(score, credits=credits, page_markup=[])
     toolkit.loadData(ElementTree.tostring(musicxml_tree(shown, for_display=True), encoding="unicode"))
-    attributes = _attributes(tune, score)
+    attributes = _attributes(tune, score, performance) if performance else {}
 
     def timed(group: re.Match[str]) -> str:
         return f"<g {attributes[group[1]]}" if group[1] in attributes else group[0]
@@ -104,9 +104,9 @@ def _in_unicode(text: re.Match[str]) -> str:
     return f'<tspan font-size="{round(int(text[1]) * _TEXT_SIZE)}px">{text[2].translate(_SIGNS)}'
 
 
-def _attributes(tune: Tune, score: Score) -> dict[str, str]:
-    performance, times, lines = phrased(tune), dict[str, str](), dict[str, str]()
-    first = performance.bars[0].start if tune.source else plan_of(tune).bars[0].start - lead_steps(tune)
+def _attributes(tune: Tune, score: Score, performance: Performance) -> dict[str, str]:
+    times, lines = dict[str, str](), dict[str, str]()
+    first = performance.bars[0].start if tune.source else Grid(tune).first - lead_steps(tune)
     for number, (staff, course) in enumerate(zip(score.staves, courses(score, first))):
         names = {layer: name for name, layer in reversed(staff.lines.items()) if name in TOP_DOWN}
         notes = [

@@ -10,8 +10,7 @@ from typing import Any
 
 from rltuner.errors import InputError
 from rltuner.music.tune import Tune
-from rltuner.notation.performance import duration_seconds
-from rltuner.notation.phrasing import phrased
+from rltuner.notation.performance import Performance, duration_seconds
 
 MAX_SECONDS = 1200
 INSTRUMENTS = Path(__file__).parent / "instruments"
@@ -40,9 +39,8 @@ def _files() -> dict[int, str]:
     return {int(program): file.name for file in INSTRUMENTS.glob("*.sf3") for program in file.stem.split("-")}
 
 
-def sound_of(tune: Tune) -> Sound:
+def sound_of(tune: Tune, performance: Performance) -> Sound:
     """What `assets/band.js` plays. Each of a part's sounds is [pitch, start, end, velocity], timed in seconds."""
-    performance = phrased(tune)
     return {
         "seconds": performance.duration_seconds,
         "loop": bool(tune.loop),

@@ -1,12 +1,10 @@
 """One self-contained page of tunes, each with its score, a player and its downloads."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rltuner.display.player import instruments_html, piece_html, playable_sound, player_script, player_style
-from rltuner.display.sound import Sound
-from rltuner.display.web import Html, data_url, page, tag
+from rltuner.display.player import Playable, instruments_html, piece_html, playable, player_script, player_style
+from rltuner.display.web import Html, data_url, file_stem, page, tag
 from rltuner.errors import InputError
 from rltuner.formats.abc.writer import abc_text
 from rltuner.formats.midi.writer import midi_bytes
@@ -45,12 +43,12 @@ article h2 { font: 1.6em/1.2 Times, "Times New Roman", serif; text-align: center
 
 def tunebook_page(tunes: Sequence[Tune]) -> bytes:
     check_size(tunes)
-    titles, sounds = titles_of(tunes), list(map(playable_sound, tunes))
-    articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes, sounds), 1)]
+    titles, pieces = titles_of(tunes), list(map(playable, tunes))
+    articles = [_article(number, *each) for number, each in enumerate(zip(titles, tunes, pieces), 1)]
     links = [tag("a", title, href=f"#tune-{number}") for number, title in enumerate(titles, 1)]
     contents = [tag("nav", *links)] if len(tunes) >= _FEWEST_FOR_CONTENTS else []
     heading = titles[0] if len(tunes) == 1 else f"{len(tunes)} melodies"
-    body = *contents, *articles, instruments_html(sounds)
+    body = *contents, *articles, instruments_html(pieces)
     return page(heading, *body, style=_STYLE + player_style(), script=player_script())
 
 
@@ -76,22 +74,21 @@ def titles_of(tunes: Sequence[Tune]) -> list[str]:
     return titles
 
 
-def _article(number: int, title: str, tune: Tune, sound: Sound | None) -> Html:
-    stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "melody"
+def _article(number: int, title: str, tune: Tune, piece: Playable) -> Html:
     files = (
         ("MIDI", "mid", "audio/midi", midi_bytes(tune)),
         ("MusicXML", "musicxml", "application/vnd.recordare.musicxml+xml", musicxml_bytes(tune)),
         ("ABC", "abc", "text/vnd.abc", abc_text(tune).encode()),
     )
     downloads = [
-        tag("a", name, href=data_url(media_type, data), download=f"{stem}.{suffix}")
+        tag("a", name, href=data_url(media_type, data), download=f"{file_stem(title)}.{suffix}")
         for name, suffix, media_type, data in files
     ]
     return tag(
         "article",
         tag("h2", title),
         *(tag("p", text, class_="about") for text in headings(tune, title)),
-        piece_html(tune, sound, *downloads, wav_name=f"{stem}.wav"),
+        piece_html(piece, title, *downloads),
         *(tag("p", line, class_="words") for line in words_under(tune)),
         id=f"tune-{number}",
     )

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import html
+import re
 from collections.abc import Iterable, Sequence
 
 from rltuner.display.audio import wav_bytes
@@ -53,6 +54,10 @@ def tag(name: str, /, *children: object, **attributes: str | bool) -> Html:
 
 def data_url(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+
+
+def file_stem(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower()))[:60] or "melody"
 
 
 def image(media_type: str, data: bytes, description: str) -> Html:

@@ -1,8 +1,7 @@
 """A piece as the page shows and plays it."""
 
 from rltuner.api.melody import Melody, tune_of
-from rltuner.display.player import playable_sound
-from rltuner.display.score import score_lines
+from rltuner.display.player import playable
 from rltuner.display.tunebook import about, words_under
 from rltuner.formats.musicxml.writer import prepared
 from rltuner.music.score import Tempo
@@ -33,8 +32,6 @@ def piece_json(piece: Piece) -> Json:
         "source": piece.source,
         "tempo": tune.tempo_qpm,
         "instrument": tune.instrument,
-        "concert_pitch": bool(tune.concert_pitch),
-        "has_chords": bool(tune.harmony),
         "voices": list(tune.voices),
         "players": list(tune.players),
         "part": tune.part,
@@ -44,12 +41,7 @@ def piece_json(piece: Piece) -> Json:
 
 def engraved(melody: Melody) -> Json:
     tune = tune_of(melody)
-    return {
-        "lines": score_lines(tune),
-        "words": words_under(tune),
-        "sound": playable_sound(tune),
-        "beat_steps": _beat_steps(tune),
-    }
+    return playable(tune)._asdict() | {"words": words_under(tune), "beat_steps": _beat_steps(tune)}
 
 
 def _beat_steps(tune: Tune) -> float:

@@ -35,14 +35,13 @@ class Sheet:
                 found.append(open_piece(piece_id))
         return found
 
-    def add_next(self) -> Piece | None:
+    def add_next(self) -> None:
         if not (coming := _to_come.pop(self.id, None)) or not (piece := next(coming, None)):
-            return None
+            return
         self.pieces.append(save_piece(piece := dataclasses.replace(piece, sheet=self.id)).id)
         folder.write_record(_file(self.id), {"fields": self.fields, "pieces": self.pieces})
         if piece.place[0] < piece.place[1]:
             _to_come[self.id] = coming
-        return piece
 
 
 def start_sheet(fields: Record, pieces: Iterator[Piece]) -> Sheet:

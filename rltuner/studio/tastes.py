@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import itertools
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Lesson(NamedTuple):
 
     @property
     def is_by_example(self) -> bool:
+        """Stored lessons say so only in these words."""
         return "tune" in self.taught_by
 
 
@@ -107,12 +109,6 @@ class Taste:
 
     def unrate(self, piece_id: str) -> None:
         folder.remove(folder.record_file(self.path / "ratings", piece_id))
-
-    def rated(self) -> tuple[list[Melody], list[Melody]]:
-        """More like these, and less like those."""
-        ratings = self.ratings().values()
-        more, less = ([each.melody for each in ratings if each.verdict == verdict] for verdict in VERDICTS[:2])
-        return more, less
 
     def tunes(self) -> dict[str, Record]:
         """The files that were dropped: each one's `name`, its `file` here, and how many `tunes` it has."""
@@ -179,6 +175,11 @@ class Taste:
         if other.path.exists() and not other.path.samefile(self.path):
             raise InputError(f"there is a taste called {other.name!r} already; choose another name")
         folder.move(self.path, other.path)
+
+
+def liked_and_not(ratings: Collection[Rating]) -> tuple[list[Melody], list[Melody]]:
+    more, less = ([each.melody for each in ratings if each.verdict == verdict] for verdict in VERDICTS[:2])
+    return more, less
 
 
 _TUNE_KEYS = ("name", "file", "tunes")

@@ -48,7 +48,7 @@ def _dissonant(batch: Batch) -> ByMelodyStep:
     clashes = (
         pair.both_sound
         & ~pair.is_consonant
-        & ~(is_carried & np.isin(pair.interval, (5, 6)) & (pair.lower is not batch.bass))
+        & ~(is_carried & ((pair.interval == 5) | (pair.interval == 6)) & (pair.lower is not batch.bass))
         for pair in neighbours(batch)
     )
     return np.any(list(clashes), axis=0)

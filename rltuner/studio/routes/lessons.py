@@ -16,7 +16,7 @@ from rltuner.studio.making import new_pieces, numbered, request_options
 from rltuner.studio.models import model_flags, run_json
 from rltuner.studio.phrases import allowed, phrase_orders
 from rltuner.studio.pieces import melody_record, open_piece, save_piece
-from rltuner.studio.tastes import Lesson, Pair, Taste, rename_lessons
+from rltuner.studio.tastes import Lesson, Pair, Taste, liked_and_not, rename_lessons
 
 routes = Blueprint("lessons", __name__)
 _PAIRS_A_SET = 6  # which was which is told only after a whole set
@@ -56,7 +56,7 @@ def tune(name: str) -> Json:
         lesson = lesson._replace(taught_by=f"{count} tune{'s' * (count != 1)}", request={})
         settings: Json = {"like": taste.like_folder()}
     else:
-        more, less = taste.rated()
+        more, less = liked_and_not(taste.ratings().values())
         if not (count := len(more) + len(less)):
             raise InputError("there are no ratings to learn from; rate some melodies first")
         compared = taste.compared()

@@ -17,7 +17,7 @@ from rltuner.studio.phrases import MOST_BARS, REQUEST_FIELDS, phrase_orders
 from rltuner.studio.pieces import open_piece, save_piece
 from rltuner.studio.routes.lessons import lesson_json
 from rltuner.studio.routes.pieces import replayed
-from rltuner.studio.tastes import VERDICTS, Taste, taste_names
+from rltuner.studio.tastes import VERDICTS, Taste, liked_and_not, taste_names
 from rltuner.studio.uploads import upload_name, upload_suffix, uploaded
 
 routes = Blueprint("teach", __name__)
@@ -59,8 +59,8 @@ def remove_taste(name: str) -> Json:
 @routes.get("/tastes/<name>")
 @with_warnings
 def standing(name: str) -> Json:
-    taste = Taste(name)
-    (more, less), recent = taste.rated(), list(taste.ratings().items())[::-1][:_RECENT_RATINGS]
+    ratings = (taste := Taste(name)).ratings()
+    (more, less), recent = liked_and_not(ratings.values()), list(ratings.items())[::-1][:_RECENT_RATINGS]
     return {
         "request": taste.request(),
         "more": len(more),
@@ -93,7 +93,8 @@ def change_request(name: str) -> Json:
 def offers(name: str) -> Json:
     """The styles take turns. Half are drawn from the newest tuned model, so that a second round refines the first."""
     taste, fields = Taste(name), asked(["instrument", "turn"])
-    orders, turn = phrase_orders(taste.request()), whole_number(fields, "turn", len(taste.ratings()), 10**9, least=0)
+    ratings = taste.ratings().values()
+    orders, turn = phrase_orders(taste.request()), whole_number(fields, "turn", len(ratings), 10**9, least=0)
     orders = [orders[(turn + each) % len(orders)] for each in range(min(_OFFERED, len(orders)))]
     tuned = [lesson.run for lesson in taste.lessons() if run_json(lesson.run)["state"] == FINISHED][-1:]
     models = [{}, *({"model": run} for run in tuned)]
@@ -103,7 +104,8 @@ def offers(name: str) -> Json:
         for (place, order), model in itertools.product(enumerate(orders), models)
         for piece in new_pieces(order | model | {"count": count}, "Offered to rate")
     ]
-    ranked = worth_rating([piece.melody for _, piece in drawn], *taste.rated(), len(drawn), pairs=taste.compared())
+    melodies = [piece.melody for _, piece in drawn]
+    ranked = worth_rating(melodies, *liked_and_not(ratings), len(drawn), pairs=taste.compared())
     if not ranked:
         raise InputError("these melodies are too short to rate; ask for more bars")
     pieces = []
