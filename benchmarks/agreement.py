@@ -1,6 +1,6 @@
 """Every corpus beside an independent reader: do the two find the same pitches in the melody?
 
-    python benchmarks/agreement.py [ARCHIVE...]
+    python benchmarks agreement [ARCHIVE...]
 
 A file is "the same" where the melody's pitches are the peer's highest note at each onset of one of its parts. Where
 they are not, each rule of docs/reading.md that could account for it is applied to the peer's notes, and counts only
@@ -14,8 +14,9 @@ import tarfile
 from collections import Counter
 from typing import NamedTuple
 
-import peer_readers as peers
-from common import SHARED, print_table
+from support import peer_readers as peers
+from support.data import SHARED
+from support.running import print_table
 
 from rltuner.errors import InputError
 from rltuner.reading.extraction import to_tune

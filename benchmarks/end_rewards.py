@@ -12,7 +12,7 @@ import time
 import warnings
 
 import numpy as np
-from common import kept, print_table
+from support.running import kept, print_table
 
 import rltuner
 from rltuner.api.model import rnn_of

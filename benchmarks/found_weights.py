@@ -8,7 +8,7 @@ import functools
 import tempfile
 import warnings
 
-from common import kept, print_table
+from support.running import kept, print_table
 
 import rltuner
 

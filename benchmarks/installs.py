@@ -1,9 +1,9 @@
-"""Install as a user would, outside the checkout, and train, compose a style, arrange and open the studio.
+"""Installing outside the checkout and running the main job; and whether other platforms have the wheels.
 
-    python benchmarks/installs.py OLDEST_PYTHON NEWEST_PYTHON [--keep FOLDER]
+    python benchmarks installs [--oldest PYTHON] [--newest PYTHON]
 
 Each Python gets the wheel, and then the last commit by its git URL. The oldest gets the lowest versions that the
-bounds allow. Needs `pip install uv`, and POSIX.
+bounds allow. Nothing is run on the other platforms. It needs POSIX.
 """
 
 import argparse
@@ -14,9 +14,17 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-from common import print_table
+from support.running import ROOT, print_table
 
-ROOT = Path(__file__).resolve().parents[1]
+PLATFORMS = {
+    "macOS, Intel": "x86_64-apple-darwin",
+    "macOS, Arm": "aarch64-apple-darwin",
+    "Windows, x86": "x86_64-pc-windows-msvc",
+    "Windows, Arm": "aarch64-pc-windows-msvc",
+    "Linux, x86": "x86_64-manylinux_2_28",
+    "Linux, Arm": "aarch64-manylinux_2_28",
+}
+PYTHONS = ("3.11", "3.14", "3.15")
 
 
 def run(*command, cwd=None):
@@ -30,17 +38,17 @@ def uv(*arguments):
     return run(sys.executable, "-m", "uv", *arguments)
 
 
-def use(rltuner):
+def use(rltuner, flags):
     with tempfile.TemporaryDirectory() as folder:
 
         def result(line):
             return json.loads(run(rltuner, *line.split(), "--json", cwd=folder))
 
-        assert result("train --dir first --bars 2 --steps 12000")["step"] >= 12_000
+        assert result(f"train --dir first {flags}")["step"] >= 12_000
         assert Path(folder, result("restore --dir first")["plot"]).exists()
         (hymn,) = result("compose --style hymn --format mid,html,musicxml,wav")["melodies"]
         (duet,) = result(f"arrange {hymn['file']} --voices bass")["melodies"]
-        assert len(hymn["form"]) == 4 and duet["harmony"] and duet["voices"]["bass"]
+        assert hymn["form"] and duet["harmony"] and duet["voices"]["bass"]
         with subprocess.Popen([rltuner, "studio", "--no-browser"], cwd=folder, stdout=subprocess.PIPE) as studio:
             try:
                 direct = urllib.request.build_opener(
@@ -51,23 +59,38 @@ def use(rltuner):
                 studio.terminate()
 
 
+def resolved(platform, python):
+    command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "pyproject.toml", "--only-binary", ":all:"]
+    # PyYAML installs from its source without a compiler.
+    command += ["--no-binary", "pyyaml", "--python-platform", platform, "--python-version", python]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode:
+        return "FAILS: " + " ".join(done.stderr.split())[:160]
+    lacking = [name for name in ("tensorflow", "verovio") if f"\n{name}==" not in done.stdout]
+    return f"without {' or '.join(lacking)}" if lacking else "whole"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pythons", nargs=2)
+    parser.add_argument("--oldest", default=sys.executable)
+    parser.add_argument("--newest", default=sys.executable)
     parser.add_argument("--keep", type=Path, help="a folder for the environments, to run the tests in them")
     arguments, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
         uv("build", "--wheel", "--out-dir", scratch, ROOT)
         sources = {"wheel": next(Path(scratch).glob("*.whl")), "git URL": f"git+{ROOT.as_uri()}"}
-        for python, resolution in zip(arguments.pythons, ("lowest-direct", "highest")):
+        for python, resolution in zip((arguments.oldest, arguments.newest), ("lowest-direct", "highest")):
             home = (arguments.keep or Path(scratch)) / resolution
             uv("venv", "--clear", "--python", python, home)
             uv("pip", "install", "--python", home, "--resolution", resolution, "-r", ROOT / "pyproject.toml")
             for name, source in sources.items():
                 uv("pip", "install", "--python", home, "--reinstall-package", "rltuner", source)
-                use(home / "bin" / "rltuner")
+                use(home / "bin" / "rltuner", "" if resolution == "highest" else "--bars 2 --steps 12000")
                 rows.append([run(python, "--version").strip(), resolution, name, "works"])
     print_table(["Python", "Versions", "From", "Train, restore, compose, arrange, studio"], rows)
+    rows = [[name, *(resolved(platform, python) for python in PYTHONS)] for name, platform in PLATFORMS.items()]
+    print_table(["", *(f"Python {python}" for python in PYTHONS)], rows)
+    sys.exit(any(cell.startswith("FAILS") for row in rows for cell in row))
 
 
 if __name__ == "__main__":

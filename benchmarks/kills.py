@@ -1,6 +1,6 @@
 """Kill runs at random moments, resume them, and compare their weights and histories with unbroken runs'.
 
-    python benchmarks/kills.py [KILLS]
+    python benchmarks kills [KILLS]
 
 Each trainer is forked from one process that has already imported TensorFlow, and is killed at a random time after its
 third round or, one time in five, after its start. Needs POSIX.
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from common import print_table
+from support.running import print_table
 
 import rltuner
 

@@ -1,6 +1,7 @@
 """Input just past each limit of docs/limits.md, given to a new process that may use 2 GB. Needs POSIX.
 
-It exits with 1 unless each is refused in one line, with status 2, within two seconds.
+It exits with 1 unless each is refused in one line, with status 2, within two seconds. The notes of a MIDI file must
+be read to be counted, so that case has no bound on its time.
 """
 
 import io
@@ -14,7 +15,7 @@ import time
 import zipfile
 from pathlib import Path
 
-from common import print_table
+from support.running import print_table
 
 MOST_SECONDS, MOST_BYTES = 2, 2 * 10**9
 HEAD = "X:1\nM:4/4\nL:1/4\nK:C\n"
@@ -59,6 +60,7 @@ CASES = {
     "An ABC tune of 510,000 characters": ("score FILE", "abc", lambda: HEAD + "CDEF|" * 102_000),
     "ABC of 10,100 bars": ("score FILE", "abc", lambda: HEAD + "C4|" * 10_100),
     "ABC of 1,100 voices": ("score FILE", "abc", lambda: HEAD + "".join(f"V:{each}\nC4|\n" for each in range(1100))),
+    "ABC of a billion parts": ("score FILE", "abc", lambda: HEAD.replace("K:", "P:((A999)999)999\nK:") + "P:A\nG4|"),
     "An archive of 5 GB": ("pretrain FILE --out model.safetensors", "tar", lambda: tar_that_claims(5 * 10**9)),
     "Settings of 1.1 MB": ("train --config FILE", "toml", lambda: "#" * 1_100_000),
     "Arranging 1,100 bars": ("arrange FILE", "abc", lambda: HEAD + "C2E2|" * 1100),
@@ -100,7 +102,8 @@ def main():
     found = {name: refusal(*case) for name, case in CASES.items()}
     rows = [[name, f"{seconds:.1f}", said or "NOT REFUSED"] for name, (seconds, said) in found.items()]
     print_table(["Input", "Seconds", "It says"], rows)
-    return any(said is None or seconds > MOST_SECONDS for seconds, said in found.values())
+    is_slow = any(seconds > MOST_SECONDS for name, (seconds, _) in found.items() if not name.endswith("notes"))
+    return is_slow or any(said is None for _, said in found.values())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""A bare `rltuner train` beside its prior and real tunes: python benchmarks/main_job.py [--seeds N...] [--longer]
+"""A bare `rltuner train` beside its prior and real tunes.
+
+python benchmarks main_job [--seeds N...] [--longer]
 
 All figures are of plain samples, with no mask, retry or forced ending. It exits with 1 on a miss.
 """
@@ -10,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import print_table, rltuner_command
-from style_measures import line_of
 from styles import MOST_AUC, auc, real_pieces
+from support.running import print_table, rltuner_command
+from support.style_measures import line_of
 
 from rltuner.composing.planner import Planner
 from rltuner.corpus.heard_context import heard_context
@@ -57,7 +59,7 @@ def real_tunes(style):
 def figures_of(name):
     pieces = {style: plain_pieces(load(name), style) for style in STYLES}
     aucs = {}
-    for style in MOST_AUC:
+    for style in ("reel", *MOST_AUC):
         real = [line_of(tune, piece.strain.tune) for tune, piece in zip(real_tunes(style), real_pieces(style))]
         aucs[f"AUC, {style}"] = auc(real, [line_of(piece, -1 - row) for row, piece in enumerate(pieces[style])])
     return fault_figures(list(map(faults_of, pieces.values()))) | {"AUC": np.mean(list(aucs.values()))} | aucs

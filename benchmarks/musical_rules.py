@@ -7,7 +7,8 @@ the other tunes, which are the ones that the weights were set on, and each rule'
 import argparse
 
 import numpy as np
-from common import IRISH, LIEDER, print_table
+from support.data import IRISH, LIEDER
+from support.running import print_table
 
 from rltuner import Rules
 from rltuner.corpus.collection import read_corpus

@@ -11,7 +11,8 @@ import tempfile
 import warnings
 
 import numpy as np
-from common import PAPER_PRIOR, kept, print_table
+from support.data import PAPER_PRIOR
+from support.running import kept, print_table
 
 import rltuner
 from rltuner.analysis.measuring import LABELS, SHARES, measure

@@ -10,7 +10,8 @@ import argparse
 import difflib
 
 import numpy as np
-from common import CORPORA, print_table
+from support.data import CORPORA
+from support.running import print_table
 
 from recipes.midi_scores import ARCHIVES, midi_bytes, scores
 from recipes.pop_songs import pop_song

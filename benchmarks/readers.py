@@ -1,4 +1,4 @@
-"""The ABC and MusicXML readers' CPU time: beside music21's, as input grows, and on input past a limit."""
+"""The ABC and MusicXML readers' CPU time: beside music21's, and as input grows."""
 
 import contextlib
 import tarfile
@@ -8,14 +8,14 @@ import warnings
 from pathlib import Path
 
 import music21
-from common import SHARED, print_table
+from support.data import SHARED
+from support.running import print_table
 
 import rltuner
 
 SAMPLES = {"anthology": 10, "openewld": 15, "pdmx": 6, "lieder": 36}
 ABC = "X:1\nM:4/4\nL:1/8\nK:G\n"
 NOTE = "<note><pitch><step>C</step><octave>4</octave></pitch><duration>1</duration></note>"
-PART = f"<part><measure>{NOTE}</measure></part>"
 
 
 def score(content):
@@ -29,11 +29,6 @@ GROWING = {
     "ABC, tied chords in a row": lambda size: ABC + "[CEG]-" * 5 * size,
     "MusicXML, bars": lambda size: score("<part>" + f"<measure>{NOTE * 4}</measure>" * size + "</part>"),
     "MusicXML, parts": lambda size: score(f"<part>{f'<measure>{NOTE}</measure>' * 16}</part>" * (size // 5)),
-}
-PAST_A_LIMIT = {
-    "40,000 MusicXML parts": score(PART * 40_000),
-    "3.9 million empty elements": score("<a/>" * 3_900_000),
-    "An ABC part order of a billion parts": ABC.replace("K:", "P:((A999)999)999\nK:") + "P:A\nG8|",
 }
 
 
@@ -54,12 +49,6 @@ def both_times(files):
     for file in files:
         with contextlib.suppress(music21.exceptions21.Music21Exception):
             yield seconds(music21_read, [file]), seconds(rltuner.read, [file])
-
-
-def refused(file):
-    with contextlib.suppress(rltuner.RLTunerError):
-        rltuner.read(file)
-        raise SystemExit(f"{file} was not refused")
 
 
 def saved(folder, name, content):
@@ -88,10 +77,6 @@ def main():
             small, large = (seconds(rltuner.read, [saved(folder, "grown", make(size))]) for size in (500, 4000))
             rows.append([name, f"{large / small:.1f}×"])
         print_table(["Input", "Time for 8 times as much"], rows)
-        rows = [
-            [name, f"{seconds(refused, [saved(folder, 'large', text)]):.2f}"] for name, text in PAST_A_LIMIT.items()
-        ]
-        print_table(["Refused", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
-"""What ten times the work costs, in time and in peak memory. Each size runs in a new process."""
+"""What ten times the work costs, and what a second worker gains in a sweep. It needs an idle machine.
+
+Each size runs in a new process. It exits with 1 if one takes over 11 times as long, or if the sweeps differ.
+"""
 
 import json
 import sys
 import tempfile
 from pathlib import Path
 
-from common import print_table, timed
+from support.running import print_table, rltuner_command, timed
 
+MOST_GROWTH = 11
 # Time is taken inside the process, after imports and tracing, which would otherwise hide any growth.
 TRAIN = """
 import json, sys, rltuner
@@ -61,12 +65,33 @@ def seconds(bars=4, count=2, line=""):
 seconds(line=asked["line"])
 print(seconds(**asked))
 """
+RATINGS = """
+import json, sys, time, rltuner
+count = json.loads(sys.argv[2])["ratings"]
+pieces = sorted(rltuner.compose(style="jig", count=count, seed=0), key=lambda piece: len(piece.notes))
+rltuner.describe_taste(pieces[:3], pieces[-3:])
+began = time.perf_counter()
+rltuner.describe_taste(pieces[: count // 2], pieces[count // 2 :])
+print(time.perf_counter() - began)
+"""
+STUDY = """
+seeds = [0, 1, 2, 3]
+count = 200
+
+[settings]
+bars = 2
+steps = 30_000
+
+[grid]
+algorithm = ["soft_q", "q"]
+c = [0.3, 1.2]
+"""
 SHORT = {"bars": 2, "preset": "magenta", "steps": 100_000, "update_melodies": 16, "round_updates": 2}
 CASES = {
     "Training steps": (TRAIN, SHORT, {"steps": 1_000_000}),
     "Melody length, in training": (TRAIN, {"bars": 4, "steps": 20_000}, {"bars": 40, "steps": 200_000}),
     "Replay size, when full": (TRAIN, SHORT | {"steps": 400_000, "replay_steps": 40_000}, {"replay_steps": 400_000}),
-    "Melodies composed and written": (COMPOSE, {"count": 200}, {"count": 2000}),
+    "Pieces composed and written": (COMPOSE, {"count": 50}, {"count": 500}),
     "Melody length, in composing": (COMPOSE, {"count": 20, "bars": 32}, {"bars": 320}),
     "Reels on one page": (
         COMMAND,
@@ -88,12 +113,13 @@ CASES = {
         {"bars": 32, "line": "arrange {bars}-{count}.mid --voices bass,alto --style hymn"},
         {"bars": 320},
     ),
-    "Files pretrained on": (PRETRAIN, {"files": 1000}, {"files": 10_000}),
+    "Files pretrained on": (PRETRAIN, {"files": 200}, {"files": 2000}),
+    "Ratings learned from": (RATINGS, {"ratings": 200}, {"ratings": 2000}),
 }
 
 
-def main():
-    rows = []
+def growth():
+    rows, missed = [], []
     for name, (program, small, change) in CASES.items():
         results = []
         for settings in (small, small | change):
@@ -101,11 +127,26 @@ def main():
                 _, megabytes, said = timed(sys.executable, "-c", program, Path(folder, "work"), json.dumps(settings))
             results.append((float(said), megabytes))
         (quick, little), (slow, much) = results
+        missed += [name] * (slow / quick > MOST_GROWTH)
         varied = next(iter(change))
         sizes = f"{small[varied]:,} to {change[varied]:,} {varied.replace('_', ' ')}"
         rows.append([name, sizes, f"{quick:.1f} to {slow:.1f} ({slow / quick:.1f}×)", f"{little:.0f} to {much:.0f}"])
     print_table(["Ten times the", "From and to", "Seconds", "Peak MB"], rows)
+    return missed
+
+
+def workers():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "study.toml").write_text(STUDY)
+        (one, _, first), (two, _, second) = (
+            rltuner_command("sweep", "study.toml", "--dir", f"on{workers}", "--workers", workers, cwd=folder)
+            for workers in (1, 2)
+        )
+    is_same = first["ranking"] == second["ranking"]
+    row = [len(first["trials"]), f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}×", is_same]
+    print_table(["Trials", "One worker", "Two", "Ratio", "Identical results"], [row])
+    return [] if is_same else ["the two sweeps differ"]
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit("; ".join(f"Missed: {name}" for name in growth() + workers()) or 0)

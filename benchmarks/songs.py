@@ -1,4 +1,6 @@
-"""Melodies for the words of real songs, beside their own melodies: python benchmarks/songs.py [--count N] [--seed N]
+"""Melodies for the words of real songs, beside their own melodies.
+
+python benchmarks songs [--count N] [--seed N]
 
 Each song's first verse is typed out with no hyphens, a line to each of its phrases. The stress of a word is the
 dictionary's for both melodies. It exits with 1 on a miss.
@@ -10,7 +12,8 @@ import sys
 import warnings
 
 import numpy as np
-from common import CORPORA, print_table
+from support.data import CORPORA
+from support.running import print_table
 
 import rltuner
 from rltuner.corpus.collection import read_corpus

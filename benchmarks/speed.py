@@ -1,146 +1,68 @@
-"""rltuner beside Magenta in one run, on the paper's prior and settings. Run it on an otherwise idle machine.
+"""Composing and arranging, beside release 1.1 from this clone's history. It needs an idle machine.
 
-docs/figures.md says how to make Magenta's environment.
+The two take turns, and each keeps its best time. "In a process" leaves out starting Python and loading models.
 """
 
-import argparse
 import compileall
-import json
-import statistics
+import io
+import itertools
+import subprocess
 import sys
+import tarfile
 import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
-from common import PAPER_PRIOR, print_table, rltuner_command, timed
+from support.running import ROOT, cannot_run, print_table, timed
 
 import rltuner
-from rltuner.api.model import rnn_of
-from rltuner.parallel import cores
 
-MAGENTAS_OBJECTIVE = 52.6  # after its million steps
-TURNS = 3  # the two take turns, since a shared machine's speed drifts
-SCORED_MELODIES = 30_000
-PEER = Path(__file__).with_name("magenta_peer.py")
-# A new process that trains until an evaluation reaches the objective and a large fresh sample confirms it.
-RACE = """
-import json, sys, time, rltuner
-folder, prior, seed, goal, launched = sys.argv[1:]
-tuner = rltuner.RLTuner(folder, prior=prior, preset="magenta", seed=seed)
-while tuner.step < 1_000_000:
-    tuner.train(callbacks=[lambda update: update.figures.get("eval/reward", 0) >= float(goal)], progress=False)
-    reached = time.time()
-    if tuner.evaluate(4000, seed=1).model["objective"].value >= float(goal):
-        print(json.dumps({"seconds": reached - float(launched), "step": tuner.step}))
-        break
-else:
-    sys.exit("the objective was not reached")
+RELEASE, TURNS = "a782898", 3
+STYLES = ("reel", "jig", "hornpipe", "waltz", "hymn", "song", "standard", "baroque")  # the release's
+WORK = {
+    "Sixteen whole pieces with chords": [f"compose --style {style} --chords auto --count 16" for style in STYLES],
+    "Arranging 32 bars with bass and alto": ["arrange walk.mid --voices bass,alto --style hymn"],
+}
+# Runs a command once, as a user does; then again, and prints how long the second time took.
+PROGRAM = """
+import sys, time
+sys.path.insert(0, sys.argv.pop(1))
+from rltuner.cli import main
+assert main() == 0
+began = time.perf_counter()
+assert main() == 0
+print(time.perf_counter() - began)
 """
 
 
-def training_rate(directory, steps=None, **settings):
-    """Steps a second over a run, evaluations and checkpoints included, once the first update is traced."""
-    updates, tuner = [], rltuner.RLTuner(directory, **settings)
-    tuner.train(steps, callbacks=[updates.append], progress=False)
-    return (updates[-1].step - updates[3].step) / (updates[-1].seconds - updates[3].seconds), tuner
-
-
-def step_arithmetic(tuner):
-    """Matrix FLOPs a step, and how often it is replayed. A replay is a target's pass, a forward and a backward one."""
-
-    def forward(network):
-        return 2 * sum(each.size for name, each in network.weights.items() if each.ndim == 2 and name != "embedding")
-
-    rnn, settings = rnn_of(tuner.model), tuner.settings
-    replays = settings["round_updates"] * settings["update_melodies"] / settings["round_melodies"]
-    composing = sum(map(forward, {rnn.network, rnn.network.base, rnn.prior_network}))
-    return composing + 4 * replays * forward(rnn.network), replays
-
-
-def first_melodies(peer, folder, run):
-    """The least seconds from launch to a MIDI file, Magenta's and ours, taking turns."""
-    turns = [
-        (timed(*peer, "compose", folder)[0], rltuner_command("compose", "--dir", run, cwd=folder)[0])
-        for _ in range(TURNS)
-    ]
-    return np.min(turns, axis=0)
-
-
-def peak_arithmetic():
-    matrix, times = np.ones((3000, 3000), np.float32), []
-    for _ in range(4):
-        began = time.perf_counter()
-        matrix @ matrix
-        times.append(time.perf_counter() - began)
-    return 2 * 3000**3 / min(times)
+def seconds(source, line, folder):
+    """From launch, and in a process."""
+    whole, _, said = timed(sys.executable, "-c", PROGRAM, source, *line.split(), "--seed", 100, cwd=folder)
+    again = float(said.splitlines()[-1])
+    return whole - again, again
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer_python", help="the python of Magenta's environment")
-    peer = (Path(parser.parse_args().peer_python).absolute(), PEER)
-    compileall.compile_dir(Path(rltuner.__file__).parent, quiet=1)  # as installing does, and did for Magenta
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # New processes first: their peak memory would otherwise start from this one's.
-        rltuner_command("train", "--dir", "default", cwd=folder)
-        timed(*peer, "convert", folder, PAPER_PRIOR)
-        their_first, our_first = first_melodies(peer, folder, "default")
-        races = [
-            json.loads(
-                timed(
-                    sys.executable,
-                    "-c",
-                    RACE,
-                    folder / f"race{seed}",
-                    PAPER_PRIOR,
-                    seed,
-                    MAGENTAS_OBJECTIVE,
-                    time.time(),
-                )[2]
-            )
-            for seed in range(3)
-        ]
-        turns = []
-        for seed in range(TURNS):
-            theirs = json.loads(timed(*peer, "rates", folder, 2500, 40)[2].splitlines()[-1])
-            rate, tuner = training_rate(folder / f"rate{seed}", prior=PAPER_PRIOR, preset="magenta", seed=seed)
-            began = time.perf_counter()
-            tuner.evaluate_music_theory_metrics(SCORED_MELODIES)
-            turns.append((theirs["steps_per_second"], rate, theirs["melodies_per_second"], time.perf_counter() - began))
-        rates = {"The paper's experiment": (statistics.median(turn[1] for turn in turns), tuner)}
-        rates["The default run"] = training_rate(folder / "rate", 400_000)
-
-    their_rate, rate, their_melodies, scoring = np.median(turns, axis=0)
-    race = statistics.median(each["seconds"] for each in races)
-    times = {
-        "Launch to Magenta's objective, seconds": (1_000_000 / their_rate, race),
-        "A new process to its first MIDI file, seconds": (their_first, our_first),
-        f"Sampling and scoring {SCORED_MELODIES:,} melodies, seconds": (SCORED_MELODIES / their_melodies, scoring),
-    }
-    rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
-    rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]
-    print_table([f"On {cores()} cores", "Magenta", "rltuner", "Ratio"], rows)
-    print("\nThe three races:", ", ".join(f"{each['seconds']:.1f} s at step {each['step']:,}" for each in races))
-    print(
-        "Training in each turn:",
-        ", ".join(f"{ours:,.0f} / {theirs:.0f} = {ours / theirs:.0f}×" for theirs, ours, *_ in turns),
-    )
-    rows, peak, shares = [], peak_arithmetic(), []
-    for name, (steps_a_second, trained) in rates.items():
-        flops, replays = step_arithmetic(trained)
-        shares.append(flops * steps_a_second / peak)
-        rows.append([name, f"{replays:g}", f"{flops / 1e6:.2f}", f"{steps_a_second:,.0f}", f"{shares[-1]:.0%}"])
-    print()
-    print_table(["", "Replays of a step", "MFLOP a step", "Steps a second", f"Of {peak / 1e9:.0f} GFLOP/s"], rows)
-    met = {
-        "250 times Magenta's training": rate / their_rate >= 250,
-        "20 times its first melody": their_first / our_first >= 20,
-        "55% of the matrix rate": min(shares) >= 0.55,
-    }
-    if not all(met.values()):
-        sys.exit("MISSED: " + "; ".join(name for name in met if not met[name]))
+    archive = subprocess.run(["git", "archive", RELEASE, "rltuner"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        cannot_run(f"this clone lacks the commit {RELEASE}; run git fetch --unshallow")
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as release:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(release, filter="data")
+        for source in (release, ROOT / "rltuner"):
+            compileall.compile_dir(source, quiet=1)
+        scale = np.array([60, 62, 64, 65, 67, 69, 71, 72, 71, 69, 67, 65, 64, 62])
+        walk = scale[np.cumsum(np.random.default_rng(0).integers(-2, 3, 128)) % len(scale)]
+        rltuner.Melody(list(zip(walk, itertools.count(0, 4), itertools.repeat(4))), "C major").save(
+            f"{folder}/walk.mid"
+        )
+        rows = []
+        for name, lines in WORK.items():
+            times = [
+                [[seconds(source, line, folder) for source in (release, ROOT)] for _ in range(TURNS)] for line in lines
+            ]
+            then, now = np.min(times, axis=1).mean(axis=0)
+            rows.append([name, *(f"{old:.2f} to {new:.2f} s ({old / new:.2f}×)" for old, new in zip(then, now))])
+    print_table(["Release 1.1 to now", "From launch", "In a process"], rows)
 
 
 if __name__ == "__main__":

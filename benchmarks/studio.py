@@ -1,6 +1,6 @@
 """How long the studio keeps its user waiting: for an engraved sheet, for its library, and for tuning to 24 ratings.
 
-python benchmarks/studio.py [sheets] [library] [tuning]. It exits with 1 on a miss.
+python benchmarks studio [sheets] [library] [tuning]. It exits with 1 on a miss.
 """
 
 import contextlib
@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import print_table
+from support.running import print_table
 
 from rltuner.studio.app import create_app
 from rltuner.studio.folder import new_id

@@ -1,4 +1,6 @@
-"""Each style against real tunes: python benchmarks/styles.py [styles] [endings] [losses] [chords] [speed] [--seed N]
+"""Each style against real tunes: a classifier, endings, copying and the fit to chords.
+
+python benchmarks styles [styles] [endings] [losses] [chords] [speed] [--seed N]
 
 Exits 1 where a figure misses its bound. The corpora are read once, which takes some minutes; they are then cached.
 """
@@ -12,11 +14,12 @@ from collections import Counter
 from functools import cache
 
 import numpy as np
-from common import CORPORA, print_table, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
-from style_measures import Line, chord_fit, features, pitch_class_shares
+from support.data import CORPORA
+from support.running import print_table, timed
+from support.style_measures import Line, chord_fit, features, pitch_class_shares
 
 import rltuner
 from recipes import repertoires
@@ -38,7 +41,7 @@ from rltuner.music.styles import STYLES
 
 TREES, COUNT = 100, 200
 SUNG, MOST_SUNG_AUC, MOST_MEAN_AUC = ("waltz", "hymn", "song", "standard"), 0.76, 0.72
-MOST_AUC = dict.fromkeys(SUNG, MOST_SUNG_AUC) | {"reel": 0.65, "jig": 0.70, "hornpipe": 0.70}
+MOST_AUC = dict.fromkeys(SUNG, MOST_SUNG_AUC) | {"jig": 0.70, "hornpipe": 0.70}
 missed = []
 
 

@@ -1,8 +1,8 @@
 """How often a simulated listener prefers a piece tuned to their answers to an untaught one. Nobody has listened.
 
-    python benchmarks/taste.py ratings     # real runs after 24 ratings of whole pieces; exits 1 on a miss
-    python benchmarks/taste.py pairs       # the same after 30 comparisons
-    python benchmarks/taste.py optimum     # the reward's own optimum, by reweighting samples: no run is made
+    python benchmarks taste ratings     # real runs after 24 ratings of whole pieces; exits 1 on a miss
+    python benchmarks taste pairs       # the same after 30 comparisons
+    python benchmarks taste optimum     # the reward's own optimum, by reweighting samples: no run is made
 
 A listener hears pieces of twelve styles, and likes those above their median. One answer in ten is flipped. Afterwards
 they compare pieces of one style, in all thirteen. Seeds 0 to 5 chose the settings.
@@ -17,7 +17,7 @@ import zlib
 from collections import Counter
 
 import numpy as np
-from common import print_table
+from support.running import print_table
 
 import rltuner
 from rltuner.music.styles import STYLES

@@ -1,6 +1,6 @@
 """Four parts under sopranos that the network never saw, beside the real settings.
 
-    python benchmarks/voices.py [--split development] [--count N] [--dir RUN]
+    python benchmarks voices [--split development] [--count N] [--dir RUN]
 
 Untuned and tuned are one plain sample a voice, with no mask and no choice among takes, over the chords that the finder
 gives the soprano. The figures are counted here from the notes, not by the rules that the network was tuned on, and
@@ -15,12 +15,13 @@ import time
 from collections import defaultdict
 
 import numpy as np
-from common import CORPORA, print_table
 from music21.pitch import Pitch
 from music21.voiceLeading import VoiceLeadingQuartet
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
+from support.data import CORPORA
+from support.running import print_table
 
 import rltuner
 from recipes.harmonised_tunes import DEVELOPMENT, TEST, harmonised

@@ -1,6 +1,6 @@
 """Does a score come back whole from `arrange`? Independent readers compare each source with its result.
 
-    python benchmarks/whole_scores.py [--every N] [--keep FOLDER] [ARCHIVE...]
+    python benchmarks whole_scores [--every N] [--keep FOLDER] [ARCHIVE...]
 
 Each file is arranged with seed 0 and written in its own format, in the other one, and from there back in its own. A
 result is whole if the melody's notes, lengths and spellings, the words of every verse, the signatures, the printed
@@ -17,10 +17,11 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
-from common import SHARED, kept, print_table
 from joblib import Parallel, delayed
-from peer_readers import score_of
-from peer_sheets import abc2midi_sheet, music21_sheet, plain
+from support.data import SHARED
+from support.peer_readers import score_of
+from support.peer_sheets import abc2midi_sheet, music21_sheet, plain
+from support.running import kept, print_table
 
 import rltuner
 

@@ -1,6 +1,6 @@
 """Real tunes, written in each format and read back, by us and by abc2midi; and the memory of a long WAV.
 
-    python benchmarks/writers.py [TUNES_AN_ARCHIVE]
+    python benchmarks writers [TUNES_AN_ARCHIVE]
 
 The tunes are spread evenly through each archive. Each one that differs is listed.
 """
@@ -11,8 +11,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import peer_readers as peers
-from common import SHARED, print_table, timed
+from support import peer_readers as peers
+from support.data import SHARED
+from support.running import print_table, timed
 
 from rltuner.api.outputs import output_formats
 from rltuner.errors import InputError

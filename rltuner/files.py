@@ -75,20 +75,25 @@ def decode_text(data: bytes, legacy_encoding: str = "windows-1252") -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def publish(path: Path, data: bytes | Iterable[bytes]) -> None:
-    """Write aside, sync, then rename: a crash leaves the old file or the new one, never a part."""
+def publish(path: Path, data: bytes | Iterable[bytes], is_synced: bool = True) -> None:
+    """Write aside, sync, then rename: a crash leaves the old file or the new one, never a part.
+
+    boltons' `atomic_save` leaves its partial file on a full disk, and `safer` makes files that only their owner can
+    read. Neither syncs the folder.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
             stream.writelines([data] if isinstance(data, bytes) else data)
-            stream.flush()
-            _sync(stream.fileno())
+            if is_synced:
+                stream.flush()
+                _sync(stream.fileno())
         os.replace(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
-    if os.name == "posix":  # the rename is durable only once its directory is synced
+    if is_synced and os.name == "posix":  # the rename is durable only once its directory is synced
         # The file is whole either way, so a folder that cannot be read or synced is no failure.
         with contextlib.suppress(OSError), contextlib.ExitStack() as opened:
             opened.callback(os.close, directory := os.open(path.parent, os.O_RDONLY))
@@ -108,11 +113,11 @@ def refuse_existing(path: Path) -> None:
         raise InputError(f"{path} exists and is never overwritten; choose another name or remove it")
 
 
-def write_new(path: PathLike, data: bytes | Iterable[bytes]) -> Path:
+def write_new(path: PathLike, data: bytes | Iterable[bytes], is_synced: bool = True) -> Path:
     file = as_path(path)
     refuse_existing(file)
     file.parent.mkdir(parents=True, exist_ok=True)
-    publish(file, data)
+    publish(file, data, is_synced)
     return file
 
 

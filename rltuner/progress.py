@@ -1,4 +1,7 @@
-"""Telling the user how things go: a bar in a terminal, a live cell in Jupyter, plain lines in a log."""
+"""Telling the user how things go: a bar in a terminal, a live cell in Jupyter, plain lines in a log.
+
+The bar is Rich's. In Jupyter, both Rich's and tqdm's need ipywidgets, which many notebooks lack.
+"""
 
 import contextlib
 import errno

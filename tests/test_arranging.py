@@ -259,3 +259,10 @@ def test_a_standards_chords_name_a_sixth_or_a_major_seventh_that_the_melody_dwel
     for (symbol, start, length), melody in named:
         sung = {note.pitch % 12 for note in melody.notes if note.start_step < start + length and note.end_step > start}
         assert parse_chord(symbol).pitch_classes[-1] in sung
+
+
+@pytest.mark.parametrize(("bars", "is_shown"), [(4, False), (104, True)])
+def test_a_long_arrangement_shows_its_progress(command, bars, is_shown):
+    rltuner.Melody([(72 + 2 * (bar % 2), 8 * bar, 8) for bar in range(bars)], meter="2/4").save("long.mid")
+    command("arrange", "long.mid", "--voices", "bass,alto")
+    assert ("Arranging: 0%" in command.err and "Arranging: 100%" in command.err) == is_shown

@@ -26,13 +26,18 @@ def test_only_training_loads_tensorflow(run):
     assert done.returncode == 0, done.stderr
 
 
-def test_keras_is_left_unloaded_but_usable():
-    program = """
+@pytest.mark.parametrize("is_our_process", [True, False])
+def test_keras_can_be_imported_after_tensorflow(is_our_process):
+    program = f"""
 import gc, sys
-from rltuner.backend.quiet import tensorflow
+from rltuner.backend.quiet import put_off_keras, tensorflow
+if {is_our_process}:
+    put_off_keras()
 tf = tensorflow()
-assert "keras" not in sys.modules and gc.isenabled()
-assert tf.keras.layers.ReLU()(tf.constant([-1.0, 2.0])).numpy().tolist() == [0, 2]
+assert ("keras" in sys.modules) != {is_our_process} and gc.isenabled()
+import tensorflow.keras
+assert tensorflow.keras.layers.ReLU()(tf.constant([-1.0, 2.0])).numpy().tolist() == [0, 2]
+assert tf.keras.optimizers.Adam
 """
     done = python("-c", program)
     assert (done.returncode, done.stderr) == (0, "")

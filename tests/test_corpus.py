@@ -38,7 +38,7 @@ def test_a_folder_1100_deep_is_read():
 
 def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):
     monkeypatch.setenv("RLTUNER_CACHE", "cache")
-    monkeypatch.setattr(parse_cache, "MAX_CACHE_BYTES", 50_000)
+    monkeypatch.setattr(parse_cache, "MAX_CACHE_BYTES", 150_000)
     rng = np.random.default_rng(0)
     for number in range(100):
         cache = ParseCache()
@@ -48,7 +48,7 @@ def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):
     cache = ParseCache()
     assert set(cache.get(bytes([number]) for number in (0, 1, 50, 98, 99))) == {b"\0", bytes([98]), bytes([99])}
     cache.close()
-    assert Path("cache/parsed.sqlite").stat().st_size < 120_000
+    assert Path("cache/parsed/cache.db").stat().st_size < 220_000  # of over 400,000
 
 
 def test_what_was_found_is_said_and_a_given_metre_is_cached_apart():

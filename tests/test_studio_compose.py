@@ -10,8 +10,8 @@ from studio_helpers import JIG, assert_command_makes, melody
 
 import rltuner
 from rltuner.api.melody import tune_of
+from rltuner.shell import quoted
 from rltuner.studio.choices import choices
-from rltuner.studio.commands import command_line
 from rltuner.studio.folder import HOME
 from rltuner.studio.pieces import melody_from, melody_record, open_piece
 from rltuner.studio.wording import LABELS
@@ -40,7 +40,7 @@ def test_a_pieces_command_makes_it_again(api, command, fields):
 
 def test_a_command_is_quoted_for_windows():
     words = ["rltuner", "--chords", "Am|F", "C^7", "two words", "plain"]
-    assert command_line(words, is_windows=True) == 'rltuner --chords "Am|F" "C^7" "two words" plain'
+    assert quoted(*words, is_windows=True) == 'rltuner --chords "Am|F" "C^7" "two words" plain'
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`arrange`."""
 
 import dataclasses
+import itertools
 import os
 import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -33,6 +34,7 @@ from rltuner.music.players import parse_players
 from rltuner.music.transposition import Interval, is_semitones, parse_transposition
 from rltuner.music.tune import Tune, as_whole
 from rltuner.parallel import single_threaded_blas
+from rltuner.progress import Progress
 from rltuner.reading.reader import tune_readers
 from rltuner.rewards.metric import metric_of
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices, says_none
@@ -40,6 +42,7 @@ from rltuner.settings.declare import checked, listed
 
 Source = Tune | PathLike
 Run = Model | PathLike
+_QUICK_BARS = 200  # in all voices: a second or two
 
 
 @with_options(ArrangingRequest)
@@ -57,7 +60,8 @@ def arrange(
 class Arranger:
     """One request, checked before any melody is read. A melody's arrangement does not depend on the others."""
 
-    def __init__(self, asked: ArrangingRequest, runs: Iterable[Run] = ()) -> None:
+    def __init__(self, asked: ArrangingRequest, runs: Iterable[Run] = (), progress: bool = False) -> None:
+        self._progress = progress
         self._asked, self.seed = asked, secrets.randbelow(10**6) if asked.seed is None else asked.seed
         self._key = None if asked.key is None else Key.parse(asked.key)
         self._meter = None if asked.meter is None else Meter.parse(asked.meter)
@@ -102,10 +106,14 @@ class Arranger:
             AUTO if is_auto(asked.chords) else asked.chords,
             np.random.default_rng([self.seed, len(tune.notes)]),
         )
-        with single_threaded_blas():
-            result = arranged(
-                tune, chords, self._agents, asked.style, rng, self._is_bass_own, kept, limits, self._players
-            )
+        bars, done = len(self._agents) * tune.length_steps // tune.meter.bar_steps, itertools.count(1)
+        with single_threaded_blas(), Progress("Arranging", bars, self._progress and bars > _QUICK_BARS) as bar:
+            agents = {
+                voice: dataclasses.replace(agent, on_bar=lambda: bar.update(min(next(done), bars - 1)))
+                for voice, agent in self._agents.items()
+            }
+            result = arranged(tune, chords, agents, asked.style, rng, self._is_bass_own, kept, limits, self._players)
+            bar.update(bars)
         result = dataclasses.replace(result, accompaniment="none") if says_none(asked.accompaniment) else result
         return melody_of(result, events=composed_events(melody) if result.key == melody.key else None)
 

@@ -15,7 +15,6 @@ from rltuner.accompanying.parts import written_parts
 from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.api.saving import losses, save_contents, save_each
 from rltuner.display import piano_roll, web
-from rltuner.display.score import score_svg
 from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_new
 from rltuner.formats.midi import writer as midi_writer
@@ -105,6 +104,8 @@ class Melody(Tune):
 
     def sheet(self) -> web.Html:
         """The engraved score, which displays in Jupyter."""
+        from rltuner.display.score import score_svg
+
         return web.image("image/svg+xml", score_svg(tune_of(self)).encode(), "Score")
 
     def to_pretty_midi(self) -> "pretty_midi.PrettyMIDI":

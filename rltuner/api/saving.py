@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rltuner.api.outputs import output_formats
-from rltuner.files import PARTIAL_SUFFIX, refuse_existing
+from rltuner.files import PARTIAL_SUFFIX, write_new
 from rltuner.formats.midi.overdub import can_overdub
 from rltuner.music.tune import Tune
 from rltuner.notation.revision import score_of
@@ -46,18 +46,8 @@ def save_contents(contents: Mapping[str, bytes], stems: Iterator[Path]) -> list[
 
 
 def _written(stem: Path, suffix: str, content: bytes | Iterable[bytes]) -> Path:
-    """Whole or absent, but not synced: that would take longer than composing, and a seed gives a melody again."""
-    file = Path(f"{stem}{suffix}")
-    partial = file.with_name(f".{file.name}{PARTIAL_SUFFIX}")
-    try:
-        with partial.open("wb") as stream:
-            stream.writelines([content] if isinstance(content, bytes) else content)
-        refuse_existing(file)
-        return partial.replace(file)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    """Not synced: that takes three times as long, and a seed gives a melody again."""
+    return write_new(f"{stem}{suffix}", content, is_synced=False)
 
 
 @contextmanager

@@ -35,6 +35,7 @@ class Agent:
     # How well each unfinished take keeps the agent's rules. Without it there is one take.
     judge: Callable[[ByMelodyStep, Contexts], ByMelody] | None = None
     keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
+    on_bar: Callable[[], None] = lambda: None  # told of each bar that is written
 
 
 def with_voice(
@@ -101,6 +102,8 @@ def with_voice(
         events[:, step], sounding[:, step] = chosen, np.where(chosen == HOLD, held, chosen)
         last = np.where(chosen >= FIRST_PITCH, chosen, last)
         decoder.hear(chosen)
+        if (step + 1) % tune.meter.bar_steps == 0:
+            agent.on_bar()
         # Just after a downbeat, so that a take has shown where its bar was leading.
         is_due = step % stride == 0 and lead < step < steps - stride // 2 and source == step
         if agent.judge and (is_due or step == steps - 1):

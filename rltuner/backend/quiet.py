@@ -14,6 +14,7 @@ from rltuner.errors import RLTunerError
 from rltuner.garbage import collection_paused
 
 _IMPORTING = threading.Lock()  # two threads swapping descriptor 2 could lose it
+_PUT_OFF: set[str] = set()
 
 
 @contextlib.contextmanager
@@ -38,14 +39,18 @@ def _native_errors_held_back() -> Iterator[None]:
             os.close(terminal)
 
 
+def put_off_keras() -> None:
+    """For a process that is rltuner's own. Keras takes 1.6 seconds and 150 MB, and still loads when it is asked for."""
+    _PUT_OFF.add("keras.src.optimizers")  # which TensorFlow imports if it can
+
+
 @contextlib.contextmanager
 def _hurried() -> Iterator[None]:
-    """Halves the import: no garbage collection, and no Keras, which `tf.keras` still loads on first use."""
     with contextlib.ExitStack() as undo:
         undo.enter_context(collection_paused())
-        if "keras" not in sys.modules:
-            sys.modules["keras"] = None  # type: ignore[assignment]
-            undo.callback(sys.modules.pop, "keras")
+        for name in _PUT_OFF - sys.modules.keys():
+            sys.modules[name] = None  # type: ignore[assignment]
+            undo.callback(sys.modules.pop, name)
         yield
 
 
@@ -55,8 +60,8 @@ def tensorflow() -> Any:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if not sys.modules.get("tensorflow") and importlib.util.find_spec("tensorflow") is None:
         raise RLTunerError(
-            "training, and Magenta's files, need TensorFlow, which is not installed (it has no build for Intel Macs or "
-            "Windows on Arm); composing works without it, so train on another machine and copy the run here"
+            "training, and Magenta's files, need TensorFlow, which is not installed (it has no build for Intel Macs, "
+            "Windows on Arm or Python 3.15); composing works without it, so train elsewhere and copy the run here"
         )
     with _IMPORTING, _native_errors_held_back(), _hurried():
         import tensorflow as tf

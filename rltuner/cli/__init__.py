@@ -1,4 +1,7 @@
-"""The `rltuner` command. Each subcommand's module has `declare` and `run`, and imports what it needs only in `run`."""
+"""The `rltuner` command. Each subcommand's module has `declare` and `run`, and imports what it needs only in `run`.
+
+It uses argparse, since Click and Typer have no flag that takes any number of values, as `--like` does.
+"""
 
 import argparse
 import atexit
@@ -16,6 +19,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from rltuner import __version__
+from rltuner.backend.quiet import put_off_keras
 from rltuner.cli import arrange, compose, evaluate, pretrain, restore, score, studio, sweep, train
 from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
@@ -132,6 +136,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # the process is ours, and collecting garbage would take a tenth of a short command's time
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        put_off_keras()
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no partial file stays
     _prepare_streams()
     with warnings.catch_warnings():

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> Result:
 
     formats = None if arguments.format is None else parse_formats(arguments.format)
     arranger = Arranger(
-        ArrangingRequest(**checked(ArrangingRequest, given(arguments, ArrangingRequest))), arguments.dir
+        ArrangingRequest(**checked(ArrangingRequest, given(arguments, ArrangingRequest))), arguments.dir, progress=True
     )
     check_writable_folder(as_path(arguments.out))
     melodies, said, refusals = Melodies(seed=arranger.seed), [], []

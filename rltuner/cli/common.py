@@ -1,9 +1,6 @@
 """What the commands share: flags made from declared settings, and the shape of a result."""
 
 import argparse
-import shlex
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -66,11 +63,6 @@ def add_checkpoint(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--checkpoint", metavar="NAME", help="the run's checkpoint, by name or step, or best (default: the newest)"
     )
-
-
-def quoted(path: object) -> str:
-    """For a command that the user may paste into this system's shell."""
-    return subprocess.list2cmdline([str(path)]) if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def lines(*parts: str | Iterable[str]) -> str:

@@ -8,8 +8,9 @@ import dataclasses
 import re
 from collections import Counter
 
-from rltuner.cli.common import Result, add_settings, given, lines, quoted
+from rltuner.cli.common import Result, add_settings, given, lines
 from rltuner.settings.pretraining import PretrainSettings
+from rltuner.shell import quoted
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

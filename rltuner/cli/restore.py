@@ -7,7 +7,8 @@ rltuner restore --dir checkpoints/first --checkpoint best --count 8
 import argparse
 from typing import TYPE_CHECKING
 
-from rltuner.cli.common import Result, add_checkpoint, add_out, lines, melody_data, melody_lines, quoted
+from rltuner.cli.common import Result, add_checkpoint, add_out, lines, melody_data, melody_lines
+from rltuner.shell import quoted
 
 if TYPE_CHECKING:
     from rltuner.model.provenance import Tuning

@@ -13,10 +13,11 @@ import statistics
 import sys
 from typing import TYPE_CHECKING, Any
 
-from rltuner.cli.common import Result, add_out, add_settings, checkpoint_line, lines, melody_data, melody_lines, quoted
+from rltuner.cli.common import Result, add_out, add_settings, checkpoint_line, lines, melody_data, melody_lines
 from rltuner.files import as_path, check_writable_folder
 from rltuner.settings.declare import Setting, settings_of
 from rltuner.settings.tuning import Settings
+from rltuner.shell import quoted
 
 if TYPE_CHECKING:
     from rltuner.api.melody import Melodies

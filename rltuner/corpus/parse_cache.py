@@ -5,16 +5,16 @@ import hashlib
 import json
 import os
 import sqlite3
-import time
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import diskcache
+
 from rltuner.files import MEGABYTE
 
 MAX_CACHE_BYTES = 200 * MEGABYTE  # some 200,000 tunes
-_ROW_BYTES = 100  # what SQLite adds to a row
 # Any change to this code, or to the weights that find keys and bars, makes every entry stale.
 _READER_FILES = (
     "formats/**/*.py",
@@ -25,11 +25,7 @@ _READER_FILES = (
     "notation/*.py",
     "music/*.py",
 )
-_TABLE = "CREATE TABLE IF NOT EXISTS files (key BLOB PRIMARY KEY, used REAL, size INTEGER, tunes BLOB)"
-_DROP_THE_OLDEST = """
-    DELETE FROM files WHERE key IN (
-        SELECT key FROM (SELECT key, SUM(size) OVER (ORDER BY used DESC, key) AS total FROM files) WHERE total > ?
-    )"""
+_FAILURES = (OSError, sqlite3.Error, diskcache.Timeout, zlib.error, ValueError)
 
 
 def cache_directory() -> Path:
@@ -38,44 +34,45 @@ def cache_directory() -> Path:
     return Path(os.environ.get("RLTUNER_CACHE") or platformdirs.user_cache_dir("rltuner"))
 
 
+class _Packed(diskcache.Disk):
+    """Zipped JSON, in the database itself. The library's own disks unpickle any row that says it is a pickle."""
+
+    def store(self, value: object, read: bool, key: object = None) -> tuple[int, int, None, bytes]:
+        return 0, diskcache.core.MODE_RAW, None, zlib.compress(json.dumps(value).encode())
+
+    def fetch(self, mode: int, filename: str | None, value: bytes, read: bool) -> Any:
+        return json.loads(zlib.decompress(value))
+
+
 class ParseCache:
-    """Closing it drops the files that were used longest ago, down to MAX_CACHE_BYTES."""
+    """It drops the files that were used longest ago, to stay under MAX_CACHE_BYTES."""
 
     def __init__(self, *options: object) -> None:
         """`options` are whatever else decides how a file is read."""
         package = Path(__file__).parents[1]
         code = sorted(file for pattern in _READER_FILES for file in package.glob(pattern))
         self._salt = hashlib.sha256(b"".join(file.read_bytes() for file in code) + repr(options).encode()).digest()
-        self._database: sqlite3.Connection | None = None
-        with contextlib.suppress(OSError, sqlite3.Error):
-            cache_directory().mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(cache_directory() / "parsed.sqlite")
-            self._database.execute(_TABLE)
+        self._cache: diskcache.Cache | None = None
+        with contextlib.suppress(*_FAILURES):
+            limits = {"size_limit": MAX_CACHE_BYTES, "eviction_policy": "least-recently-used"}
+            self._cache = diskcache.Cache(cache_directory() / "parsed", timeout=5, disk=_Packed, **limits)
 
     def key(self, data: bytes) -> bytes:
         return hashlib.sha256(self._salt + data).digest()
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, list[dict[str, Any]]]:
-        found = {}
-        if self._database:
-            with contextlib.suppress(sqlite3.Error, zlib.error, ValueError), self._database:
-                for key in keys:
-                    if row := self._database.execute("SELECT tunes FROM files WHERE key = ?", [key]).fetchone():
-                        found[key] = json.loads(zlib.decompress(row[0]))
-                now = time.time()
-                self._database.executemany("UPDATE files SET used = ? WHERE key = ?", [(now, key) for key in found])
-        return found
+        if self._cache is not None:
+            with contextlib.suppress(*_FAILURES), self._cache.transact():
+                return {key: tunes for key in keys if (tunes := self._cache.get(key)) is not None}
+        return {}
 
     def put(self, results: dict[bytes, list[dict[str, Any]]]) -> dict[bytes, list[dict[str, Any]]]:
-        if self._database:
-            packed = {key: zlib.compress(json.dumps(tunes).encode()) for key, tunes in results.items()}
-            rows = [(key, time.time(), len(tunes) + _ROW_BYTES, tunes) for key, tunes in packed.items()]
-            with contextlib.suppress(sqlite3.Error), self._database:
-                self._database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+        if self._cache is not None:
+            with contextlib.suppress(*_FAILURES), self._cache.transact():
+                for key, tunes in results.items():
+                    self._cache[key] = tunes
         return results
 
     def close(self) -> None:
-        if self._database:
-            with contextlib.suppress(sqlite3.Error), self._database:
-                self._database.execute(_DROP_THE_OLDEST, [MAX_CACHE_BYTES])
-            self._database.close()
+        if self._cache is not None:
+            self._cache.close()

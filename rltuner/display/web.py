@@ -2,9 +2,10 @@
 
 import base64
 import hashlib
-import html
 import re
 from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
 
 from rltuner.display.audio import wav_bytes
 from rltuner.display.piano_roll import roll_svg
@@ -29,11 +30,10 @@ summary { cursor: pointer; margin: 1em 0; }
 """
 # Nothing outside the page may load, and no script may run but the page's own, which decodes samples in WebAssembly.
 _POLICY = "default-src 'none'; img-src data:; media-src data:; font-src data:; style-src 'unsafe-inline'"
-_VOID_TAGS = ("img", "input")
 
 
-class Html(str):
-    """Markup that is safe as it is."""
+class Html(Markup):
+    """Markup that is safe as it is, and that Jupyter displays."""
 
     __slots__ = ()
 
@@ -42,14 +42,21 @@ class Html(str):
 
 
 def join(*children: object) -> Html:
-    return Html("".join(child if isinstance(child, Html) else html.escape(printable(child)) for child in children))
+    import htpy
+
+    return Html(htpy.fragment[_nodes(children)])
 
 
 def tag(name: str, /, *children: object, **attributes: str | bool) -> Html:
-    """Write `class_` for class and `data_at` for data-at. True and False switch an attribute on and off."""
-    given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not False}
-    written = "".join(f' {key}="{"" if value is True else html.escape(value)}"' for key, value in given.items())
-    return Html(f"<{name}{written}>" + ("" if name in _VOID_TAGS else f"{join(*children)}</{name}>"))
+    """An element of htpy's, as text."""
+    import htpy
+
+    element = getattr(htpy, name)(**attributes)
+    return Html(element[_nodes(children)] if children else element)
+
+
+def _nodes(children: Iterable[object]) -> list[str]:
+    return [child if isinstance(child, Markup) else printable(child) for child in children]
 
 
 def data_url(media_type: str, data: bytes) -> str:

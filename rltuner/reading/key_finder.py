@@ -1,7 +1,7 @@
 """A melody's tonic and mode.
 
 The tonic is chosen by a linear model of where each pitch class occurs, the same for every transposition.
-`benchmarks/key_finder.py` fits its weights and measures it. Other parts, where there are any, settle what the melody
+`recipes/key_finder.py` fits its weights. Other parts, where there are any, settle what the melody
 leaves in doubt.
 """
 

@@ -1,4 +1,7 @@
-"""Declaring settings, as dataclass fields or class attributes, and turning what people type into their values."""
+"""Declaring settings, as dataclass fields or class attributes, and turning what people type into their values.
+
+Pydantic and msgspec refuse "20,000" and "50%". Pydantic also reads "20.000" as 20, and takes 0.12 seconds to import.
+"""
 
 import dataclasses
 import inspect

@@ -1,12 +1,6 @@
 """The command line that does what the studio did."""
 
-import os
-import re
-import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
-
-_SPECIAL_TO_CMD = re.compile(r"[|&<>^(),;]")
 
 
 def command_words(command: Sequence[str], options: Mapping[str, object]) -> list[str]:
@@ -21,11 +15,3 @@ def command_words(command: Sequence[str], options: Mapping[str, object]) -> list
             else:
                 words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
     return words
-
-
-def command_line(words: Sequence[str], is_windows: bool = os.name == "nt") -> str:
-    """Quoted for this system's shell."""
-    if not is_windows:
-        return shlex.join(words)
-    quoted = (subprocess.list2cmdline([word]) for word in words)
-    return " ".join(f'"{word}"' if word[0] != '"' and _SPECIAL_TO_CMD.search(word) else word for word in quoted)

@@ -10,8 +10,8 @@ from rltuner.notation.engraving import metronome_mark
 from rltuner.notation.numbering import bar_numbers
 from rltuner.notation.revision import score_of
 from rltuner.notation.timeline import course_of, settings_of
+from rltuner.shell import quoted
 from rltuner.studio.asking import Json
-from rltuner.studio.commands import command_line
 from rltuner.studio.pieces import Piece, is_starred
 from rltuner.studio.wording import plainly
 
@@ -26,7 +26,7 @@ def piece_json(piece: Piece) -> Json:
         "made": piece.made,
         "parent": piece.parent,
         "starred": is_starred(piece.id),
-        "command": command_line(piece.command),
+        "command": quoted(*piece.command),
         "place": piece.place,
         "is_replayed": piece.is_replayed,
         "source": piece.source,

@@ -17,7 +17,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from rltuner.api.tuner import RLTuner
-from rltuner.backend.quiet import tensorflow
+from rltuner.backend.quiet import put_off_keras, tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
 from rltuner.studio.curves import thinned
 from rltuner.studio.pieces import melody_from
@@ -93,5 +93,6 @@ if __name__ == "__main__":
     # Whatever else is printed must not be taken for a report.
     own_output = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    put_off_keras()
     with contextlib.suppress(OSError), own_output:
         _Worker(own_output).run()

@@ -1,4 +1,7 @@
-"""Output formats. Each is a module of this package, named as `--format` names it, that defines `FORMAT`."""
+"""Output formats. Each is a module of this package, named as `--format` names it, that defines `FORMAT`.
+
+All are loaded to list them, so those with large writers import them only when they write.
+"""
 
 import importlib
 import pkgutil

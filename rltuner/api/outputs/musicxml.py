@@ -1,8 +1,20 @@
 """A score for notation programs."""
 
 from rltuner.api.outputs import Format
-from rltuner.formats.musicxml.writer import musicxml_bytes, musicxml_losses
+from rltuner.music.score import Score
+from rltuner.music.tune import Tune
 
-FORMAT = Format(
-    ".musicxml", musicxml_bytes, aliases=("xml",), name="MusicXML", losses=musicxml_losses, is_notation=True
-)
+
+def _write(tune: Tune) -> bytes:
+    from rltuner.formats.musicxml.writer import musicxml_bytes
+
+    return musicxml_bytes(tune)
+
+
+def _losses(score: Score) -> list[str]:
+    from rltuner.formats.musicxml.writer import musicxml_losses
+
+    return musicxml_losses(score)
+
+
+FORMAT = Format(".musicxml", _write, aliases=("xml",), name="MusicXML", losses=_losses, is_notation=True)

@@ -1,6 +1,6 @@
 """What each step says of its place in the bar: onsets, lengths, bass, chord changes, accents, drums and repetition.
 
-The bar network was fitted on exactly these cues: after any change, run `benchmarks/bar_network.py`.
+The bar network was fitted on exactly these cues: after any change, fit it again with `recipes`.
 """
 
 import itertools

@@ -8,9 +8,10 @@ from flask import Blueprint
 
 from rltuner.errors import InputError, MissingError
 from rltuner.runs.directory import RunDirectory
+from rltuner.shell import quoted
 from rltuner.studio import folder
 from rltuner.studio.asking import FieldError, Json, about, asked, whole_number, with_warnings
-from rltuner.studio.commands import command_line, command_words
+from rltuner.studio.commands import command_words
 from rltuner.studio.job import MOST_STEPS, current_job
 from rltuner.studio.making import new_pieces, numbered, request_options
 from rltuner.studio.models import model_flags, run_json
@@ -30,7 +31,7 @@ def lesson_json(taste: Taste, lesson: Lesson) -> Json:
         "name": lesson.name,
         "run": lesson.run,
         "taught_by": lesson.taught_by,
-        "command": command_line(command_words(["compose"], model_flags(lesson.run))),
+        "command": quoted(*command_words(["compose"], model_flags(lesson.run))),
         "compared": len(told),
         "preferred": sum(told),
         "by_chance": by_chance,

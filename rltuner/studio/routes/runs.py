@@ -9,9 +9,10 @@ from rltuner.api.tuner import RLTuner
 from rltuner.errors import InputError
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.runs.series import best_step, merit_of
+from rltuner.shell import quoted
 from rltuner.studio import folder
 from rltuner.studio.asking import Json, about, asked, whole_number, with_warnings
-from rltuner.studio.commands import command_line, command_words
+from rltuner.studio.commands import command_words
 from rltuner.studio.curves import thinned
 from rltuner.studio.engraving import piece_json
 from rltuner.studio.job import MOST_STEPS, current_job
@@ -49,7 +50,7 @@ def run() -> Json:
         "best": best_step(history),
         "progress": _points(history, "train_net_reward") or _points(history, "train_rewards"),
         "curves": [merit, *curves[:2]],
-        "command": command_line(command_words(["compose"], model_flags(name))),
+        "command": quoted(*command_words(["compose"], model_flags(name))),
     }
 
 

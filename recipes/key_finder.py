@@ -1,19 +1,18 @@
-"""Measure the key finder; with --fit, fit its weights first.
+"""The key finder's weights: python -m recipes.key_finder CORPORA
 
-The weights see the even half of the Irish tunes (by a hash of the name) and of the Lieder; figures are
-for the other Irish half. The Lieder have no labels, so the last bass note stands in where the signature agrees.
+They see the even half of the Irish tunes (by a hash of the name) and of the Lieder. The Lieder have no labels, so the
+last bass note stands in where the signature agrees.
 """
 
-import argparse
 import csv
 import io
 import json
+import sys
 import tarfile
 import zlib
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import numpy as np
-from common import IRISH, LIEDER, print_table
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
@@ -65,40 +64,7 @@ def fit(examples):
     key_finder.WEIGHTS_FILE.write_text(f"[\n{rows}\n]\n")
 
 
-def accuracy(examples, as_read):
-    """Of what `read` gives, or of the finder given nothing but the notes and bar lines."""
-    found = [
-        (tune.key if as_read else key_finder.find_key(tune.notes, tune.meter, tune.pickup_steps)).tonic == tonic
-        for _, tune, _, tonic, _ in examples
-    ]
-    return f"{np.mean(found):.1%}"
-
-
-def music21_accuracy(examples):
-    import music21
-
-    found = []
-    for _, tune, _, tonic, _ in examples:
-        notes = [music21.note.Note(note.pitch, quarterLength=note.length_steps / 4) for note in tune.notes]
-        found.append(music21.stream.Stream(notes).analyze("key").tonic.pitchClass == tonic)
-    return f"{np.mean(found):.1%}"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fit", action="store_true")
-    if parser.parse_args().fit:
-        fit([example for example in (*labelled(IRISH, ".mid"), *labelled(LIEDER, ".mxl")) if not example[0]])
-        key_finder._weights.cache_clear()
-    held_out = {"Irish": [example for example in labelled(IRISH, ".mid") if example[0]]}
-    print_table(
-        ["Held-out tunes", "rltuner", "rltuner, notes alone", "music21"],
-        [
-            [f"{name} ({len(tunes)})", accuracy(tunes, True), accuracy(tunes, False), music21_accuracy(tunes)]
-            for name, tunes in held_out.items()
-        ],
-    )
-
-
 if __name__ == "__main__":
-    main()
+    corpora = Path(sys.argv[1])
+    examples = *labelled(corpora / "cre.tar.gz", ".mid"), *labelled(corpora / "lieder.tar.gz", ".mxl")
+    fit([example for example in examples if not example[0]])

@@ -1,4 +1,4 @@
-"""What the benchmarks share: where the data is, and how results are printed."""
+"""Timing a new process, keeping results, and printing them."""
 
 import json
 import os
@@ -8,13 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for `recipes`
+ROOT = Path(__file__).resolve().parents[2]
+CANNOT_RUN = 2  # as an exit status; 1 is a missed bound
+sys.path.insert(0, str(ROOT))  # for `recipes`
 
-SHARED = Path(os.environ.get("RLTUNER_DATA", Path(__file__).resolve().parents[2] / "shared"))
-CORPORA = SHARED / "corpora"
-IRISH = SHARED / "corpora" / "cre.tar.gz"
-LIEDER = SHARED / "corpora" / "lieder.tar.gz"
-PAPER_PRIOR = SHARED / "magenta" / "paper-prior" / "note_rnn.ckpt"
+
+def cannot_run(reason):
+    print(f"error: {reason}", file=sys.stderr)
+    sys.exit(CANNOT_RUN)
 
 
 def print_table(header, rows):

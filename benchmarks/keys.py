@@ -1,17 +1,19 @@
-"""What the other parts add to the key that the melody gives, against keys that the files' makers stated.
+"""The key finder: on held-out Irish tunes beside music21, and what the other parts add to the melody.
 
-Each file's mode is hidden from the reader, which keeps only its sharps or flats. The labels are imperfect: modal pieces
-are called major or minor, and "major" may be a program's default.
+For the second, each file's mode is hidden from the reader, which keeps only its sharps or flats. Those labels are
+imperfect: modal pieces are called major or minor, and "major" may be a program's default.
 """
 
-import argparse
 import itertools
 import tarfile
 from collections import Counter
 
-from common import SHARED, print_table
-from music21 import corpus
+import music21
+import numpy as np
+from support.data import IRISH, SHARED
+from support.running import print_table
 
+from recipes.key_finder import labelled
 from rltuner.music.key import Key
 from rltuner.reading.extraction import to_tune
 from rltuner.reading.key_finder import find_key
@@ -24,7 +26,8 @@ def archived(archive, suffix):
 
 
 def chorales():
-    return [(path.name, path.read_bytes()) for path in sorted(corpus.getComposer("bach")) if path.suffix == ".mxl"]
+    paths = sorted(music21.corpus.getComposer("bach"))
+    return [(path.name, path.read_bytes()) for path in paths if path.suffix == ".mxl"]
 
 
 def outcomes(files):
@@ -45,16 +48,33 @@ def outcomes(files):
     return [counts.total(), kept + lost, kept + gained, gained, lost]
 
 
+def accuracy(examples, as_read):
+    """Of what `read` gives, or of the finder given nothing but the notes and bar lines."""
+    found = [
+        (tune.key if as_read else find_key(tune.notes, tune.meter, tune.pickup_steps)).tonic == tonic
+        for _, tune, _, tonic, _ in examples
+    ]
+    return f"{np.mean(found):.1%}"
+
+
+def music21_accuracy(examples):
+    found = []
+    for _, tune, _, tonic, _ in examples:
+        notes = [music21.note.Note(note.pitch, quarterLength=note.length_steps / 4) for note in tune.notes]
+        found.append(music21.stream.Stream(notes).analyze("key").tonic.pitchClass == tonic)
+    return f"{np.mean(found):.1%}"
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=2, help="read one file in so many")
-    every = parser.parse_args().every
+    tunes = [example for example in labelled(IRISH, ".mid") if example[0]]
+    row = [len(tunes), accuracy(tunes, True), accuracy(tunes, False), music21_accuracy(tunes)]
+    print_table(["Held-out Irish tunes", "rltuner", "rltuner, notes alone", "music21"], [row])
     sources = {
         "Mutopia (MIDI)": archived("mutopia", ".mid"),
         "Open Hymnal (ABC)": archived("openhymnal", ".abc"),
         "music21's chorales (MusicXML)": chorales(),
     }
-    rows = [[name, *outcomes(itertools.islice(files, 0, None, every))] for name, files in sources.items()]
+    rows = [[name, *outcomes(itertools.islice(files, 0, None, 2))] for name, files in sources.items()]
     print_table(["Files", "With a key", "Right by the melody", "Right by all parts", "Mended", "Spoilt"], rows)
 
 

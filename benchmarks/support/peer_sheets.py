@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 import mido
 import music21
-from peer_readers import PART
 
 from rltuner.corpus.parse_cache import cache_directory
 from rltuner.files import decode_text
+from support.peer_readers import PART
 
 _PLACES_A_QUARTER, _TICKS = 24, 480
 _XML_LAYOUT = re.compile(rb"(?s)<(beam|print|credit|defaults|harmony|direction|stem|part-group)\b(?:[^>]*/>|.*?</\1>)")
