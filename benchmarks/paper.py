@@ -18,6 +18,7 @@ import rltuner
 from rltuner.analysis.measuring import LABELS, SHARES, measure
 from rltuner.api.model import rnn_of
 from rltuner.api.rules import rule_set_of
+from rltuner.composing.planner import Planner
 from rltuner.rewards.metric import metric_of
 
 # Jaques et al., arXiv 1611.02796, table 1: Note RNN, Q, Psi, G.
@@ -60,7 +61,7 @@ def one_run(settings, seed, count):
             model, step = tuner.model, tuner.step
     print(f"{settings}, seed {seed}: trained", file=sys.stderr)
     rnn = rnn_of(model)
-    found = measure(rnn, rnn.frame, metric_of(rnn, rule_set_of("magenta")), count, 1000 + seed)
+    found = measure(rnn, Planner(rnn), metric_of(rnn, rule_set_of("magenta")), count, 1000 + seed)
     return {name: found[name] for name in PAPER} | {"steps": step}
 
 

@@ -1,4 +1,4 @@
-"""Write docs/reference.md, docs/commands.md and rltuner/api/options.py from the source. A test holds them current.
+"""Write docs/reference.md, docs/commands.md and rltuner/settings/options.py from the source. A test holds them current.
 
 python docs/make_reference.py
 """
@@ -12,11 +12,12 @@ from pathlib import Path
 
 import rltuner
 from rltuner import gym
-from rltuner.api.documenting import OPTIONS_HEADING
 from rltuner.cli import COMMANDS
 from rltuner.settings.arranging import ArrangingRequest
 from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import settings_of
+from rltuner.settings.documenting import OPTIONS_HEADING
+from rltuner.settings.pretraining import PretrainSettings
 from rltuner.tuning.choices import known_settings
 
 MADE = "Made from the source by `python docs/make_reference.py`."
@@ -104,22 +105,27 @@ def commands():
 
 def options():
     declared = {"Compose": Request, "Evaluate": EvaluationRequest, "Arrange": ArrangingRequest}
+    classes = {f"{name}Options(TypedDict": settings_of(each) for name, each in declared.items()}
+    classes |= {"PretrainOptions(TypedDict": settings_of(PretrainSettings), "TrainOptions(TypedDict": known_settings()}
     about = "The public functions' options, for editors. Made by `python docs/make_reference.py`."
     lines = [f'"""{about}"""', "", "from typing import Any, TypedDict"]
-    for name, settings in (
-        {name: settings_of(each) for name, each in declared.items()} | {"Train": known_settings()}
-    ).items():
-        lines += ["", "", f"class {name}Options(TypedDict, total=False):"]
+
+    def declare(heading, settings):
+        lines.extend(["", "", f"class {heading}, total=False):"])
         for option, each in settings.items():
-            kind = "Any" if option in TAKE_OBJECTS else f"{each.kind.__name__} | None"
-            lines += [
-                f"    {option}: {kind}",
-                textwrap.fill(f'"""{each.help}."""', 120, initial_indent="    ", subsequent_indent="    "),
-            ]
+            lines.append(f"    {option}: {'Any' if option in TAKE_OBJECTS else f'{each.kind.__name__} | None'}")
+            lines.append(textwrap.fill(f'"""{each.help}."""', 120, initial_indent="    ", subsequent_indent="    "))
+
+    for heading, settings in classes.items():
+        if count := settings.pop("count", None):  # a tuner's methods take it first
+            declare(heading.replace("(", "BesideCount("), settings)
+            declare(heading.replace("TypedDict", heading.replace("(TypedDict", "BesideCount")), {"count": count})
+        else:
+            declare(heading, settings)
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"reference.md": reference, "commands.md": commands, "../rltuner/api/options.py": options}
+PAGES = {"reference.md": reference, "commands.md": commands, "../rltuner/settings/options.py": options}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():

@@ -19,6 +19,14 @@ class MissingError(RLTunerError, FileNotFoundError):
     """Something that was named is not there."""
 
 
+class CallError(RLTunerError, TypeError):
+    """A function was given arguments that it does not take."""
+
+
+class MemberError(RLTunerError, AttributeError):
+    """A member was asked of the wrong object."""
+
+
 class DamagedError(InputError):
     """A stored file of ours that no longer holds what was written."""
 
@@ -45,6 +53,12 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     near = difflib.get_close_matches(str(name).lower(), names, n=1)
     mend = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(names)}"
     return InputError(f"unknown {what} {name!r}: {mend}")
+
+
+def a_kind(value: object) -> str:
+    """Such as "an int", for a message about a value of the wrong type."""
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
 
 
 def optional_import(module: str, extra: str) -> ModuleType:

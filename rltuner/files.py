@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
-from rltuner.errors import InputError, MissingError
+from rltuner.errors import InputError, MissingError, a_kind
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".rltuner-partial"
@@ -20,12 +20,14 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{a_kind(path)} was given where a path belongs; name one file or folder, as text or a Path")
     return Path(os.path.expanduser(path))
 
 
 def named_path(path: PathLike, what: str) -> Path:
     """Empty text, as from a variable that was never set, would otherwise mean the current folder."""
-    if not os.fspath(path).strip():
+    if isinstance(path, str) and not path.strip():
         raise InputError(f"the path of {what} is empty; name one")
     return as_path(path)
 

@@ -109,7 +109,7 @@ def test_a_silent_sample_has_no_file_and_draws_a_warning(command):
 )
 def test_a_custom_scale_uses_all_of_its_notes_and_no_others(key, classes):
     counts = np.bincount(pitches(compose(count=16, seed=0, bars=8, key=key)) % 12)
-    assert set(np.flatnonzero(counts)) == classes and counts[list(classes)].min() > 0.005 * counts.sum()
+    assert set(np.flatnonzero(counts)) == classes and counts[list(classes)].min() > 0.015 * counts.sum()
 
 
 def test_a_range_is_kept_without_thinning_the_rhythm():

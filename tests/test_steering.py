@@ -27,7 +27,7 @@ def steered_model():
     """With a head that says something."""
     lstm, rng = rnn_of(tiny_model()).network, np.random.default_rng(0)
     network = Steered.on(lstm, rng, span_steps=10).with_features(("chord",), rng)
-    return NoteRNN("steered", network.with_flat(rng.normal(0, 0.1, network.flat().shape).astype("f")), FRAME, lstm)
+    return NoteRNN("steered", network.with_flat(rng.normal(0, 0.13, network.flat().shape).astype("f")), FRAME, lstm)
 
 
 @given(st.lists(st.sampled_from([0, 1, 2, 14, 16, 37]), max_size=40))
@@ -58,7 +58,7 @@ def test_tensorflow_gives_what_numpy_gave_in_any_context():
     categories = whole_inputs(model.network.layout.features, contexts, drawn.events)
     stored = {name: each.swapaxes(0, 1) for name, each in (drawn.seen | {"categories": categories}).items()}
     logits, value = steer(model.network.layout, model.network.flat(), stored | {"events": drawn.events.T})
-    assert np.abs(drawn.policy_table - drawn.prior_table).max() > 0.5
+    assert np.abs(drawn.policy_table - drawn.prior_table).max() > 1
     np.testing.assert_allclose(tf.nn.log_softmax(logits), drawn.policy_table.swapaxes(1, 2), atol=0.01)
     np.testing.assert_allclose(value, drawn.value.T, atol=0.01)
 

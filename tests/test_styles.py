@@ -67,7 +67,11 @@ def test_reels_repeat_rise_and_have_triplets():
     is_struck = parts > 1
     dotted = is_struck[..., ::4] & ~is_struck[..., 1::4] & ~is_struck[..., 2::4] & is_struck[..., 3::4]
     assert (dotted.mean(axis=(1, 2)) > 0.2).sum() <= 1, "these are hornpipes"
-    assert 6 <= sum(bool(melody.triplets) for melody in melodies) <= 22
+    # Seven in ten real reels and hornpipes have a triplet, and few of a reel's 128 beats are one.
+    triplets = np.array([len(melody.triplets) for melody in melodies])
+    assert 0.5 <= (triplets > 0).mean() <= 0.9 and 2 <= triplets.mean() <= 10 and triplets.max() <= 32
+    struck = [(np.array(each.events[beat : beat + 4]) > 1).sum() for each in melodies for beat in each.triplets]
+    assert np.mean(np.equal(struck, 3)) > 0.9
 
 
 def test_a_part_that_comes_twice_running_is_printed_once():

@@ -11,14 +11,12 @@ from typing import Unpack
 
 import numpy as np
 
-from rltuner.api.documenting import with_options
 from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
 from rltuner.api.model import Model, rnn_of
-from rltuner.api.options import ArrangeOptions
 from rltuner.arranging.agents import Agent
 from rltuner.arranging.arrange import arranged
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
-from rltuner.errors import InputError, RLTunerError, warn
+from rltuner.errors import InputError, RLTunerError, a_kind, warn
 from rltuner.files import PathLike, named_path
 from rltuner.formats.transposing import transposed
 from rltuner.loading import shipped_voice
@@ -39,6 +37,8 @@ from rltuner.reading.reader import tune_readers
 from rltuner.rewards.metric import metric_of
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices, says_none
 from rltuner.settings.declare import checked, listed
+from rltuner.settings.documenting import with_options
+from rltuner.settings.options import ArrangeOptions
 
 Source = Tune | PathLike
 Run = Model | PathLike
@@ -53,6 +53,8 @@ def arrange(
 
     `dir` is a run of `train --voice`, or one for each voice. Nothing is written.
     """
+    if melodies is None:
+        raise InputError("there is nothing to arrange; give a Melody or a file's path")
     arranger = Arranger(ArrangingRequest(**checked(ArrangingRequest, options)), listed(dir))
     return Melodies((job() for source in listed(melodies) for job in arranger.jobs(source)), arranger.seed)
 
@@ -87,7 +89,7 @@ class Arranger:
             for number, read in enumerate(readers, 1):
                 yield partial(self._of_file, read, path, f", tune {number}" * (len(readers) > 1))
         else:
-            raise InputError(f"cannot arrange a {type(source).__name__}; give a Melody or a file's path")
+            raise InputError(f"cannot arrange {a_kind(source)}; give a Melody or a file's path")
 
     def _of_file(self, read: Callable[[], Tune], path: Path, which: str) -> Melody:
         tune = read()

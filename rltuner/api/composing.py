@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from rltuner import loading
-from rltuner.api.documenting import with_options
 from rltuner.api.melody import Melodies, Melody, keep_context, melody_of
 from rltuner.api.model import Model, rnn_of
-from rltuner.api.options import ComposeOptions
 from rltuner.api.outputs import output_formats
 from rltuner.composing import compose as composing
 from rltuner.composing.defaults import completed, leaves_the_kind_open
@@ -34,6 +32,8 @@ from rltuner.reading.primer import Primer, open_primer
 from rltuner.settings.arranging import AUTO, ArrangingRequest, is_auto, parse_voices
 from rltuner.settings.composing import DEFAULT_MODEL, Request
 from rltuner.settings.declare import checked, converted, listed
+from rltuner.settings.documenting import with_options
+from rltuner.settings.options import ComposeOptions
 
 if TYPE_CHECKING:
     from rltuner.rewards.rule_set import RuleSet

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,9 +10,7 @@ from rltuner.analysis.comparison import Comparison
 from rltuner.analysis.curves import History
 from rltuner.analysis.evaluation import Evaluation, evaluation_of, evaluation_of_given
 from rltuner.analysis.report import Subject, report_page
-from rltuner.api.documenting import with_options
 from rltuner.api.model import Model, rnn_of
-from rltuner.api.options import EvaluateOptions
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.api.tuner import RLTuner
 from rltuner.corpus.collection import Music, entries_of
@@ -22,6 +21,9 @@ from rltuner.model.shipped import shipped_model
 from rltuner.music.tune import Tune
 from rltuner.rewards.metric import Metric, metric_of
 from rltuner.settings.composing import DEFAULT_MODEL, EvaluationRequest
+from rltuner.settings.declare import listed
+from rltuner.settings.documenting import with_options
+from rltuner.settings.options import EvaluateOptions
 from rltuner.settings.tuning import Settings
 
 Evaluated = Model | RLTuner | PathLike | Music
@@ -61,11 +63,19 @@ def evaluate(
     return evaluation_of(rnn, metric, against, progress, **options)
 
 
-def compare(*subjects: Evaluation | Evaluated, **options: Any) -> Comparison:
+@with_options(EvaluationRequest)
+def compare(
+    *subjects: Evaluation | Evaluated,
+    preset: Rules | PathLike | None = None,
+    against: Music | None = None,
+    progress: bool = False,
+    **options: Unpack[EvaluateOptions],
+) -> Comparison:
     """Evaluations side by side. Anything else that `evaluate` takes is evaluated first, with its `options`."""
     if len(subjects) < 2:
         raise InputError("there is nothing to compare with; give two or more, as in compare(first, second)")
-    return Comparison(tuple(each if isinstance(each, Evaluation) else evaluate(each, **options) for each in subjects))
+    evaluated = partial(evaluate, preset=preset, against=against, progress=progress, **options)
+    return Comparison(tuple(each if isinstance(each, Evaluation) else evaluated(each) for each in subjects))
 
 
 def subject_of(source: Model | PathLike, checkpoint: str | None = None, **options: Any) -> Subject:
@@ -79,8 +89,18 @@ def subject_of(source: Model | PathLike, checkpoint: str | None = None, **option
     return Subject(name, restored.model, History(restored.series), evaluate(Model(restored.model), **options))
 
 
-def write_report(sources: Model | PathLike | Sequence[Model | PathLike], file: PathLike, **options: Any) -> Path:
-    """Evaluate runs or models, with the options of `evaluate`, and write a page that works offline."""
+@with_options(EvaluationRequest)
+def write_report(
+    sources: Model | PathLike | Sequence[Model | PathLike],
+    file: PathLike,
+    *,
+    checkpoint: str | None = None,
+    preset: Rules | PathLike | None = None,
+    against: Music | None = None,
+    progress: bool = False,
+    **options: Unpack[EvaluateOptions],
+) -> Path:
+    """Evaluate runs or models, as `evaluate` does, and write a page that works offline."""
     refuse_existing(as_path(file))
-    listed = sources if isinstance(sources, list | tuple) else [sources]
-    return write_new(file, report_page([subject_of(source, **options) for source in listed]))  # type: ignore[arg-type]
+    subject = partial(subject_of, checkpoint=checkpoint, preset=preset, against=against, progress=progress, **options)
+    return write_new(file, report_page([subject(source) for source in listed(sources)]))

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 from rltuner.accompanying.parts import written_parts
 from rltuner.api.outputs import output_formats, parse_formats
 from rltuner.api.saving import losses, save_contents, save_each
 from rltuner.display import piano_roll, web
-from rltuner.errors import InputError
+from rltuner.errors import InputError, MemberError, a_kind
 from rltuner.files import PathLike, as_path, free_stems, refuse_existing, write_new
 from rltuner.formats.midi import writer as midi_writer
 from rltuner.music.chart import parse_chart
@@ -25,6 +25,8 @@ from rltuner.music.harmony import downbeat_chords
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
 from rltuner.notation.fitting import bars_of
+from rltuner.settings.declare import listed
+from rltuner.settings.documenting import checked_call
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -55,6 +57,8 @@ class _Chords:
 
     def __set__(self, melody: "Melody", chords: Any) -> None:
         if not isinstance(chords, _OfHarmony):
+            if chords and not isinstance(chords, Iterable):
+                raise InputError(f'{a_kind(chords)} is no chord chart; write one such as "C G | Am F"')
             chart = parse_chart(chords, melody.key, melody.meter) if chords else None
             laid = chart.harmony(melody.meter, melody.pickup_steps, melody.length_steps) if chart else []
             if isinstance(chords, str) or replace(tune_of(melody), harmony=laid).chords != melody.chords:
@@ -174,6 +178,9 @@ class Melody(Tune):
         return f"<Melody {web.caption(self)}>"
 
 
+Melody.__init__ = checked_call(Melody.__init__)  # type: ignore[method-assign]
+
+
 class Melodies(list[Melody]):
     """A list that displays in Jupyter. `seed` composes the same ones again, and `is_set` puts them in one ABC file."""
 
@@ -181,7 +188,10 @@ class Melodies(list[Melody]):
     is_set: bool
 
     def __init__(self, melodies: Iterable[Melody] = (), seed: int | None = None, is_set: bool = False) -> None:
-        super().__init__(melodies)
+        super().__init__(listed(melodies))
+        for each in self:
+            if not isinstance(each, Tune):
+                raise InputError(f"{a_kind(each)} is no Melody; make one with Melody(notes), or read(path)")
         self.seed, self.is_set = seed, is_set
 
     def save(
@@ -209,6 +219,13 @@ class Melodies(list[Melody]):
             melody.file = melody.file if own else files[0]
             _tell_losses(melody, names)
         return files
+
+    if not TYPE_CHECKING:  # or editors would take any name for a member
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name.startswith("_") or name not in {*dir(Melody), *(each.name for each in dataclasses.fields(Melody))}:
+                raise AttributeError(f"'Melodies' object has no attribute {name!r}")
+            raise MemberError(f"this is a list of melodies, and {name} belongs to one; write melodies[0].{name}")
 
     def _repr_html_(self) -> str:
         more = [web.tag("p", f"and {len(self) - _MOST_DISPLAYED} more")] if len(self) > _MOST_DISPLAYED else []
@@ -259,6 +276,7 @@ def _music(tune: Tune) -> tuple[object, ...]:
     return tuple(tune.notes), tune.key, tune.length_steps
 
 
+@checked_call
 def read(
     path: PathLike, *, part: int | str | None = None, tune: int | None = None, meter: str | Meter | None = None
 ) -> Melody:

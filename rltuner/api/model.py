@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rltuner import loading
 from rltuner.api.melody import Melody, composed_context, composed_events, tune_of
-from rltuner.errors import InputError
+from rltuner.errors import InputError, a_kind
 from rltuner.files import PathLike, write_new
 from rltuner.model.decoding import Outputs, melody_log_probability, outputs_along
 from rltuner.model.file import model_bytes
@@ -19,6 +19,7 @@ from rltuner.music.arrays import ByMelody, ByStep, ByStepEvent
 from rltuner.music.context import Context, Contexts, heard_tune
 from rltuner.music.events import checked_events
 from rltuner.music.tune import Tune
+from rltuner.settings.declare import listed
 
 
 class Model:
@@ -61,7 +62,7 @@ class Model:
         A `Melody` from `compose` is heard with the style and plan that it was written to, and any other in its own key,
         metre and length. A row of events is heard in the model's key and metre.
         """
-        heard = [self._heard(melody) for melody in ([melodies] if isinstance(melodies, Tune) else melodies)]
+        heard = [self._heard(melody) for melody in listed(melodies)]
         result = np.zeros(len(heard))
         for steps in {len(events) for _, events in heard}:
             rows = [row for row, (_, events) in enumerate(heard) if len(events) == steps]
@@ -122,7 +123,7 @@ def load(name_or_path: PathLike | Model) -> Model:
     if isinstance(model := getattr(name_or_path, "model", name_or_path), Model):  # a tuner has one
         return model
     if not isinstance(model, str | os.PathLike):
-        raise InputError(f"a {type(model).__name__} is no model; give a Model, a tuner, a shipped name or a path")
+        raise InputError(f"{a_kind(model)} is no model; give a Model, a tuner, a shipped name or a path")
     return Model(loading.load(model))
 
 

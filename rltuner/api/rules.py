@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rltuner.api.melody import Melody, melody_of
-from rltuner.errors import InputError
+from rltuner.errors import InputError, a_kind, unknown
 from rltuner.files import PathLike
 from rltuner.music.arrays import ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
@@ -24,7 +25,18 @@ from rltuner.rewards.rules.lookup import from_function
 from rltuner.rewards.rules.probes import check
 from rltuner.rewards.rules.rule import Rule
 from rltuner.rewards.statistics import magenta_statistics
+from rltuner.settings.documenting import checked_call
 from rltuner.tuning.choices import checked_settings
+
+
+class Heard(TypedDict, total=False):
+    """What events are heard in. `Rules` gives the defaults."""
+
+    key: str | None
+    meter: str | None
+    chords: str | None
+    length: int | None
+    primer: ArrayLike | None
 
 
 class Rules:
@@ -34,6 +46,7 @@ class Rules:
     planned number of steps, to all that are there.
     """
 
+    @partial(checked_call, hint='write Rules.preset("natural") for a shipped set, and add to it by with_rule')
     def __init__(self) -> None:
         """A set with no rules."""
         self._set = RuleSet("custom")
@@ -79,7 +92,7 @@ class Rules:
         A judge that learns is an object that also has `learn(melodies)`, `state()` and `load_state(arrays)`.
         """
         if not (callable(function) or isinstance(function, str)):
-            raise InputError(f"a {type(function).__name__} is no judge; pass a function that takes a list of melodies")
+            raise InputError(f"{a_kind(function)} is no judge; pass a function that takes a list of melodies")
         return self._with(Judge, function, name, {"weight": weight} | ({} if version is None else {"version": version}))
 
     def _with(self, kind: type[Rule], function: Any, name: str | None, change: dict[str, Any]) -> "Rules":
@@ -113,17 +126,21 @@ class Rules:
         given = {key: value for key, value in bounds.items() if value is not None}
         return self._of(self._set.with_targets({name: given}))
 
-    def score(self, events: ArrayLike, **context: Any) -> dict[str, ByMelodyStep]:
-        """Each rule's weighted [batch, steps] rewards. Context: `key`, `meter`, `chords`, `length`, `primer`."""
+    def score(self, events: ArrayLike, **context: Unpack[Heard]) -> dict[str, ByMelodyStep]:
+        """Each rule's weighted [batch, steps] rewards.
+
+        `context` may have a `key`, a `meter` and `chords` as text, the planned `length` in steps, and `primer`, which
+        is the event that a Magenta network saw first.
+        """
         return self._set.score(self._user_batch(events, **context))[0]
 
-    def measure(self, events: ArrayLike, **context: Any) -> dict[str, ByMelodyStep]:
-        """As `score`, before the weights."""
+    def measure(self, events: ArrayLike, **context: Unpack[Heard]) -> dict[str, ByMelodyStep]:
+        """As `score`, with the same `context`, before the weights."""
         batch = self._user_batch(events, **context)
         return {name: rule.measure(batch) for name, rule in self._set.rules.items()}
 
-    def statistics(self, events: ArrayLike, **context: Any) -> dict[str, ByMelody]:
-        """The paper's statistics for each melody, [batch], under Magenta's names."""
+    def statistics(self, events: ArrayLike, **context: Unpack[Heard]) -> dict[str, ByMelody]:
+        """The paper's statistics for each melody, [batch], under Magenta's names. `context` is as for `score`."""
         return magenta_statistics(self._user_batch(events, **context))
 
     def _user_batch(
@@ -134,7 +151,10 @@ class Rules:
         chords: str | None = None,
         length: int | None = None,
         primer: ArrayLike | None = None,
+        **others: object,
     ) -> Batch:
+        for name in others:
+            raise unknown("option", name, Heard.__annotations__)
         checked = checked_events(events, ("batch", "steps"))
         if length is not None and length < checked.shape[1]:
             raise InputError(
@@ -169,6 +189,7 @@ def rule_set_of(preset: Rules | PathLike) -> RuleSet:
     return (preset if isinstance(preset, Rules) else Rules.preset(preset))._set  # noqa: SLF001
 
 
+@checked_call
 def check_rule(
     function: RuleFunction, *, key: str = "C major", meter: str = "4/4", bars: int = 8, chords: str | None = None
 ) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from rltuner.analysis.explain import Explanation, explain
 from rltuner.analysis.heat_map import plot_heat_maps
@@ -11,7 +11,7 @@ from rltuner.api.melody import Melody, composed_events, melody_of, read, tune_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.rules import Rules, rule_set_of
 from rltuner.corpus.sources import music_files
-from rltuner.errors import InputError
+from rltuner.errors import InputError, a_kind
 from rltuner.files import PathLike, as_path
 from rltuner.loading import shipped_voice
 from rltuner.model.note_rnn import NoteRNN
@@ -19,6 +19,7 @@ from rltuner.music.accompanied import SATB
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.settings.arranging import VOICE_PRESET
 from rltuner.settings.declare import checked
+from rltuner.settings.documenting import checked_call
 from rltuner.settings.tuning import Settings
 
 if TYPE_CHECKING:
@@ -37,17 +38,27 @@ class Scored(Explanation):
         return self.melody.to_json() | {"changes": self.changes, "rewards": self.rewards, "total": self.total, **marks}
 
 
-@overload
-def score(melody: Melody | PathLike, preset: Rules | PathLike | None = None, **options: Any) -> Scored: ...
+class ScoreOptions(TypedDict, total=False):
+    prior: Model | PathLike | None
+    key: str | None
+    chords: str | None
+    voice: str | None
 
 
 @overload
 def score(
-    melody: list[Any] | tuple[Any, ...], preset: Rules | PathLike | None = None, **options: Any
+    melody: Melody | PathLike, preset: Rules | PathLike | None = None, **options: Unpack[ScoreOptions]
+) -> Scored: ...
+
+
+@overload
+def score(
+    melody: list[Any] | tuple[Any, ...], preset: Rules | PathLike | None = None, **options: Unpack[ScoreOptions]
 ) -> list[Scored]: ...
 
 
-def score(  # type: ignore[misc]
+@checked_call
+def score(
     melody: Melody | PathLike | list[Any] | tuple[Any, ...],
     preset: Rules | PathLike | None = None,
     *,
@@ -66,9 +77,7 @@ def score(  # type: ignore[misc]
         several = melody if isinstance(melody, list | tuple) else music_files(as_path(melody))
         return [score(each, preset, prior=prior, key=key, chords=chords, voice=voice) for each in several]
     if not isinstance(melody, Melody | str | os.PathLike):
-        raise InputError(
-            f"a {type(melody).__name__} cannot be scored; give a Melody or a file, or use Rules.score for events"
-        )
+        raise InputError(f"{a_kind(melody)} cannot be scored; give a Melody or a file, or use Rules.score for events")
     rules, rnn = _rules_and_prior(preset, prior, voice)
     given = melody if isinstance(melody, Melody) else read(melody)
     if not given.notes:
@@ -98,6 +107,7 @@ def _rules_and_prior(
     return rules or rule_set_of(VOICE_PRESET if voice else Settings.preset), rnn
 
 
+@checked_call
 def plot_probabilities(
     model: Model | PathLike, melody: Melody, axes: "Sequence[Axes] | None" = None
 ) -> "Sequence[Axes]":

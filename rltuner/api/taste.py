@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rltuner.api.melody import Melody, tune_of
-from rltuner.errors import InputError
+from rltuner.api.melody import Melodies, Melody, tune_of
+from rltuner.errors import InputError, a_kind
 from rltuner.files import PathLike
 from rltuner.music.context import Written
 from rltuner.music.tune import Tune
 from rltuner.rewards.taste.ratings import Placed, Taste
 from rltuner.settings.declare import listed
+from rltuner.settings.documenting import checked_call
 from rltuner.tuning.rated import (
     PAIRS,
     RATING_SETTINGS,
@@ -31,7 +32,7 @@ def _sources(given: Any) -> list[Source]:
     sources = listed(given)
     for source in sources:
         if not isinstance(source, Tune | str | os.PathLike):
-            raise InputError(f"a {type(source).__name__} cannot be rated; give melodies, or their files or folders")
+            raise InputError(f"{a_kind(source)} cannot be rated; give melodies, or their files or folders")
     return [tune_of(source) if isinstance(source, Tune) else source for source in sources]
 
 
@@ -59,16 +60,19 @@ def _taste(*given: Any) -> Taste:
     )
 
 
+@checked_call
 def describe_taste(more_like: Rated = (), less_like: Rated = (), *, pairs: Pairs = ()) -> list[str]:
     """In a musician's words, what tuning on these ratings and (better, worse) pairs would bring out, and how surely."""
     return _taste(more_like, less_like, pairs).words()
 
 
+@checked_call
 def worth_rating(
     candidates: Sequence[Melody], more_like: Rated = (), less_like: Rated = (), count: int = 1, *, pairs: Pairs = ()
 ) -> list[int]:
     """The indices of the candidates whose ratings would teach most, given the ratings and pairs so far."""
-    offered = {index: heard for index, melody in enumerate(candidates) for heard in rated_melodies([tune_of(melody)])}
+    tunes = map(tune_of, Melodies(candidates))
+    offered = {index: heard for index, tune in enumerate(tunes) for heard in rated_melodies([tune])}
     if not offered:
         return []
     qualities = Placed.of(list(offered.values())).within_styles()

@@ -7,12 +7,10 @@ from typing import Any, Self, Unpack
 
 from rltuner.analysis.evaluation import Evaluation
 from rltuner.api.composing import Strength, chosen_model, compose_for
-from rltuner.api.documenting import with_options
 from rltuner.api.magenta_interface import MagentaInterface
 from rltuner.api.magenta_names import from_magentas_names
 from rltuner.api.melody import Melodies
 from rltuner.api.model import Model
-from rltuner.api.options import TrainOptions
 from rltuner.api.run import Run
 from rltuner.corpus.collection import Music
 from rltuner.display import web
@@ -20,7 +18,9 @@ from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path
 from rltuner.reading.primer import Primer
 from rltuner.runs.series import empty_series
-from rltuner.settings.composing import Request
+from rltuner.settings.composing import EvaluationRequest, Request
+from rltuner.settings.documenting import with_options
+from rltuner.settings.options import ComposeOptionsBesideCount, EvaluateOptionsBesideCount, TrainOptions
 from rltuner.tuning.choices import known_settings
 from rltuner.tuning.reporters import Callback, CallbackReporter
 
@@ -118,21 +118,34 @@ class RLTuner(MagentaInterface):
 
     @with_options(Request)
     def compose(
-        self, count: int = 1, *, strength: Strength | None = None, primer: Primer | None = None, **options: Any
+        self,
+        count: int = 1,
+        *,
+        strength: Strength | None = None,
+        primer: Primer | None = None,
+        **options: Unpack[ComposeOptionsBesideCount],
     ) -> Melodies:
         """As `rltuner.compose`. `best_of` ranks by this tuner's rules, your own included.
 
         With no `seed`, each call gives new melodies, in a sequence fixed by the tuner's seed if it was given one.
         """
-        request = options | {"count": count}
+        request: dict[str, Any] = {**options, "count": count}
         if request.get("seed") is None and "seed" in self._run.given:
             request["seed"] = self._run.given["seed"] + 1_000_003 * next(self._calls)
         rules = self._run.named_rules() if options.get("best_of") else None
         return compose_for((), chosen_model(self.model, None, None, strength), primer, request, rules)
 
-    def evaluate(self, count: int | None = None, *, against: Music | None = None, **request: Any) -> Evaluation:
+    @with_options(EvaluationRequest)
+    def evaluate(
+        self,
+        count: int | None = None,
+        *,
+        against: Music | None = None,
+        progress: bool = False,
+        **options: Unpack[EvaluateOptionsBesideCount],
+    ) -> Evaluation:
         """The model beside its prior. See `rltuner.evaluate`."""
-        return self._run.evaluate(against, count=count, **request)
+        return self._run.evaluate(against, count=count, progress=progress, **options)
 
     def _repr_html_(self) -> str:
         known = known_settings(self.settings.get("algorithm"))

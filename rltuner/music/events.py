@@ -27,6 +27,8 @@ _CENTRE_MIDI = 66
 
 
 class Note(NamedTuple):
+    """A MIDI pitch, where 60 is middle C, with its start and its length in sixteenths."""
+
     pitch: int
     start_step: int
     length_steps: int

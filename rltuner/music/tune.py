@@ -3,9 +3,9 @@
 import itertools
 import numbers
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rltuner.errors import InputError, unknown
 from rltuner.music.chords import Chord
@@ -70,6 +70,8 @@ class Tune:
     def __post_init__(self) -> None:
         self.key, self.meter = Key.parse(self.key), Meter.parse(self.meter)
         self.notes = _checked_notes(self.notes, "a melody")
+        if not isinstance(self.voices, Mapping):
+            raise InputError('voices go by name; write voices={"bass": [(48, 0, 16)]}')
         self.voices = {str(name): _checked_notes(notes, f"the {name}") for name, notes in self.voices.items()}
         if self.pickup_steps < 0:
             raise InputError(
@@ -104,8 +106,24 @@ class ParsedTune(Tune):
     origin: int = field(default=0, repr=False, compare=False)  # the file's steps before its step 0
 
 
-def _checked_notes(given: Iterable[Iterable[int]], where: str) -> list[Note]:
-    notes, end = [Note(*map(int, note)) for note in given], 0
+def _whole(number: float) -> int:
+    if isinstance(number, numbers.Real) and number % 1:
+        raise ValueError(number)
+    return int(number)
+
+
+def _is_checked(note: object) -> bool:
+    return type(note) is Note and type(note[0]) is type(note[1]) is type(note[2]) is int
+
+
+def _checked_notes(given: Iterable[Any], where: str) -> list[Note]:
+    try:
+        notes, end = [note if _is_checked(note) else Note(*map(_whole, note)) for note in given], 0
+    except (TypeError, ValueError):
+        raise InputError(
+            f"the notes of {where} are (pitch, start_step, length_steps) in whole numbers, and a step is a sixteenth; "
+            "write them as [(60, 0, 4), (62, 4, 4)]"
+        ) from None
     for note in notes:
         if note.start_step < end or note.length_steps < 1 or not 0 <= note.pitch <= 127:
             raise InputError(
@@ -155,9 +173,9 @@ def checked_program(program: int) -> int:
 
 
 def check_tempo(tempo_qpm: float) -> None:
-    if not MIN_TEMPO_QPM <= tempo_qpm <= MAX_TEMPO_QPM:
+    if not (isinstance(tempo_qpm, numbers.Real) and MIN_TEMPO_QPM <= float(tempo_qpm) <= MAX_TEMPO_QPM):
         raise InputError(
-            f"tempo {tempo_qpm:g} cannot be played; give {MIN_TEMPO_QPM} to {MAX_TEMPO_QPM} quarters a minute"
+            f"tempo {tempo_qpm} cannot be played; give {MIN_TEMPO_QPM} to {MAX_TEMPO_QPM} quarters a minute"
         )
 
 

@@ -2,12 +2,11 @@
 
 import dataclasses
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -39,7 +38,9 @@ from rltuner.pretraining.ngram import ngram_loss
 from rltuner.pretraining.training import Schedule, train
 from rltuner.pretraining.triplet_head import fit_triplet_head
 from rltuner.progress import Progress, notice
-from rltuner.settings.declare import checked
+from rltuner.settings.declare import checked, listed
+from rltuner.settings.documenting import with_options
+from rltuner.settings.options import PretrainOptions
 from rltuner.settings.pretraining import PretrainSettings
 
 MEASURED_BARS = 8
@@ -74,8 +75,9 @@ def split_by_tune(entries: list[Entry], share: float) -> tuple[list[Entry], list
     return ordered[count:], ordered[:count]
 
 
+@with_options(PretrainSettings)
 def pretrain(
-    paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Any
+    paths: PathLike | Sequence[PathLike], out: PathLike, *, progress: bool = True, **settings: Unpack[PretrainOptions]
 ) -> Pretrained:
     """Train a prior on the music in files, folders and archives. After a kill, the same call carries on."""
     chosen = PretrainSettings(**(given := checked(PretrainSettings, settings)))
@@ -83,8 +85,7 @@ def pretrain(
     file = as_path(out)
     refuse_existing(file)
     file.parent.mkdir(parents=True, exist_ok=True)
-    sources = [paths] if isinstance(paths, str | os.PathLike) else paths
-    corpus = read_showing_progress(sources, chosen.part, progress, given_meter)
+    corpus = read_showing_progress(listed(paths), chosen.part, progress, given_meter)
     training_tunes, held_out_tunes = split_by_tune(corpus.entries, chosen.held_out)
     training = strains_of(all_passages(training_tunes), MEASURED_BARS, keep_short=True)
     held_out = strains_of(all_passages(held_out_tunes), MEASURED_BARS, keep_short=True)

@@ -13,7 +13,7 @@ import typing
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from rltuner.errors import InputError, unknown
+from rltuner.errors import InputError, a_kind, unknown
 
 KINDS = (bool, int, float, str)
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -136,5 +136,5 @@ def converted(name: str, value: Any, kind: type, example: object = None) -> Any:
         if math.isfinite(number) and (kind is float or (kind is int and whole)):
             return kind(number)
     wanted = {str: "text", bool: "true or false", int: "a whole number, such as {}", float: "a number, such as {}"}
-    shown = f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)
+    shown = f"{a_kind(value)}" if isinstance(value, list | dict) else repr(value)
     raise InputError(f"{name} must be {wanted[kind].format(example or (2000 if kind is int else 0.5))}, not {shown}")

@@ -18,6 +18,7 @@ from rltuner.loading import restore
 from rltuner.progress import Progress
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.seal import SEAL_KEY, check_seal, check_version
+from rltuner.settings.documenting import checked_call
 from rltuner.settings.tables import read_table, shareable
 from rltuner.sweeps.cluster import connected, next_finished
 from rltuner.sweeps.earlier_trials import earlier_trial
@@ -31,6 +32,7 @@ _MARKER = "sweep.json"
 _REPORTED = 6
 
 
+@checked_call
 def sweep(
     study: PathLike | Mapping[str, Any],
     directory: PathLike | None = None,

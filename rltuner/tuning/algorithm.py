@@ -1,9 +1,9 @@
 """What a learning algorithm is. Each of ours is one file of `algorithms/`, and a user's is a file anywhere."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
 
@@ -17,8 +17,20 @@ from rltuner.settings.tuning import Settings
 _TARGET_RATE = 0.1
 
 
-def option(default: Any, help: str, **limits: Any) -> Any:
-    """Declare an algorithm's own setting, as a class attribute. Limits: `least`, `above`, `most` and `choices`."""
+class Limits(TypedDict, total=False):
+    least: float
+    above: float
+    most: float
+    choices: Collection[str]
+    needs: tuple[str, Any]
+    free: bool
+
+
+def option(default: Any, help: str, **limits: Unpack[Limits]) -> Any:
+    """Declare an algorithm's own setting, as a class attribute. Its type is that of `default`.
+
+    A number must be at `least`, `above` or at `most` those limits, and text must be one of `choices`.
+    """
     return setting(default, help, **limits)
 
 

@@ -12,6 +12,7 @@ from functools import cache
 from rltuner.errors import unknown
 from rltuner.music.score import Score
 from rltuner.music.tune import Tune
+from rltuner.settings.declare import listed
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def output_formats() -> dict[str, Format]:
 def parse_formats(formats: str | Iterable[str]) -> list[str]:
     known = output_formats()
     meant = {alias: name for name, each in known.items() for alias in (name, *each.aliases)}
-    text = formats if isinstance(formats, str) else " ".join(formats)
+    text = " ".join(map(str, listed(formats)))
     words = [word.lstrip(".") for word in text.lower().replace(",", " ").split()] or [""]
     for word in words:
         if word not in meant:

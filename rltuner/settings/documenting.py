@@ -1,10 +1,12 @@
-"""Showing a function's declared options in `help()` and in Jupyter. Editors read them from `options.py`."""
+"""A public function's options: shown in `help()`, and named when a call has them wrong. Editors read `options.py`."""
 
+import functools
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from rltuner.errors import CallError, unknown
 from rltuner.settings.declare import Setting, settings_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,3 +33,22 @@ def with_options(declared: type | Mapping[str, Setting]) -> Callable[[Function],
         return function
 
     return document
+
+
+def checked_call(function: Function, hint: str = "") -> Function:
+    """For a function that lists its own options. Python's own TypeError does not say which one was meant."""
+
+    @functools.wraps(function)
+    def call(*arguments: object, **keywords: object) -> object:
+        try:
+            return function(*arguments, **keywords)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:  # it came from inside
+                raise
+            known = [name for name in inspect.signature(function).parameters if not name.startswith(("_", "self"))]
+            wrong = [str(unknown("option", name, known)) for name in keywords if name not in known and not hint]
+            raise CallError(
+                wrong[0] if wrong else f"{error}; {hint or 'its options are ' + ', '.join(known)}"
+            ) from None
+
+    return cast(Function, call)

@@ -3,9 +3,7 @@
 from typing import Any, TypedDict
 
 
-class ComposeOptions(TypedDict, total=False):
-    count: int | None
-    """how many melodies."""
+class ComposeOptionsBesideCount(TypedDict, total=False):
     seed: int | None
     """the same seed gives the same melodies; a fresh one if not given."""
     key: Any
@@ -75,9 +73,12 @@ class ComposeOptions(TypedDict, total=False):
     """write a tune for words of this metre: 8.6.8.6, or CM, LM or SM."""
 
 
-class EvaluateOptions(TypedDict, total=False):
+class ComposeOptions(ComposeOptionsBesideCount, total=False):
     count: int | None
-    """plain samples from the model, and as many from its prior; 2,000 lines of 8 bars, or as much of longer pieces."""
+    """how many melodies."""
+
+
+class EvaluateOptionsBesideCount(TypedDict, total=False):
     seed: int | None
     """fixes the samples."""
     style: Any
@@ -92,6 +93,11 @@ class EvaluateOptions(TypedDict, total=False):
     """what divides the theory reward; the run's own if not given."""
     temperature: float | None
     """of the model's samples; the prior's stay plain."""
+
+
+class EvaluateOptions(EvaluateOptionsBesideCount, total=False):
+    count: int | None
+    """plain samples from the model, and as many from its prior; 2,000 lines of 8 bars, or as much of longer pieces."""
 
 
 class ArrangeOptions(TypedDict, total=False):
@@ -120,6 +126,37 @@ class ArrangeOptions(TypedDict, total=False):
     """the melody's part, by number or name; found if not given."""
     tune: int | None
     """the tune, in a file of several; every tune if not given."""
+
+
+class PretrainOptions(TypedDict, total=False):
+    start_from: Any
+    """a model to start from, or scratch; auto is the shipped prior, as folk or song."""
+    part: Any
+    """the part to read from each file, by number or name; the melody if not given."""
+    seed: int | None
+    """fixes every random choice."""
+    epochs: int | None
+    """the most passes over the tunes."""
+    patience: int | None
+    """stop after this many epochs without a better held-out loss."""
+    held_out: float | None
+    """the share of tunes held out."""
+    layers: int | None
+    """from scratch: LSTM layers."""
+    units: int | None
+    """from scratch: units a layer."""
+    plain_inputs: bool | None
+    """from scratch: see only the last event, as the paper's network does."""
+    dropout: float | None
+    """the share of activations dropped."""
+    weight_decay: float | None
+    """decoupled weight decay."""
+    learning_rate: float | None
+    """the highest rate from scratch; a tenth of it from a model."""
+    batch_steps: int | None
+    """steps an update; if not given 3,072, or fewer for a few tunes."""
+    meter: Any
+    """read every file in this metre, such as 3/4; each file's own if not given."""
 
 
 class TrainOptions(TypedDict, total=False):

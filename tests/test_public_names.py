@@ -1,0 +1,65 @@
+"""What `help()` shows of the public names, and what a natural mistake is told."""
+
+import inspect
+
+import pytest
+
+import rltuner
+from rltuner import Melodies, Melody, Rules
+
+ONE = Melody([(60, 0, 4), (62, 4, 12)])
+
+
+@pytest.mark.parametrize("name", rltuner.__all__)
+def test_every_public_member_has_a_docstring(name):
+    public = getattr(rltuner, name)
+    assert public.__doc__ and not public.__doc__.startswith(f"{name}(")
+    own = [base for base in getattr(public, "__mro__", ()) if base.__module__.startswith("rltuner")]
+    for member in {member for base in own for member in vars(base) if not member.startswith("_")}:
+        value = inspect.getattr_static(public, member)
+        if inspect.isroutine(value) or isinstance(value, property):
+            assert inspect.getdoc(getattr(public, member)), member
+
+
+@pytest.mark.parametrize(
+    ("function", "option"),
+    [
+        *((each, "seed") for each in (rltuner.compose, rltuner.arrange, rltuner.pretrain, rltuner.RLTuner.__init__)),
+        *((each, "count") for each in (rltuner.evaluate, rltuner.compare, rltuner.write_report)),
+        *((each, "bars") for each in (rltuner.RLTuner.compose, rltuner.RLTuner.evaluate)),
+    ],
+)
+def test_help_shows_each_option_with_its_type(function, option):
+    parameters = inspect.signature(function).parameters
+    assert parameters[option].annotation is int and f"{option} (int): " in function.__doc__
+    assert all(each.kind != each.VAR_KEYWORD for each in parameters.values())
+
+
+@pytest.mark.parametrize(
+    ("mistake", "mend"),
+    [
+        (lambda: Melody([60, 62, 64]), r"write them as \[\(60, 0, 4\)"),
+        (lambda: Melody("C4 D4"), "write them as"),
+        (lambda: Melody([(60, 0, 1.5)]), "in whole numbers"),
+        (lambda: Melody(ONE.notes, tempo_qpm="fast"), "quarters a minute"),
+        (lambda: Melody(ONE.notes, voices=[(48, 0, 4)]), "voices go by name"),
+        (lambda: Melody(ONE.notes, chords=3), "an int is no chord chart"),
+        (lambda: Melodies([ONE]).notes, r"melodies\[0\].notes"),
+        (lambda: Melodies(["tune.mid"]), r"read\(path\)"),
+        (lambda: rltuner.read(["a.mid", "b.mid"]), "a list was given where a path belongs"),
+        (lambda: rltuner.RLTuner(rltuner.load("melody")), "a Model was given where a path belongs"),
+        (lambda: rltuner.arrange(None), "nothing to arrange"),
+        (lambda: rltuner.compose(4), "an int is no model"),
+        (lambda: Melody(ONE.notes, tempo=90), "did you mean 'tempo_qpm'"),
+        (lambda: rltuner.score(ONE, rules="musical"), "unknown option 'rules'.*preset"),
+        (lambda: Rules("natural"), "write Rules.preset"),
+        (lambda: Rules().score([[14]], metre="3/4"), "did you mean 'meter'"),
+    ],
+)
+def test_a_natural_mistake_is_told_its_mend(mistake, mend):
+    with pytest.raises(rltuner.RLTunerError, match=mend):
+        mistake()
+
+
+def test_whole_numbers_of_any_type_are_notes_and_a_list_lacks_a_melodys_members():
+    assert Melody([(60.0, 0, 4.0)]).notes == [(60, 0, 4)] and not hasattr(Melodies([ONE]), "plot")
