@@ -17,13 +17,13 @@ RUNS = [run for release in RELEASES for run in sorted(release.iterdir()) if (run
 pytestmark = pytest.mark.filterwarnings("ignore::rltuner.RLTunerWarning")
 
 
-def assert_same(tuner, expected, tolerance):
+def assert_same(tuner, expected, tolerance, is_plain):
     found = store_runs.outcome(tuner)
     np.testing.assert_allclose(found["probabilities"], expected["probabilities"], atol=tolerance)
     np.testing.assert_allclose(found["eval_rewards"], expected["eval_rewards"], rtol=tolerance)
     assert found["series"] == expected["series"]
     assert len(found["melody"]) == len(expected["melody"])
-    if (model := tuner.model._rnn).frame.style is None:  # a style's plans are today's
+    if (model := tuner.model._rnn).frame.style is None and is_plain:  # a style's plans are today's
         draw = lambda count, rng: sample(model, Contexts.alike(model.frame, count), rng)  # noqa: E731
         assert next(in_chunks(draw, 1, model.frame.steps, seed=0)).events[0].tolist() == expected["melody"]
 
@@ -34,12 +34,13 @@ def test_a_run_opens_and_resumes(stored):
     own_rules = {"preset": store_runs.kinds()[stored.name]["preset"]} if stored.name == "own-rule" else {}
     tuner = rltuner.RLTuner(shutil.copytree(stored, "run"), **own_rules)
     tuner.restore_from_directory()
-    assert_same(tuner, expected["stored"], 1e-6)
+    is_plain = stored.parent.name.startswith("runs-1.")  # then `compose` gave a run's plain samples
+    assert_same(tuner, expected["stored"], 1e-6, is_plain)
     tuner.train(store_runs.RESUMED_STEPS, progress=False)
     if stored.name in ("style", "soft_q"):  # they go on under today's plans, and today's traits of real tunes
         assert tuner.step == store_runs.RESUMED_STEPS and store_runs.outcome(tuner) != expected["stored"]
     else:
-        assert_same(tuner, expected["resumed"], 1e-3)
+        assert_same(tuner, expected["resumed"], 1e-3, is_plain)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -55,7 +56,7 @@ def test_a_sweep_finds_its_trials_and_trains_nothing(release, monkeypatch):
 def test_an_earlier_releases_trial_is_not_taken_for_another_point(monkeypatch):
     monkeypatch.setattr("rltuner.sweeps.run.connected", lambda *_: pytest.fail("a new trial is trained"))
     shutil.copy(store_runs.PRIOR, "prior.safetensors")
-    sweep = shutil.copytree(RELEASES[-1] / "sweep", "sweep")
+    sweep = shutil.copytree(RELEASES[1] / "sweep", "sweep")
     first = rltuner.sweep(store_runs.STUDY, sweep, progress=False)
     assert rltuner.sweep(store_runs.STUDY, sweep, progress=False).trials == first.trials
     fewer = {name: value for name, value in store_runs.STUDY["settings"].items() if name != "round_melodies"}

@@ -1,6 +1,6 @@
 """Store tiny runs of every kind with the rltuner that is installed, as a release's fixtures.
 
-    python tests/stored/store_runs.py tests/stored/runs-1.0
+    python tests/stored/store_runs.py tests/stored/runs-1.0 [KIND...]
 
 It uses public names only, so that it runs under any release. What it stored for a release never changes.
 """
@@ -51,7 +51,12 @@ def kinds():
         "taste": {"algorithm": "ppo", "more_like": liked, "less_like": disliked},
         "style": {"algorithm": "ppo", "style": "jig"},
     }
-    return (since_1_1 if hasattr(rltuner, "arrange") else {}) | {
+    since_2_0 = {
+        "pieces": {"algorithm": "ppo", "prior": "notes.safetensors", "preset": "natural", "form": "AB", "bars": 4},
+        "voice": {"algorithm": "ppo", "prior": "voice.safetensors", "preset": "counterpoint", "voice": "alto"},
+    }
+    since = (since_1_1 if hasattr(rltuner, "arrange") else {}) | (since_2_0 if hasattr(rltuner, "compare") else {})
+    return since | {
         **{name: {"algorithm": name} for name in ("q", "psi", "g", "pure_rl", "ddpg", "ppo")},
         "like": {"like": "tunes"},
         "targets": {"algorithm": "ppo", "preset": targets},
@@ -62,6 +67,8 @@ def kinds():
 def lay_out_inputs():
     """The prior, and made-up tunes that walk the scale, in the current folder."""
     shutil.copy(PRIOR, "prior.safetensors")
+    shutil.copy(PRIOR.parents[1] / "model-3" / "prior.safetensors", "notes.safetensors")
+    shutil.copy(next(PRIOR.parents[1].glob("voice-1.1/run/*.safetensors")), "voice.safetensors")
     rng, ladder = np.random.default_rng(0), np.array([55, 57, 59, 60, 62, 64, 65, 67, 69, 71, 72])
     for number in range(6):
         places = np.clip(3 + np.cumsum(rng.choice([-1, 1], 32)), 0, len(ladder) - 1)
@@ -69,19 +76,27 @@ def lay_out_inputs():
         rltuner.Melody(notes).save(f"tunes/{number}.abc")
 
 
+def probabilities(tuner):
+    """After EVENTS. For a voice, which needs a melody, how surprising its notes are under one."""
+    if not tuner.settings.get("voice"):
+        return tuner.model.next_probabilities(EVENTS)[-1].round(9).tolist()
+    tune = rltuner.Melody([(67, 0, 8), (72, 8, 8)], chords="C", voices={"alto": [(64, 0, 8), (67, 8, 8)]})
+    return [mark[2] for mark in rltuner.score(tune, prior=tuner.model).surprises]
+
+
 def outcome(tuner):
     return {
-        "probabilities": tuner.model.next_probabilities(EVENTS)[-1].round(9).tolist(),
+        "probabilities": probabilities(tuner),
         "eval_rewards": tuner.history["eval_rewards"].tolist(),
         "series": sorted(tuner.history),
         "melody": rltuner.compose(tuner.model, seed=0)[0].events,
     }
 
 
-def store(destination):
+def store(destination, names):
     expected = {}
-    for name, settings in kinds().items():
-        tuner = rltuner.RLTuner(name, **TINY | settings)
+    for name in names or kinds():
+        tuner = rltuner.RLTuner(name, **TINY | kinds()[name])
         tuner.train(STORED_STEPS, progress=False)
         shutil.copytree(name, destination / name, ignore=shutil.ignore_patterns("logs", ".lock", "step-000000000.*"))
         expected[name] = {"stored": outcome(tuner)}
@@ -98,4 +113,4 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         lay_out_inputs()
-        store(folder)
+        store(folder, sys.argv[2:])
