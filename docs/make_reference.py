@@ -1,13 +1,11 @@
-"""Write docs/reference.md, docs/commands.md and rltuner/settings/options.py from the source. A test holds them current.
+"""Write docs/reference.md and rltuner/settings/options.py from the source. A test holds them current.
 
 python docs/make_reference.py
 """
 
-import argparse
 import inspect
 import re
 import textwrap
-import types
 from pathlib import Path
 
 import rltuner
@@ -16,13 +14,17 @@ from rltuner.cli import COMMANDS
 from rltuner.settings.arranging import ArrangingRequest
 from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import settings_of
-from rltuner.settings.documenting import OPTIONS_HEADING
 from rltuner.settings.pretraining import PretrainSettings
 from rltuner.tuning.choices import known_settings
 
-MADE = "Made from the source by `python docs/make_reference.py`."
-# Users get these from functions and never build them.
-MADE_FOR_YOU = "Algorithm Batch Comparison Episodes Evaluation History Minibatch Model Pretrained Scored Sweep Update"
+OPENING = """# Reference
+
+`rltuner COMMAND --help` lists the flags, with their defaults and some examples. Each command also takes `--json`,
+which prints one JSON object and nothing else. Bad input exits with status 2.
+
+In Python, `help()` and your editor describe each name below, with every option. Options are the flags' names with
+underscores, and `--from` is `start_from`. This page is made by `python docs/make_reference.py`.
+"""
 # In Python these also take lists, paths or objects.
 TAKE_OBJECTS = ("prior", "start_from", "preset", "algorithm", "like", "more_like", "less_like", "pairs")
 TAKE_OBJECTS += (
@@ -42,65 +44,24 @@ TAKE_OBJECTS += (
 )
 
 
-def signature(function):
-    """Without annotations, which name private types."""
-    own = function.__init__ if inspect.isclass(function) else function
-    if hasattr(own, "__signature__"):  # its options are those of a command
-        function = types.FunctionType(own.__code__, {}, argdefs=own.__defaults__, closure=own.__closure__)
-        function.__kwdefaults__ = own.__kwdefaults__
-    parameters = inspect.signature(function).parameters.values()
-    plain = [each.replace(annotation=each.empty) for each in parameters if not each.name.startswith(("self", "_"))]
-    return str(inspect.Signature(plain)).replace("<factory>", "…")
-
-
-def summary(thing):
-    own = (thing.__doc__ or "").partition(OPTIONS_HEADING)[0]
-    return "" if re.match(r"\w+\(.*\)$", own) else " ".join(inspect.cleandoc(own).split())
+def first_sentence(thing):
+    return re.split(r"(?<=\.)\s", " ".join(thing.__doc__.split()))[0]
 
 
 def members(public):
-    own = [base for base in public.__mro__ if base.__module__.startswith("rltuner")]
-    fields = [name for base in reversed(own) for name in inspect.get_annotations(base) if not name.startswith("_")]
-    if fields:
-        yield f"Fields: {', '.join(f'`{name}`' for name in dict.fromkeys(fields))}.\n"
-    for name in dict.fromkeys(name for base in own for name in vars(base) if not name.startswith("_")):
-        if name not in fields:
-            member = getattr(public, name)
-            is_method = inspect.isfunction(member) or inspect.ismethod(member)
-            yield f"- `{name}{signature(member) if is_method else ''}`: {summary(member)}".removesuffix(": ")
+    own = [base for base in getattr(public, "__mro__", ()) if base.__module__.startswith("rltuner")]
+    names = [name for base in reversed(own) for name in (*inspect.get_annotations(base), *vars(base))]
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names) if not name.startswith("_"))
 
 
 def reference():
     named = {name: getattr(rltuner, name) for name in sorted(rltuner.__all__, key=str.lower)}
-    lines = ["# The Python reference", "", f"All are in `rltuner`. {MADE}", ""]
-    for name, public in (named | {f"gym.{name}": getattr(gym, name) for name in gym.__all__}).items():
-        is_called = name not in MADE_FOR_YOU.split() and not name.startswith(("RLTunerError", "RLTunerWarning"))
-        lines += [f"## {name}", "", *([f"`{name}{signature(public)}`", ""] if is_called else []), summary(public), ""]
-        lines += [*members(public), ""] if inspect.isclass(public) else []
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"
-
-
-def commands():
-    lines = [
-        "# The commands",
-        "",
-        "Each also takes `--json`, which prints one JSON object and nothing else, and `--help`.",
-    ]
-    lines += [f"Bad input exits with status 2. {MADE}", ""]
-    for name, module in COMMANDS.items():
-        module.declare(parser := argparse.ArgumentParser(add_help=False))
-        about, _, examples = module.__doc__.partition("\n\n")
-        lines += [f"## rltuner {name}", "", about, "", "```text", textwrap.dedent(examples).strip(), "```", ""]
-        groups = [group for group in parser._action_groups if group._group_actions]  # noqa: SLF001
-        for group in groups:
-            title = group.title.capitalize() if group.title.startswith("options of") else "Argument"
-            lines += [f"| {title} | Meaning |", "|---|---|"]
-            for action in group._group_actions:  # noqa: SLF001
-                typed = " ".join([*action.option_strings[:1], *([action.metavar] if action.metavar else [])])
-                cells = (text.replace("|", r"\|") for text in (f"`{typed}`", (action.help or "").replace("%%", "%")))
-                lines.append(f"| {' | '.join(cells)} |")
-            lines.append("")
-    return "\n".join(lines)
+    named |= {f"gym.{name}": getattr(gym, name) for name in gym.__all__}
+    lines = [OPENING, "| Command | What it does |", "|---|---|"]
+    lines += [f"| `{name}` | {first_sentence(module)} |" for name, module in COMMANDS.items()]
+    lines += ["", "| `rltuner.` | What it is | Members |", "|---|---|---|"]
+    lines += [f"| `{name}` | {first_sentence(each)} | {members(each)} |" for name, each in named.items()]
+    return "\n".join(lines) + "\n"
 
 
 def options():
@@ -125,7 +86,7 @@ def options():
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"reference.md": reference, "commands.md": commands, "../rltuner/settings/options.py": options}
+PAGES = {"reference.md": reference, "../rltuner/settings/options.py": options}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():

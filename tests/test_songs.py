@@ -250,3 +250,11 @@ def test_a_hymns_syllables_all_start_on_an_eighth():
     words = "The morning light is on the hill / The river runs below"
     hymns = rltuner.compose(lyrics=words, style="hymn", count=8, seed=1)
     assert {(step - hymn.pickup_steps) % 2 for hymn in hymns for _, step in hymn.lyrics} == {0}
+
+
+@pytest.mark.parametrize("leap", [2, 4])
+def test_the_widest_leap_holds_into_every_section_that_comes_back(leap):
+    form = "Verse Verse Chorus Verse Chorus Bridge Verse Chorus"
+    for song in rltuner.compose(form=form, max_leap=leap, count=3, seed=0):
+        assert np.abs(np.diff([note.pitch for note in song.notes])).max() <= leap
+        assert song.notes[-1].pitch % 12 == song.key.tonic

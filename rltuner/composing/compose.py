@@ -139,7 +139,7 @@ def _piece(model: NoteRNN, writer: Writer, candidate: Candidate) -> Piece:
         changes=list(spec.blank.changes),
     )
     if spec.song:
-        return Piece(spec.song.written_out(tune, spec.request.max_leap), None, (), spec.request.style)
+        return Piece(spec.song.written_out(tune), None, (), spec.request.style)
     if (original := spec.original) is None:
         return Piece(tune, candidate.events.tolist(), (), spec.request.style, candidate.context)
     if spec.request.continuation_only and not spec.request.reworks:

@@ -23,7 +23,7 @@ from rltuner.composing.original import Original
 from rltuner.composing.spec import Spec
 from rltuner.errors import InputError, warn
 from rltuner.music.arrays import Array, ByStep
-from rltuner.music.events import HOLD, MIDI_OFFSET, REST, encode
+from rltuner.music.events import FIRST_PITCH, HOLD, MIDDLE_C, MIDI_OFFSET, REST, encode
 from rltuner.music.meter import DOWNBEAT
 from rltuner.music.tune import Tune
 
@@ -43,6 +43,8 @@ def solver_of(spec: Spec, closes: bool, holds_last_note: bool) -> Solver:
         preferences += loop_preferences(spec)
     if spec.original and spec.request.reworks:
         preferences = [*_fitting_the_score(spec, spec.original), *preferences, *_staying_on_top(spec, spec.original)]
+    if spec.song and spec.request.max_leap is not None and (joined := spec.song.joined_steps):
+        preferences.insert(0, _within_a_leap(spec, joined, spec.request.max_leap))
     solver = with_preferences(all_of(demands), preferences, spec.given.events)
     if not solver.is_possible:
         raise _conflict(spec, fewest_in_conflict(demands, spec.given.events))
@@ -65,7 +67,7 @@ def _demands(spec: Spec) -> list[Constraint]:
         demands.append(Constraint(f"--max-leap {request.max_leap}", may_follow=is_near))
         if spec.blank.loop:
             demands.append(Constraint(f"--loop within --max-leap {request.max_leap}", may_join=is_near))
-        elif spec.song and len(spec.song.playings) > 2:
+        elif spec.song and len(spec.song.playings) > 2 and not spec.song.joined_steps:
             demands.append(Constraint(f"--max-leap {request.max_leap} between sections", may_join=is_near))
     if spec.lengths:
         # Silence would meet any lengths, so every bar must start with a note.
@@ -78,6 +80,16 @@ def _demands(spec: Spec) -> list[Constraint]:
         is_struck = np.isin(np.arange(spec.frame.steps), spec.song.onsets)
         demands.append(Constraint("the words", may_sound=EVENTS != REST, may_hold=~is_struck, may_change=is_struck))
     return demands
+
+
+def _within_a_leap(spec: Spec, steps: list[int], leap: int) -> list[Constraint]:
+    """Windows for the notes at these steps, of which one is always possible. Those round a middle tonic come first."""
+    is_free = ~np.isin(np.arange(spec.frame.steps), steps)[:, None]
+    lows = sorted(
+        range(FIRST_PITCH, len(EVENTS)),
+        key=lambda low: (-(low - MIDDLE_C) % 12 > leap, abs(low + leap / 2 - MIDDLE_C - 2)),
+    )
+    return [Constraint(may_sound=is_free | ((low <= EVENTS) & (low + leap >= EVENTS))) for low in lows]
 
 
 def _some_new_note(spec: Spec) -> Constraint:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rltuner.errors import warn
 from rltuner.music.events import Note
 from rltuner.music.expression import SLUR, Marking
 from rltuner.music.form import ANY_ENDING, FULL_CADENCE, HALF_CADENCE, Part
@@ -97,6 +96,16 @@ class Song:
             if not all(note in dict(verse) for verse in phrase.verses)
         ]
 
+    @property
+    def joined_steps(self) -> list[int]:
+        """Of the notes that meet where a section comes back. Empty if those are only the last note and the first."""
+        own: dict[Section, list[int]] = {}
+        for index, phrase in enumerate(self.phrases):
+            own.setdefault(phrase.section, []).extend(self.steps_of(index))
+        joins = {(own[one.section][-1], own[other.section][0]) for one, other in itertools.pairwise(self.playings)}
+        joins -= set(itertools.pairwise(onsets := self.onsets))
+        return [] if joins == {(onsets[-1], onsets[0])} else [step for join in joins for step in join]
+
     @cached_property
     def echoed_steps(self) -> dict[int, int]:
         """For each note of a phrase that comes back, the earlier note whose pitch it has."""
@@ -141,7 +150,7 @@ class Song:
             parts.append(Part(name, self.lines[group[0]], steps, ending))
         return tuple(parts)
 
-    def written_out(self, written: Tune, max_leap: int | None) -> Tune:
+    def written_out(self, written: Tune) -> Tune:
         """From the tune that the model wrote, with a note for each onset."""
         pitches, bar = {note.start_step: note.pitch for note in written.notes}, self.meter.bar_steps
         played = [
@@ -173,8 +182,6 @@ class Song:
             markings += _slurs(steps, [note for note, _ in phrase.verses[playing.texts[0] if playing.texts else 0]])
             if phrase.letter or (not phrase.bar and len(self.playings) > 1):
                 starts[steps[0]] = phrase.letter or phrase.section.name
-        if max_leap is not None and any(abs(a.pitch - b.pitch) > max_leap for a, b in itertools.pairwise(notes)):
-            warn(f"where a section comes back, the leap into it is wider than --max-leap {max_leap}; try another seed")
         form = [Played(starts[start], start, end - start) for start, end in itertools.pairwise([*starts, ends[-1]])]
         return dataclasses.replace(
             written,
