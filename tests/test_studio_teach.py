@@ -187,6 +187,15 @@ def test_a_run_shows_its_history_and_plays_before_and_at_any_checkpoint(api, com
     assert api.job.sent == [{"directory": "run", "steps": 2024, "resume": True, "settings": {}}]
 
 
+def test_the_progress_of_a_taste_is_the_taste_and_not_the_net_reward(api, train):
+    busy, slow = (
+        [rltuner.Melody([(60 + k, at, steps) for at in range(0, 32, steps)]) for k in range(4)] for steps in (1, 8)
+    )
+    history = train("slow", more_like=slow, less_like=busy).history
+    shown = api("GET", "run", query_string={"name": "./slow"})["progress"]
+    assert [value for _, value in shown] == history["train_taste"].tolist() != history["train_net_reward"].tolist()
+
+
 def test_a_run_of_the_first_release_is_shown(api):
     shutil.copytree(Path(__file__).parent / "stored" / "format-1", "old")
     names = [run["name"] for run in api("GET", "models")["runs"]]

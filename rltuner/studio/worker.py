@@ -19,7 +19,7 @@ import numpy as np
 from rltuner.api.tuner import RLTuner
 from rltuner.backend.quiet import put_off_keras, tensorflow
 from rltuner.errors import RLTunerError, RLTunerWarning
-from rltuner.studio.curves import thinned
+from rltuner.studio.curves import TAUGHT, thinned
 from rltuner.studio.pieces import melody_from
 from rltuner.studio.wording import plainly
 from rltuner.tuning.reporters import Update
@@ -68,7 +68,8 @@ class _Worker:
         return result | {"warnings": said}
 
     def _round_done(self, update: Update) -> bool:
-        self._curve.append((update.step, float(update.figures["train/net_reward"])))
+        taught = next(name for name in TAUGHT if f"train/{name}" in update.figures)
+        self._curve.append((update.step, TAUGHT[taught] * float(update.figures[f"train/{taught}"])))
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._reported = time.monotonic()
             curve = thinned(*np.transpose(self._curve))

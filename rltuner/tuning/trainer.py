@@ -35,6 +35,7 @@ from rltuner.tuning.streams import COMPOSING, REPLAYING
 
 _RUNAWAY_GROWTH = 100.0  # of the prior's largest weight
 _LEAST_CLOSING = 0.7  # of the plain samples that closed at first, for a model to be held to a cadence when it composes
+_RECORDED = ("net_reward", "kl", "taste", "unlikeness")
 _CADENCE_GAVE_WAY = GAVE_WAY + "no_cadence"
 
 
@@ -88,7 +89,7 @@ class Trainer:
         self.replay.add(experience)
         self.step += steps
         rules = {f"rule_{name}": figures[f"rules/{name}"] / self.settings.c for name in self.plan.task.rules.rules}
-        others = rules | {"net_reward": figures["train/net_reward"], "kl": figures["train/kl"]}
+        others = rules | {name: figures[f"train/{name}"] for name in _RECORDED if f"train/{name}" in figures}
         self.history.record(
             "train", self.step, figures["train/prior_likelihood"], figures["train/theory_score"], others
         )

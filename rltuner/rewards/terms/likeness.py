@@ -54,6 +54,7 @@ class Likeness(RewardTerm):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
+        self._unlikeness = 0.0  # of the latest batch
         self._groups = [Group.from_json(group) for group in task.references["likeness"]]
         # Found weights are noisy, and would drown a rule that is seldom earned before it has moved anything.
         self._yields = task.settings.like is None and bool(wishes_in(task.rules))
@@ -110,10 +111,13 @@ class Likeness(RewardTerm):
         return np.asarray(np.maximum(1 - (weighted / (weight + 1e-9) / self._let_go) ** 2, 0))
 
     def reward(self, played: Played) -> ByMelodyStep:
+        self._unlikeness = 0.0
         if (index := self._group_of(played.batch)) is None:
             return np.zeros(played.batch.events.shape)
         group, found = self._groups[index], self._state["multipliers"]
         running = self._running(played.batch, group)
+        if self.task.settings.like is not None:
+            self._unlikeness = _root_mean_square(group.errors(group.moments(running[..., -1])))
         # A trait is judged as it grows, against how the batch grows, so that each step answers for its own part.
         progress = np.cumsum(step_shares(played.batch), axis=1)
         steady = group.mean[:, None, None] * progress
@@ -126,6 +130,9 @@ class Likeness(RewardTerm):
         if self._yields:
             multipliers[-1] -= _EXCESS_UNDER_A_RULE * np.clip(_strayed(played), 0, 1)
         return increments(weighted_moments(z, multipliers.astype(np.float32)))
+
+    def figures(self) -> dict[str, float]:
+        return {} if self.task.settings.like is None else {"train/unlikeness": self._unlikeness}
 
     def wished(self, played: Played, reward: ByMelodyStep) -> ByMelody:
         return np.zeros(len(reward))

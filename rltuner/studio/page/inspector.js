@@ -112,7 +112,8 @@ export class Inspector {
     const { marks = {}, surprises = [] } = await (known[place.line] ??= get(`pieces/${id}/remarks/${place.line}`).catch(() => ({})));
     if (place !== this.#place) return;
     const own = marks[place.step] ?? [], say = (word, isOwn) => {
-      const texts = [...new Set(own.filter(isOwn).map((mark) => mark.text))];
+      const found = own.filter(isOwn), isOnTheBeat = found.some((mark) => mark.rule === "stable_beats"); // which says more
+      const texts = [...new Set(found.filter((mark) => !(isOnTheBeat && mark.rule === "chord_tones")).map((mark) => mark.text))];
       return texts.length > 0 && el("p", {}, el(`b.${word.toLowerCase()}`, {}, `${word}: `), `${texts.join("; ")}.`);
     };
     const isSurprise = surprises.includes(place.step);

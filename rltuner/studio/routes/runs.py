@@ -13,7 +13,7 @@ from rltuner.shell import quoted
 from rltuner.studio import folder
 from rltuner.studio.asking import Json, about, asked, whole_number, with_warnings
 from rltuner.studio.commands import command_words
-from rltuner.studio.curves import thinned
+from rltuner.studio.curves import TAUGHT, thinned
 from rltuner.studio.engraving import piece_json
 from rltuner.studio.job import MOST_STEPS, current_job
 from rltuner.studio.making import new_pieces
@@ -48,10 +48,17 @@ def run() -> Json:
         "facts": [[fact, str(settings[fact])] for fact in _FACTS if settings.get(fact) is not None],
         "checkpoints": RunDirectory(path).steps(),
         "best": best_step(history),
-        "progress": _points(history, "train_net_reward") or _points(history, "train_rewards"),
+        "progress": _progress(history),
         "curves": [merit, *curves[:2]],
         "command": quoted(*command_words(["compose"], model_flags(name))),
     }
+
+
+def _progress(history: History) -> list[list[float]]:
+    """Runs of earlier releases have a taste only in their evaluations."""
+    series = ((f"{kind}_{name}", sign) for name, sign in TAUGHT.items() for kind in ("train", "eval"))
+    name, sign = next(each for each in series if each[0] in history)
+    return [[step, sign * value] for step, value in _points(history, name)]
 
 
 def _points(history: History, name: str) -> list[list[float]]:
