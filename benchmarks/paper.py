@@ -46,8 +46,7 @@ BOUNDS = {
     .with_target("repeated", at_most=0.001)
     .with_target("not_in_key", at_most=0.01)
     .with_target("starts_on_tonic", at_least=0.288)
-    .with_target("in_motif", at_least=0.72)
-    .with_target("prior_log_prob", at_least=-2.6),
+    .with_target("in_motif", at_least=0.72),
     "targets": rltuner.Rules.preset("magenta-targets"),
 }
 

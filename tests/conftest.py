@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -8,8 +9,10 @@ from helpers import QUICK, tiny_model
 from hypothesis import HealthCheck, settings
 from lxml import etree
 from studio_helpers import Api
+from threadpoolctl import threadpool_limits
 
 import rltuner
+from rltuner.backend.quiet import put_off_keras
 from rltuner.cli import main
 from rltuner.tuning import planning
 from rltuner.tuning.layers import layered
@@ -18,6 +21,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# As the command line does. TensorFlow's objects make each garbage collection slow.
+put_off_keras()
+gc.set_threshold(100_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for new processes, since the tests already use every core
+threadpool_limits(1, "blas")
 
 SHARED = Path(os.environ.get("RLTUNER_DATA", Path(__file__).resolve().parents[2] / "shared"))
 

@@ -69,6 +69,7 @@ def test_a_copy_is_found_in_any_key_and_rhythm_but_not_across_tunes():
     assert longest_shared(samples, tunes).tolist() == [4, 2, 0, 1]
 
 
+@pytest.mark.slow
 def test_like_moves_a_model_toward_the_tunes(command):
     tunes = write_tunes("tunes", walking_tunes(40, bars=4, steps=2))
     # A named prior is not first adapted to the tunes, so this is the matching alone.

@@ -17,7 +17,7 @@ def test_every_public_member_has_a_docstring(name):
     own = [base for base in getattr(public, "__mro__", ()) if base.__module__.startswith("rltuner")]
     for member in {member for base in own for member in vars(base) if not member.startswith("_")}:
         value = inspect.getattr_static(public, member)
-        if inspect.isroutine(value) or isinstance(value, property):
+        if callable(value) or hasattr(value, "__get__"):
             assert inspect.getdoc(getattr(public, member)), member
 
 

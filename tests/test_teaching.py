@@ -10,6 +10,7 @@ import pytest
 from helpers import QUICK, planned, walking_tunes, weights, write, write_tunes
 
 import rltuner
+from rltuner.api.melody import composed_context
 from rltuner.api.model import rnn_of
 from rltuner.api.run import Run
 from rltuner.composing.planner import Planner
@@ -20,6 +21,7 @@ from rltuner.music.context import Contexts
 from rltuner.music.events import FIRST_PITCH
 from rltuner.pretraining.adapting import adapted
 from rltuner.rewards.objective import Objective
+from rltuner.rewards.presets import shipped_preset
 from rltuner.rewards.rules.batch import batch_of
 from rltuner.rewards.term import Played
 from rltuner.rewards.terms.likeness import Likeness
@@ -124,7 +126,9 @@ def test_ratings_for_fewer_notes_give_slower_waltzes(slow):
 
 def test_slower_waltzes_have_no_dead_bars(slow):
     after = slow.compose(144, style="waltz", seed=1)
-    assert np.mean([scored.rewards["dead_bar"] < 0 for scored in rltuner.score(after)]) <= 1 / 24
+    dead_bar = shipped_preset("natural").rules["dead_bar"]
+    batches = (batch_of(np.array([each.events]), Contexts.alike(composed_context(each), 1)) for each in after)
+    assert np.mean([dead_bar.measure(batch).sum() < 0 for batch in batches]) <= 1 / 24
 
 
 def test_a_strength_moves_the_trait_steadily_and_zero_is_the_start(high):
@@ -327,21 +331,6 @@ def test_another_systems_files_get_our_measures(command, by_pace):
 def test_only_true_from_a_callback_stops_training(train):
     assert train("counted", 512, callbacks=[lambda update: 12]).step == 512
     assert train("stopped", 512, callbacks=[lambda update: np.True_]).step == 128
-
-
-def test_every_public_name_and_member_has_a_docstring_and_compose_shows_its_options():
-    classes = [each for name in rltuner.__all__ if isinstance(each := getattr(rltuner, name), type)]
-    members = {
-        f"{kind.__name__}.{name}": getattr(member, "__func__", member)
-        for kind in classes
-        for owner in reversed(kind.__mro__)
-        if owner.__module__.startswith("rltuner")
-        for name, member in vars(owner).items()
-        if not name.startswith("_") and (callable(member) or hasattr(member, "__get__"))
-    }
-    members |= {name: getattr(rltuner, name) for name in rltuner.__all__}
-    assert [name for name, each in members.items() if not each.__doc__] == []
-    assert "max_leap" in rltuner.compose.__doc__ and "learning_rate" in rltuner.RLTuner.__init__.__doc__
 
 
 def test_a_run_practises_most_where_a_wish_pays_and_remembers_that_in_its_state():

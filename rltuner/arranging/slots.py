@@ -64,7 +64,7 @@ def heard(tune: Tune) -> tuple[Array, Array]:
     by_degree = [
         share(every, every),
         share(accents, accents),
-        share(np.append(moves, 0)[note] > 2, every),  # a note that is left by leap is seldom a passing one
+        share(np.append(moves, [0])[note] > 2, every),  # a note that is left by leap is seldom a passing one
         share(np.insert(moves, 0, 0)[note] > 2, every),
         degree[starts],
         degree[starts + slots.length_steps - 1],

@@ -60,7 +60,7 @@ def _tables(context: Context, steps: int) -> dict[str, ByStep]:
     return {f"chord_{name}": degrees for name, degrees in zip(_NOTES, notes)} | {
         "chord_quality": quality,
         "chord_steps_left": (quality > 0) * (left + 17 * changes),
-        "next_chord": np.append(triad[starts], 0)[following],
+        "next_chord": np.append(triad[starts], [0])[following],
     }
 
 

@@ -137,15 +137,15 @@ def _line_tables(line: HeardLine, lowest: int) -> dict[str, ByStep]:
     left = _steps_left(line.is_note | (np.diff(sounds, prepend=False)))
     pitches = line.pitch[line.is_note] - lowest
     # For each note, and a 0 for the note after the last.
-    moves = np.append(13 + np.clip(np.diff(pitches, prepend=pitches[:1]), -12, 12), 0)
+    moves = np.append(13 + np.clip(np.diff(pitches, prepend=pitches[:1]), -12, 12), [0])
     return {
         "degree": sounds * (1 + (line.pitch - lowest) % 12),
         "height": sounds * (1 + np.clip(line.pitch - lowest, 0, 71)),
         "steps_left": sounds * (left + 17 * line.is_note),
         "move": line.is_note * moves[struck - 1],
-        "next_degree": np.append(1 + pitches % 12, 0)[struck],
+        "next_degree": np.append(1 + pitches % 12, [0])[struck],
         "next_move": moves[struck],
-        "next_length": np.append(left[line.is_note], 0)[struck],
+        "next_length": np.append(left[line.is_note], [0])[struck],
     }
 
 
@@ -178,7 +178,7 @@ def _harmony_tables(context: Context) -> dict[str, ByStep]:
         "harmony_kind": np.maximum(kind, 0),
         "harmony_chord": chord,
         "harmony_steps_left": (root >= 0) * (_steps_left(changes) + 17 * changes),
-        "harmony_next_chord": np.append(chord[changes], 0)[np.cumsum(changes)],
+        "harmony_next_chord": np.append(chord[changes], [0])[np.cumsum(changes)],
     }
 
 

@@ -32,11 +32,11 @@ export function card(piece, { label = null, isBlind = false, isFolded = false, h
           iconButton("details", "Details", () => (shown.firstChild ? fill(shown) : run(() => whole.load().then(() => showDetails(shown, whole.piece))))),
         ], more, fold)),
     remarks(), shown, score);
-  let loading = null;
+  let loading = null, isRenaming = false;
 
   function showTitle() {
     whole.name = label ?? whole.piece.title;
-    fill(title, hasActions && !label ? el("button.rename", { type: "button", title: "Rename", onclick: rename }, whole.name) : whole.name);
+    if (!isRenaming) fill(title, hasActions && !label ? el("button.rename", { type: "button", title: "Rename", onclick: rename }, whole.name) : whole.name);
     about.textContent = isBlind ? "" : [whole.piece.about, piece.aside].filter(Boolean).join(" · ");
     whole.showPlaying(whole.classList.contains("playing"));
   }
@@ -44,13 +44,14 @@ export function card(piece, { label = null, isBlind = false, isFolded = false, h
   function rename() {
     const input = el("input", { value: whole.name, "aria-label": "Title" });
     const finish = async (keeps, returns) => {
-      input.onblur = null;
+      [input.onblur, isRenaming] = [null, false];
       if (keeps && input.value !== whole.name) await run(async () => tell("piece", await ask("PATCH", `pieces/${piece.id}`, { title: input.value })));
       showTitle();
       if (returns) title.firstChild.focus();
     };
     input.onblur = () => finish(true, false);
     input.onkeydown = (event) => void (["Enter", "Escape"].includes(event.key) && (event.preventDefault(), finish(event.key === "Enter", true)));
+    isRenaming = true; // an answer that arrives meanwhile must not take the field away
     fill(title, input);
     input.focus();
     input.select();
