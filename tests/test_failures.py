@@ -201,14 +201,13 @@ def test_without_verovio_a_page_shows_piano_rolls(command, monkeypatch):
 
 TERMINATED_IN_A_WAV = """
 import os, signal, sys
-from pathlib import Path
 from rltuner.cli import main
 
 def terminate(file, target):
     assert file.name.endswith("partial")
     os.kill(os.getpid(), signal.SIGTERM)
 
-Path.replace = terminate
+os.replace = terminate
 sys.argv[1:] = ["compose", "--bars", "1", "--format", "wav"]
 main()
 """
