@@ -80,7 +80,7 @@ def main(kills):
         with tempfile.TemporaryDirectory() as folder:
             for _ in range(count := -(-kills // len(named))):
                 train(f"{folder}/killed", settings, 10**8, rng.uniform(0, LONGEST_LIFE_SECONDS), rng.random() < 0.2)
-            steps = ending(f"{folder}/killed")[0] + LAST_STEPS
+            steps = LAST_STEPS + (ending(f"{folder}/killed")[0] if any(Path(folder).glob("*/*.safetensors")) else 0)
             for run in ("killed", "whole"):
                 train(f"{folder}/{run}", settings, steps)
             (_, killed), (_, whole) = ending(f"{folder}/killed"), ending(f"{folder}/whole")

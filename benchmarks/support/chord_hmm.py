@@ -2,7 +2,7 @@
 
 import dataclasses
 
-import common  # noqa: F401  (it puts `recipes` on the path)
+import support.running  # noqa: F401  (it puts `recipes` on the path)
 import numpy as np
 
 from recipes.chord_labels import NO_LABEL, labels
