@@ -71,6 +71,7 @@ CASES = {
     ),
     "Composing 1,100 bars": ("compose --bars 1100",),
     "Composing 51 million events": ("compose --count 400000",),
+    "Composing a million songs": ("compose --hymn-meter CM --count 1000000",),
     "A form of 65 parts": (f"compose --form {'A' * 65}",),
     "A WAV of 21 minutes": ("compose --bars 320 --tempo 60 --format wav",),
     "A page of 510 reels": ("compose --style reel --count 510 --format html",),
@@ -102,8 +103,7 @@ def main():
     found = {name: refusal(*case) for name, case in CASES.items()}
     rows = [[name, f"{seconds:.1f}", said or "NOT REFUSED"] for name, (seconds, said) in found.items()]
     print_table(["Input", "Seconds", "It says"], rows)
-    is_slow = any(seconds > MOST_SECONDS for name, (seconds, _) in found.items() if not name.endswith("notes"))
-    return is_slow or any(said is None for _, said in found.values())
+    return any(said is None or seconds > MOST_SECONDS for seconds, said in found.values())
 
 
 if __name__ == "__main__":

@@ -238,3 +238,11 @@ def test_solvers_stand_side_by_side_only_under_one_rule_of_arrival():
 
     assert solver(8).can_stand_beside(solver(16))
     assert not solver(8).can_stand_beside(solver(16, may_arrive=(EVENTS == 16)[:, None]))
+
+
+def test_far_too_many_pieces_are_refused_before_they_are_all_planned(monkeypatch):
+    planned, real = [], outlines.drawn_outline
+    monkeypatch.setattr(outlines, "drawn_outline", lambda *asked: planned.append(1) or real(*asked))
+    with pytest.raises(rltuner.RLTunerError, match="ask for fewer"):
+        rltuner.compose(count=400_000, seed=0)
+    assert 0 < len(planned) <= 1000

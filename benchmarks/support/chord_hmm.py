@@ -2,9 +2,9 @@
 
 import dataclasses
 
-import support.running  # noqa: F401  (it puts `recipes` on the path)
 import numpy as np
 
+import support.running  # noqa: F401  (it puts `recipes` on the path)
 from recipes.chord_labels import NO_LABEL, labels
 from rltuner.arranging.chord_network import KINDS
 from rltuner.arranging.slots import degree_shares, slots_of

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rltuner.rewards.rule_set import RuleSet
 
 _MOST_EVENTS = 50_000_000
+_FEW_PIECES, _FEW_SONGS = 1000, 10
 _WILD_TEMPERATURE = 2.0
 
 
@@ -66,24 +67,35 @@ def compose(
     original = Original(primer, asked) if primer else None
     request = original.request if original else asked
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
-    places: dict[tuple[str | None, Outline], list[int]] = {}
-    for place, drawn in enumerate(drawn_outlines(model, request, original is not None, styles, seed)):
-        places.setdefault(drawn, []).append(place)
-    if is_a_song(request, original is not None):
-        from rltuner.composing.song_specs import song_specs
+    is_song = is_a_song(request, original is not None)
 
-        songs = song_specs(model, request, places, seed)
-        specs, shares = list(songs.values()), [[place] for place in songs]
-    else:
-        specs = [spec_for(model, outlined(request, style, outline), original, outline) for style, outline in places]
-        shares = list(places.values())
-    longest = max(specs, key=lambda spec: spec.frame.steps)
-    if (count := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
-        raise InputError(
-            f"{count:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
-        )
-    if check:
-        check(longest.blank, asked.count)
+    def planned(count: int) -> tuple[list[Spec], list[list[int]]]:
+        """The specs of the first so many pieces, and the places that share each."""
+        places: dict[tuple[str | None, Outline], list[int]] = {}
+        outlines = drawn_outlines(model, request, original is not None, styles, seed)
+        for place, drawn in enumerate(itertools.islice(outlines, count)):
+            places.setdefault(drawn, []).append(place)
+        if is_song:
+            from rltuner.composing.song_specs import song_specs
+
+            songs = song_specs(model, request, places, seed)
+            specs, shares = list(songs.values()), [[place] for place in songs]
+        else:
+            specs = [spec_for(model, outlined(request, style, each), original, each) for style, each in places]
+            shares = list(places.values())
+        longest = max(specs, key=lambda spec: spec.frame.steps)
+        if (drawn_in_all := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
+            raise InputError(
+                f"{drawn_in_all:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; "
+                "ask for fewer"
+            )
+        if check:
+            check(longest.blank, asked.count)
+        return specs, shares
+
+    if request.count > 10 * (few := _FEW_SONGS if is_song else _FEW_PIECES):
+        planned(few)  # refuses far too many without planning them all
+    specs, shares = planned(request.count)
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
 

@@ -80,6 +80,7 @@ def new_task(request: RunRequest, progress: bool, prior: NoteRNN | None = None) 
     if isinstance(model.network.base, StepLSTM):  # it may know only one metre and mode, but a run can teach it another
         model = dataclasses.replace(model, frame=model.frame.changed(asked.get("key"), asked.get("meter")))
     planner = Planner(model, **asked)
+    _check_round(max(given.get("round_melodies", 1), given.get("update_melodies", 1)), planner.frame.steps)
 
     @cache
     def untuned() -> list[Written]:
@@ -124,12 +125,16 @@ def _like(
     return *like_tunes(model, entries, asked, base_name(like)), entries
 
 
-def _check_sizes(plan: Plan) -> None:
-    settings, algorithm = plan.task.settings, plan.algorithm()
-    if max(settings.round_melodies, settings.update_melodies) * plan.task.frame.steps > _MOST_ROUND_STEPS:
+def _check_round(melodies: int, steps: int) -> None:
+    if melodies * steps > _MOST_ROUND_STEPS:
         raise InputError(
             f"a round would be over {_MOST_ROUND_STEPS:,} steps; lower bars, round_melodies or update_melodies"
         )
+
+
+def _check_sizes(plan: Plan) -> None:
+    settings, algorithm = plan.task.settings, plan.algorithm()
+    _check_round(max(settings.round_melodies, settings.update_melodies), plan.task.frame.steps)
     if algorithm.warmup_steps > algorithm.replay_steps:
         raise InputError(
             f"warmup_steps ({algorithm.warmup_steps}) exceeds replay_steps ({algorithm.replay_steps}), "
