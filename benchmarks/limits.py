@@ -1,7 +1,7 @@
 """Input just past each limit of docs/limits.md, given to a new process that may use 2 GB. Needs POSIX.
 
 It exits with 1 unless each is refused in one line, with status 2, within two seconds. The notes of a MIDI file must
-be read to be counted, so that case has no bound on its time.
+be read to be counted, so that case has twice as long.
 """
 
 import io
@@ -103,7 +103,8 @@ def main():
     found = {name: refusal(*case) for name, case in CASES.items()}
     rows = [[name, f"{seconds:.1f}", said or "NOT REFUSED"] for name, (seconds, said) in found.items()]
     print_table(["Input", "Seconds", "It says"], rows)
-    return any(said is None or seconds > MOST_SECONDS for seconds, said in found.values())
+    most = {name: MOST_SECONDS * (1 + name.endswith(" notes")) for name in found}
+    return any(said is None or seconds > most[name] for name, (seconds, said) in found.items())
 
 
 if __name__ == "__main__":

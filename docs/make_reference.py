@@ -10,7 +10,7 @@ from pathlib import Path
 
 import rltuner
 from rltuner import gym
-from rltuner.cli import COMMANDS
+from rltuner.cli import COMMANDS, module_of
 from rltuner.settings.arranging import ArrangingRequest
 from rltuner.settings.composing import EvaluationRequest, Request
 from rltuner.settings.declare import settings_of
@@ -58,7 +58,7 @@ def reference():
     named = {name: getattr(rltuner, name) for name in sorted(rltuner.__all__, key=str.lower)}
     named |= {f"gym.{name}": getattr(gym, name) for name in gym.__all__}
     lines = [OPENING, "| Command | What it does |", "|---|---|"]
-    lines += [f"| `{name}` | {first_sentence(module)} |" for name, module in COMMANDS.items()]
+    lines += [f"| `{name}` | {first_sentence(module_of(name))} |" for name in COMMANDS]
     lines += ["", "| `rltuner.` | What it is | Members |", "|---|---|---|"]
     lines += [f"| `{name}` | {first_sentence(each)} | {members(each)} |" for name, each in named.items()]
     return "\n".join(lines) + "\n"

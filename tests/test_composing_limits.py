@@ -9,7 +9,9 @@ from helpers import tiny_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rltuner
 from rltuner import Melody, RLTunerError, RLTunerWarning, compose
+from rltuner.composing import outlines
 from rltuner.composing.constraints import EVENTS, SEMITONES_APART, Constraint, Solver
 from rltuner.composing.options import parse_lengths
 from rltuner.composing.particles import Particles

@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import os
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from functools import cache
@@ -20,6 +19,8 @@ _PUT_OFF: set[str] = set()
 @contextlib.contextmanager
 def _native_errors_held_back() -> Iterator[None]:
     """TensorFlow's start-up notes go straight to descriptor 2, whatever its log level. They are shown if it fails."""
+    import tempfile
+
     if sys.stderr is None:
         yield
         return

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import gc
 import glob
+import importlib
 import json
 import os
 import re
@@ -16,26 +17,16 @@ import sys
 import textwrap
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 from typing import NoReturn
 
 from rltuner import __version__
 from rltuner.backend.quiet import put_off_keras
-from rltuner.cli import arrange, compose, evaluate, pretrain, restore, score, studio, sweep, train
 from rltuner.cli.common import flag_of
 from rltuner.errors import InputError, RLTunerError, RLTunerWarning, unknown
 from rltuner.progress import notice, say
 
-COMMANDS = {
-    "compose": compose,
-    "arrange": arrange,
-    "train": train,
-    "restore": restore,
-    "score": score,
-    "evaluate": evaluate,
-    "pretrain": pretrain,
-    "sweep": sweep,
-    "studio": studio,
-}
+COMMANDS = ("compose", "arrange", "train", "restore", "score", "evaluate", "pretrain", "sweep", "studio")
 _PATHS = (
     "dir",
     "model",
@@ -59,6 +50,10 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see {self.prog} --help")
 
 
+def module_of(command: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{command}")
+
+
 def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     parser = _Parser(
         prog="rltuner",
@@ -67,8 +62,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     )
     parser.add_argument("--version", action="version", version=f"rltuner {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        summary, _, example = (module.__doc__ or "").partition("\n\n")
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    for name in named or COMMANDS:
+        summary, _, example = (module_of(name).__doc__ or "").partition("\n\n")
         # Abbreviations would turn every new flag into a break of somebody's script.
         command = subparsers.add_parser(
             name,
@@ -78,8 +74,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
             allow_abbrev=False,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        if arguments and arguments[0] == name:  # declaring some commands imports a good deal
-            module.declare(command)
+        if named:  # declaring some commands imports a good deal
+            module_of(name).declare(command)
         command.add_argument(
             "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
         )
@@ -91,7 +87,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     parsed, extra = parser.parse_known_args(arguments)
     if parsed.command is None:
         parser.error(f"name a command first, one of {', '.join(COMMANDS)}")
-    if extra and hasattr(module := COMMANDS[parsed.command], "declare_more"):
+    if extra and hasattr(module := module_of(parsed.command), "declare_more"):
         module.declare_more(subparsers.choices[parsed.command], parsed)
         parsed, extra = parser.parse_known_args(arguments)
     if extra and extra[0].startswith("-"):
@@ -146,7 +142,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if (parsed := _parse(sys.argv[1:] if arguments is None else arguments)) is None:
                 return 0
             with contextlib.redirect_stdout(sys.stderr):  # a print in a user's rule must not spoil the JSON
-                result = COMMANDS[parsed.command].run(parsed)
+                result = module_of(parsed.command).run(parsed)
             say(json.dumps(result.data, allow_nan=False) if parsed.json else result.text, sys.stdout)
             for refusal in result.refusals:
                 notice(f"error: {refusal}")
