@@ -125,7 +125,7 @@ def main():
         f"Sampling and scoring {SCORED_MELODIES:,} melodies, seconds": (SCORED_MELODIES / their_melodies, scoring),
     }
     rows = [["Training, steps a second", f"{their_rate:,.0f}", f"{rate:,.0f}", f"{rate / their_rate:.0f}×"]]
-    rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.0f}×"] for work, (slow, fast) in times.items()]
+    rows += [[work, f"{slow:,.1f}", f"{fast:.2f}", f"{slow / fast:.1f}×"] for work, (slow, fast) in times.items()]
     print_table([f"On {cores()} cores", "Magenta", "rltuner", "Ratio"], rows)
     print("\nThe three races:", ", ".join(f"{each['seconds']:.1f} s at step {each['step']:,}" for each in races))
     print(

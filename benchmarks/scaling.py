@@ -89,7 +89,11 @@ c = [0.3, 1.2]
 SHORT = {"bars": 2, "preset": "magenta", "steps": 100_000, "update_melodies": 16, "round_updates": 2}
 CASES = {
     "Training steps": (TRAIN, SHORT, {"steps": 1_000_000}),
-    "Melody length, in training": (TRAIN, {"bars": 4, "steps": 20_000}, {"bars": 40, "steps": 200_000}),
+    "Melody length, in training": (
+        TRAIN,
+        {"bars": 4, "steps": 20_000, "round_melodies": 32},
+        {"bars": 40, "steps": 200_000},
+    ),
     "Replay size, when full": (TRAIN, SHORT | {"steps": 400_000, "replay_steps": 40_000}, {"replay_steps": 400_000}),
     "Pieces composed and written": (COMPOSE, {"count": 50}, {"count": 500}),
     "Melody length, in composing": (COMPOSE, {"count": 20, "bars": 32}, {"bars": 320}),

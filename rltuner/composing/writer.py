@@ -31,6 +31,7 @@ from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, encode
 from rltuner.music.key import MODES
 
 _CLOSING_BARS = 2  # particles part this long before an ending
+_LEAST_TOGETHER = 32  # a step costs nearly as much for a few melodies as for this many
 _PILOTS, _PILOT_STEPS = 24, 96
 _CHORD_HELP = 0.25  # for a model that hears chords, against one that does not
 # Hardly a real tune is in these modes, so no model can have learned which accidentals belong in them.
@@ -51,6 +52,7 @@ class Candidate(NamedTuple):
 def write(orders: Sequence[tuple["Writer", Seed]]) -> list[Candidate]:
     """A melody for each writer and seed. The writers share a model, which runs on all their melodies at once."""
     size = chunk_size(max(writer.prepared_steps() for writer in {writer for writer, _ in orders}))
+    size = max(size, _LEAST_TOGETHER)
     by_length = sorted(range(len(orders)), key=lambda place: orders[place][0].spec.frame.steps)
     chunks = [[orders[place] for place in by_length[first : first + size]] for first in range(0, len(orders), size)]
     candidates = dict(zip(by_length, itertools.chain.from_iterable(on_every_core(_write_together, chunks))))
