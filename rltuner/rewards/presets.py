@@ -1,6 +1,7 @@
 """Presets: files of rules, judges, targets and settings, which may extend one another."""
 
 import dataclasses
+import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,9 @@ def load_preset(name: PathLike, check: CheckSettings, folder: Path = Path(), cha
         raise unknown("preset", str(name), shipped)
     if path.resolve() in chain:
         raise InputError(f"{path} extends itself; break the circle")
-    table = {plain_name(section): value for section, value in read_table(path).items() if value is not None}
+    # Ours need no decoder for text as people save it, which takes 0.1 seconds and 10 MB to import.
+    written = tomllib.loads(path.read_text("utf-8")) if path in shipped.values() else read_table(path)
+    table = {plain_name(section): value for section, value in written.items() if value is not None}
     base = RuleSet("")
     if "extends" in table:
         base = load_preset(converted("extends", table["extends"], str), check, path.parent, (*chain, path.resolve()))
