@@ -61,8 +61,9 @@ def use(rltuner, flags):
 
 def resolved(platform, python):
     command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "pyproject.toml", "--only-binary", ":all:"]
-    # PyYAML installs from its source without a compiler.
-    command += ["--no-binary", "pyyaml", "--python-platform", platform, "--python-version", python]
+    # These two install from their source without a compiler.
+    command += ["--no-binary", "pyyaml", "--no-binary", "gruut-lang-en"]
+    command += ["--python-platform", platform, "--python-version", python]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     if done.returncode:
         return "FAILS: " + " ".join(done.stderr.split())[:160]

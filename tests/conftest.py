@@ -31,6 +31,12 @@ threadpool_limits(1, "blas")
 SHARED = Path(os.environ.get("RLTUNER_DATA", Path(__file__).resolve().parents[2] / "shared"))
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no worker is left alone with one at the end."""
+    longest = ("teaching", "learning", "docs", "guides", "studio_browser", "killed_runs", "sweeps", "stored_runs")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "magenta").is_dir():

@@ -96,7 +96,10 @@ def test_a_blues():
     assert head.length_steps == 12 * 16 and len(head.source.others) >= 45
 
 
-@pytest.mark.parametrize(("name", "steps"), [("taste", 100_000), ("reward", 130_000), ("algorithm", 20_000)])
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [pytest.param("taste", 100_000, marks=pytest.mark.slow), ("reward", 130_000), ("algorithm", 20_000)],
+)
 def test_a_guide_that_trains(name, steps, few_samples):
     follow(name, steps)
     assert next(Path().glob(f"{name}.*")).stat().st_size
