@@ -65,10 +65,12 @@ def step_arithmetic(tuner):
 
 def first_melodies(peer, folder, model):
     """The least seconds from launch to a MIDI file, Magenta's and ours, taking turns."""
-    turns = [
-        (timed(*peer, "compose", folder)[0], rltuner_command("compose", "--model", model, cwd=folder)[0])
-        for _ in range(TURNS)
-    ]
+    turns = []
+    for _ in range(TURNS):
+        theirs = timed(*peer, "compose", folder)[0]
+        ours, _, said = rltuner_command("compose", "--model", model, "--seed", 1, cwd=folder)
+        assert said["melodies"][0]["notes"], "this network is often silent, and then no file is written"
+        turns.append((theirs, ours))
     return np.min(turns, axis=0)
 
 

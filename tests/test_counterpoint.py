@@ -10,6 +10,7 @@ from music21.voiceLeading import VoiceLeadingQuartet
 import rltuner
 from rltuner.arranging.contexts import sung, voice_context
 from rltuner.model import inputs, voice_inputs
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.music.accompanied import RANGES, voice_shift
 from rltuner.music.context import Contexts
 from rltuner.music.events import HIGHEST_MIDI, LOWEST_MIDI, MIDI_OFFSET
@@ -145,7 +146,7 @@ def test_step_by_step_voice_inputs_equal_whole_ones(events):
     tunes = piece(SOPRANO, CHART, bass=BASS), piece("r:6 A5:2 C2:3 G#4:21", key="F# minor")
     contexts, rows = Contexts.of([voice_context(tune, "alto") for tune in tunes]), np.array([events, events[::-1]])
     features = voice_inputs.FEATURES
-    whole, running = inputs.whole_inputs(features, contexts, rows), inputs.RunningInputs(features, contexts, 32)
+    whole, running = inputs.whole_inputs(features, contexts, rows), RunningInputs(features, contexts, 32)
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in features])).all()
     for step in range(32):
         for name in voice_inputs.RELATIVE:

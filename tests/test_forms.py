@@ -20,6 +20,7 @@ from rltuner.model.decoding import log_likelihood
 from rltuner.model.forms import style_forms
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.plans import plan_piece, usual_form
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.sampling import sample
 from rltuner.model.step_lstm import LSTMLayout, StepLSTM
 from rltuner.model.triplets import triplets_of
@@ -127,7 +128,7 @@ def test_any_plan_is_whole_and_is_heard_alike_step_by_step(form, spare_bars, met
     features, events = inputs.PRIOR_FEATURES, rng().choice([0, 0, 1, 2, C, E, 15, 37], (2, frame.steps))
     whole = inputs.whole_inputs(features, contexts, events)
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in features])).all()
-    running = inputs.RunningInputs(features, contexts, frame.steps)
+    running = RunningInputs(features, contexts, frame.steps)
     for step, column in enumerate(events.T):
         for name in set(features) - set(inputs.PLANNED):
             assert running.now[name].tolist() == whole[:, step, features.index(name)].tolist(), name

@@ -13,6 +13,7 @@ import rltuner
 from rltuner.model import inputs
 from rltuner.model.decoding import outputs_along
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.music.context import Contexts
 from rltuner.music.frame import Frame
 
@@ -31,7 +32,7 @@ def test_step_by_step_inputs_equal_whole_ones(events, meter):
     contexts, batch = Contexts.alike(Frame().changed(meter=meter), 1, np.array([5])), np.array([events])
     whole = inputs.whole_inputs(inputs.ALL_FEATURES, contexts, batch)
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in inputs.ALL_FEATURES])).all()
-    running = inputs.RunningInputs(inputs.ALL_FEATURES, contexts, len(events))
+    running = RunningInputs(inputs.ALL_FEATURES, contexts, len(events))
     for step, column in enumerate(batch.T):
         for name, value in running.now.items():
             assert value[0] == whole[0, step, inputs.ALL_FEATURES.index(name)], name

@@ -44,8 +44,8 @@ def test_familiarity_is_the_longest_figure_that_an_event_would_repeat(events):
         for event in range(2, 38)
     ]
     assert recall.familiarity()[:, 0].tolist() == expected
-    assert recall.now["first_pitch"][0] - 1 == [*notes, -1][0]
-    assert recall.now["pitch_before_last"][0] - 1 == [-1, -1, *notes][-2]
+    assert recall.categories[0, 0] - 1 == [*notes, -1][0]
+    assert recall.categories[1, 0] - 1 == [-1, -1, *notes][-2]
 
 
 def test_tensorflow_gives_what_numpy_gave_in_any_context():

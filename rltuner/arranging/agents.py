@@ -14,7 +14,7 @@ from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.sampling import draw
 from rltuner.model.voice_inputs import POINTING, relative
 from rltuner.music.accompanied import BASS, SILENT, VOICES, Accompanied, is_above
-from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByStep
+from rltuner.music.arrays import Array, ByEventMelody, ByMelody, ByMelodyStep, ByStep
 from rltuner.music.context import Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, HOLD, MIDI_OFFSET, REST, Note
 from rltuner.music.key import MODES
@@ -36,6 +36,31 @@ class Agent:
     judge: Callable[[ByMelodyStep, Contexts], ByMelody] | None = None
     keeps_to_chords: bool = False  # then it starts each chord on one of its notes, and takes no rare chances
     on_bar: Callable[[], None] = lambda: None  # told of each bar that is written
+
+
+class _Takes:
+    """A decoder that runs once for all the takes that are alike so far, as about half of them are."""
+
+    def __init__(self, decoder: Decoder, count: int) -> None:
+        self._decoder, self._rows, self._distinct = decoder, np.zeros(count, dtype=np.intp), 1
+        self.pass_over = decoder.pass_over
+
+    def chances(self) -> ByEventMelody:
+        return np.exp(self._decoder.outputs().log_policy).take(self._rows, axis=1)
+
+    def hear(self, events: ByMelody) -> None:
+        own = np.empty(self._distinct, dtype=events.dtype)
+        own[self._rows] = events
+        if np.count_nonzero(own[self._rows] != events):
+            parted, self._rows = np.unique(self._rows * EVENT_COUNT + events, return_inverse=True)
+            self._decoder.select(parted // EVENT_COUNT)
+            own, self._distinct = parted % EVENT_COUNT, len(parted)
+        self._decoder.hear(own)
+
+    def select(self, takes: Array) -> None:
+        kept, self._rows = np.unique(self._rows[takes], return_inverse=True)
+        self._decoder.select(kept)
+        self._distinct = len(kept)
 
 
 def with_voice(
@@ -71,7 +96,7 @@ def with_voice(
     is_near = asked.may_follow(pitches)
     is_near[:FIRST_PITCH] = is_near[:, :FIRST_PITCH] = True
     last = np.full(count, REST)  # each take's latest pitch
-    decoder = Decoder(agent.model, contexts, steps)
+    decoder = _Takes(Decoder(agent.model, Contexts.alike(context, 1), steps), count)
     events, sounding = np.zeros((count, steps), dtype=np.int64), np.full((count, steps + 1), REST)
     stride = tune.meter.bar_steps * max(_BARS_A_CHOICE, context.frame.bars // _MOST_CHOICES)
     for step in range(steps):
@@ -89,7 +114,7 @@ def with_voice(
         else:
             allowed = may_sound[step, :, None] & (may_change[step] | ~may_hold) & is_near[:, last]
             allowed[HOLD], allowed[REST] = may_hold, allowed[REST] & (held != REST)
-            chances = allowed * (np.exp(decoder.outputs().log_policy) + np.float32(1e-20))
+            chances = allowed * (decoder.chances() + np.float32(1e-20))
             if ends and agent.keeps_to_chords:
                 chances *= fullness[step, np.where(is_hold, held, np.arange(EVENT_COUNT)[:, None])]
                 chances *= np.where(

@@ -1,7 +1,7 @@
 """From what the chord network hears to one good progression: first the roots, then the kind of each chord."""
 
-import itertools
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ _CADENCE = 2.0
 _HEARD = 25.0  # log odds for a chord that holds all of the other parts' notes, against one that holds none
 _SPELLED = 1.0  # for the share of a dance's notes that are in the chord: dance tunes spell theirs out
 _NUMERALS = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
+_KINDS, _kind = np.array([*KINDS]), [*KINDS].index
 _TONES = np.array([np.isin(np.arange(12), intervals) for intervals in KINDS.values()])
 _SCALES = {name: np.isin(np.arange(12), degrees) for name, degrees in MODES.items()}
 # A lead sheet names the sixth or the major seventh of a major chord where the melody dwells on it, for this share.
@@ -85,21 +86,19 @@ def progression(
     sources = np.where((places == slots.start_steps) & np.logical_not(is_heard), sources, np.arange(len(slots)))
     inside = [step for note in unbroken for step in range(note.start_step + 1, note.end_step)]
     is_held = np.isin(slots.start_steps, inside)
-    suffixes, shares = np.empty(len(slots), dtype=object), degree_shares(tune)
+    shares = degree_shares(tune)
     roots = _roots(tune, idiom, slots, shares, sources, is_held, implied, rng, weights)
     starts_anew = np.isin(slots.start_steps, section_starts(tune))
     # Only jazzier chords change their kind over one root, and then at a bar line.
     is_cut = starts_anew | (np.diff(roots, prepend=-1) != 0) | (~slots.is_second & (idiom.repertoire == "rich"))
-    thirds = (
-        implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 3]
-        > implied.chords[np.arange(len(slots)), roots] @ _TONES[:, 4]
-    )
+    chances = implied.chords[np.arange(len(slots)), roots]
+    thirds = chances @ _TONES[:, 3] > chances @ _TONES[:, 4]
     is_cut |= is_heard & ~is_held & np.diff(thirds, prepend=thirds[0])
-    for first, last in itertools.pairwise([*np.flatnonzero(is_cut), len(slots)]):
-        chances = implied.chords[first:last, roots[first]].sum(axis=0)
-        suffixes[first:last] = _suffix(tune.key, idiom, roots[first], chances, shares[first:last].mean(axis=0))
+    firsts, chord = np.flatnonzero(is_cut), np.cumsum(is_cut) - 1
+    sung = np.add.reduceat(shares, firsts) / np.bincount(chord).astype(np.float32)[:, None]
+    suffixes = _suffixes(tune.key, idiom, roots[firsts], np.add.reduceat(chances, firsts), sung)[chord]
     names = {root: root_name(tune.key, root) for root in set(roots)}
-    symbols = [names[root] + suffix for root, suffix in zip(roots, suffixes[sources])]
+    symbols = [names[root] + suffix for root, suffix in zip(roots.tolist(), suffixes[sources].tolist())]
     changes = [
         slot for slot in range(len(slots)) if not slot or starts_anew[slot] or symbols[slot] != symbols[slot - 1]
     ]
@@ -127,7 +126,7 @@ def _roots(
 
     fits = np.log(pooled(implied.chords.sum(axis=2)) + 1e-6) + _leaning(tune.key, idiom)
     if idiom.repertoire == "dance":
-        fits += _SPELLED * shares @ _triads(tune.key).T
+        fits += _SPELLED * shares @ _triads(tune.key.mode).T
     # Mostly by the bar, so that chance brings other chords rather than more of them.
     sway = rng.gumbel(size=fits.shape)
     fits += (
@@ -154,9 +153,10 @@ def _roots(
     return best_path(fits + 1000 * is_repeated[:, None] * np.eye(12)[decided[sources]], moves)
 
 
-def _triads(key: Key) -> Array:
-    """[roots, degrees]: the notes of the key's triad on each root, and of a major one on any other."""
-    scale = MODES[key.mode]
+@cache
+def _triads(mode: str) -> Array:
+    """[roots, degrees]: the notes of the mode's triad on each root, and of a major one on any other."""
+    scale = MODES[mode]
     own = {root: [scale[(place + third) % 7] for third in (0, 2, 4)] for place, root in enumerate(scale)}
     return np.array([np.isin(np.arange(12), own.get(root, np.add(root, KINDS[""]) % 12)) for root in range(12)])
 
@@ -170,26 +170,30 @@ def _leaning(key: Key, idiom: Idiom) -> Array:
     return leaning
 
 
-def _suffix(key: Key, idiom: Idiom, root: int, chances: Array, sung: Array) -> str:
-    """`chances` are of each kind, and `sung` is each degree's share of the melody over the chord."""
-    above, scale = sung[FROM_EACH_ROOT[root]], _SCALES[key.mode][FROM_EACH_ROOT[root]]
+def _suffixes(key: Key, idiom: Idiom, roots: Array, chances: Array, sung: Array) -> Array:
+    """[chords]. `chances` are of each kind, and `sung` is each degree's share of the melody over each chord."""
+    above, scale = np.take_along_axis(sung, FROM_EACH_ROOT[roots], axis=1), _SCALES[key.mode][FROM_EACH_ROOT[roots]]
     # A chord's tone must not be the chromatic twin of a note in the melody.
     lower, higher, chromatic = FROM_EACH_ROOT[-1], FROM_EACH_ROOT[1], above * ~scale
-    twins = np.where(scale, (chromatic[lower] + chromatic[higher]) / 2, above[lower] + above[higher])
-    is_foreign = ~scale & (above == 0) & ((np.arange(12) != 4) | (root != 7))
-    twins[[3, 4]] = above[[4, 3]] * ((above[[3, 4]] < above[[4, 3]]) & ~(scale[[3, 4]] & (above[[3, 4]] > 0)))
-    twins[[0, 7, 9]] = 0
+    twins = np.where(scale, (chromatic[:, lower] + chromatic[:, higher]) / 2, above[:, lower] + above[:, higher])
+    is_foreign = ~scale & (above == 0) & ((np.arange(12) != 4) | (roots[:, None] != 7))
+    third, other = above[:, [3, 4]], above[:, [4, 3]]
+    twins[:, [3, 4]] = other * ((third < other) & ~(scale[:, [3, 4]] & (third > 0)))
+    twins[:, [0, 7, 9]] = 0
     strictness = {"rich": 0.0, "dance": 1.5}.get(idiom.repertoire, 2.0 if idiom.is_modern else 0.5)
-    costs = dict(zip(KINDS, _TONES @ (12 * twins * (above == 0) + strictness * is_foreign)))
-    odds = dict(zip(KINDS, chances / chances.sum() + 1e-6))
+    costs = (12 * twins * (above == 0) + strictness * is_foreign) @ _TONES.T
+    odds = chances / chances.sum(axis=1, keepdims=True) + 1e-6
     families = [family for family in _FAMILIES if family != "dim" or idiom.repertoire != "dance"]
-    family = max(families, key=lambda name: np.log(sum(odds[kind] for kind in _FAMILIES[name])) - costs[name])
+    members, triads = np.array([np.isin(_KINDS, _FAMILIES[each]) for each in families]), [*map(_kind, families)]
+    family = (np.log(odds @ members.T) - costs[:, triads]).argmax(axis=1)
     if idiom.repertoire == "rich":
-        kind = max(_FAMILIES[family], key=lambda kind: np.log(odds[kind]) - costs[kind])
-        colour = max(_COLOURS, key=lambda name: above[_COLOURS[name]])
-        return colour if kind == "" and above[_COLOURS[colour]] >= _DWELT_ON else kind
-    is_dominant = family == "" and root not in (0, 5, 10) and idiom.repertoire != "dance" and not idiom.is_modern
-    return "7" if is_dominant and odds["7"] > odds[""] and costs["7"] <= costs[""] else family
+        kinds = _KINDS[np.where(members[family], np.log(odds) - costs, -np.inf).argmax(axis=1)]
+        dwelt = above[:, list(_COLOURS.values())]
+        return np.where((kinds == "") & (dwelt.max(axis=1) >= _DWELT_ON), np.take([*_COLOURS], dwelt.argmax(1)), kinds)
+    kinds, plain, seventh = np.take(families, family), _kind(""), _kind("7")
+    is_dominant = (kinds == "") & ~np.isin(roots, (0, 5, 10)) & (idiom.repertoire != "dance" and not idiom.is_modern)
+    is_dominant &= (odds[:, seventh] > odds[:, plain]) & (costs[:, seventh] <= costs[:, plain])
+    return np.where(is_dominant, "7", kinds)
 
 
 def root_name(key: Key, root: int) -> str:

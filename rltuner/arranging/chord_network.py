@@ -65,7 +65,7 @@ def forward(weights: NamedArrays, by_degree: Array, by_slot: Array, repertoire: 
         return outputs
 
     def normalised(values: Array) -> Array:
-        return np.asarray(values / np.sqrt((values**2).mean(axis=-1, keepdims=True) + NORM_EPSILON))
+        return np.asarray(values / np.sqrt(np.vecdot(values, values)[..., None] / values.shape[-1] + NORM_EPSILON))
 
     count, roots = len(by_slot), 12 * len(KINDS) // weights["chords"].shape[1]
     hidden = layer(
@@ -73,9 +73,11 @@ def forward(weights: NamedArrays, by_degree: Array, by_slot: Array, repertoire: 
     )
     for block, reach in enumerate(REACHES):
         seen = normalised(hidden)
-        padded = np.pad(seen, ((reach, reach), (0, 0), (0, 0)))
-        others = [np.roll(seen, 5, 1), np.roll(seen, 7, 1), seen.mean(axis=1, keepdims=True)] if roots > 1 else []
-        views = (seen, padded[:count], padded[2 * reach :], *others, seen.mean(axis=0, keepdims=True))
+        padded = np.zeros((count + 2 * reach, *seen.shape[1:]), dtype=np.float32)
+        padded[reach:-reach] = seen
+        others = [seen.take(FROM_EACH_ROOT[-up], axis=1) for up in (5, 7) if roots > 1]
+        others += [np.full((1, roots), 1 / roots, dtype=np.float32) @ seen] if roots > 1 else []
+        views = (seen, padded[:count], padded[2 * reach :], *others, np.add.reduce(seen, keepdims=True) / count)
         hidden = hidden + layer(f"scatter.{block}", np.maximum(layer(f"gather.{block}", *views), 0))
     hidden = normalised(hidden)
     return Logits(

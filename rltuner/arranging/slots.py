@@ -4,6 +4,7 @@ Pitch classes are *degrees*: semitones above the tonic.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -48,18 +49,17 @@ def heard(tune: Tune) -> tuple[Array, Array]:
     slots, (notes, frame) = slots_of(tune), barred(tune)
     pitch, is_note = heard_line(notes, frame.steps)
     starts, sounds = slots.start_steps + lead_steps(tune), pitch != SILENT
-    degree = ((pitch[:, None] - tune.key.tonic) % 12 == np.arange(12)) & sounds[:, None]
+    degree = _degrees(tune, pitch)
     slot = np.repeat(np.arange(len(slots)), slots.length_steps)
     strength, note = tune.meter.strength(frame.steps), np.maximum(np.cumsum(is_note) - 1, 0)
     moves = np.abs(np.diff(pitch[is_note]))
 
-    def share(weights: Array, of: Array) -> Array:
-        return np.add.reduceat(degree * weights[:, None], starts) / np.add.reduceat(of, starts)[:, None]
+    share = partial(_share, degree, starts)
 
     def present(where: Array) -> Array:
         return np.maximum.reduceat(degree & where[:, None], starts)
 
-    every, accents = np.ones(frame.steps), _ACCENTS[strength] * (1 + is_note)
+    every, accents = np.ones(frame.steps), _accents(tune, is_note)
     lowest = np.minimum.reduceat(np.where(sounds, pitch, 128), starts)
     by_degree = [
         share(every, every),
@@ -93,4 +93,20 @@ def heard(tune: Tune) -> tuple[Array, Array]:
 
 def degree_shares(tune: Tune) -> Array:
     """[slots, 12]: how much of each slot each degree takes, with accents counting more."""
-    return heard(tune)[0][..., 1]
+    notes, frame = barred(tune)
+    pitch, is_note = heard_line(notes, frame.steps)
+    accents, starts = _accents(tune, is_note), slots_of(tune).start_steps + lead_steps(tune)
+    return _share(_degrees(tune, pitch), starts, accents, accents).astype(np.float32)
+
+
+def _degrees(tune: Tune, pitch: Array) -> Array:
+    """[steps, 12]: which one sounds."""
+    return np.asarray(((pitch[:, None] - tune.key.tonic) % 12 == np.arange(12)) & (pitch != SILENT)[:, None])
+
+
+def _accents(tune: Tune, is_note: Array) -> Array:
+    return np.asarray(_ACCENTS[tune.meter.strength(len(is_note))] * (1 + is_note))
+
+
+def _share(degree: Array, starts: Array, weights: Array, of: Array) -> Array:
+    return np.asarray(np.add.reduceat(degree * weights[:, None], starts) / np.add.reduceat(of, starts)[:, None])

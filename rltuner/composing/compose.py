@@ -67,35 +67,11 @@ def compose(
     original = Original(primer, asked) if primer else None
     request = original.request if original else asked
     seed = int(np.random.default_rng().integers(1_000_000_000)) if asked.seed is None else asked.seed
-    is_song = is_a_song(request, original is not None)
-
-    def planned(count: int) -> tuple[list[Spec], list[list[int]]]:
-        """The specs of the first so many pieces, and the places that share each."""
-        places: dict[tuple[str | None, Outline], list[int]] = {}
-        outlines = drawn_outlines(model, request, original is not None, styles, seed)
-        for place, drawn in enumerate(itertools.islice(outlines, count)):
-            places.setdefault(drawn, []).append(place)
-        if is_song:
-            from rltuner.composing.song_specs import song_specs
-
-            songs = song_specs(model, request, places, seed)
-            specs, shares = list(songs.values()), [[place] for place in songs]
-        else:
-            specs = [spec_for(model, outlined(request, style, each), original, each) for style, each in places]
-            shares = list(places.values())
-        longest = max(specs, key=lambda spec: spec.frame.steps)
-        if (drawn_in_all := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
-            raise InputError(
-                f"{drawn_in_all:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; "
-                "ask for fewer"
-            )
-        if check:
-            check(longest.blank, asked.count)
-        return specs, shares
-
-    if request.count > 10 * (few := _FEW_SONGS if is_song else _FEW_PIECES):
-        planned(few)  # refuses far too many without planning them all
-    specs, shares = planned(request.count)
+    # Far too many are refused before they are all planned.
+    if request.count > 10 * (few := _FEW_SONGS if is_a_song(request, original is not None) else _FEW_PIECES):
+        _check_size(_planned(model, request, original, styles, seed, few)[0], asked, check)
+    specs, shares = _planned(model, request, original, styles, seed, request.count)
+    _check_size(specs, asked, check)
     if asked.temperature > _WILD_TEMPERATURE:
         warn(f"at temperature {asked.temperature:g} melodies are close to random; 1 is the policy as learned")
 
@@ -120,6 +96,34 @@ def compose(
     ):
         warn(f"--max-leap {asked.max_leap} reaches no second note of this scale and range; widen one of them")
     return Composed(pieces, seed)
+
+
+def _planned(
+    model: NoteRNN, request: Request, original: Original | None, styles: Sequence[str], seed: int, count: int
+) -> tuple[list[Spec], list[list[int]]]:
+    """The specs of the first so many pieces, and the places that share each."""
+    places: dict[tuple[str | None, Outline], list[int]] = {}
+    outlines = drawn_outlines(model, request, original is not None, styles, seed)
+    for place, drawn in enumerate(itertools.islice(outlines, count)):
+        places.setdefault(drawn, []).append(place)
+    if is_a_song(request, original is not None):
+        from rltuner.composing.song_specs import song_specs
+
+        songs = song_specs(model, request, places, seed)
+        return list(songs.values()), [[place] for place in songs]
+    return [spec_for(model, outlined(request, style, each), original, each) for style, each in places], [
+        *places.values()
+    ]
+
+
+def _check_size(specs: list[Spec], asked: Request, check: Callable[[Tune, int], None] | None) -> None:
+    longest = max(specs, key=lambda spec: spec.frame.steps)
+    if (drawn_in_all := asked.count * asked.best_of) * longest.frame.steps > _MOST_EVENTS:
+        raise InputError(
+            f"{drawn_in_all:,} melodies of {longest.frame.steps} steps are over {_MOST_EVENTS:,} events; ask for fewer"
+        )
+    if check:
+        check(longest.blank, asked.count)
 
 
 def _kept(writer: Writer, candidates: list[Candidate], seed: int, rules: "RuleSet | None") -> list[Candidate]:

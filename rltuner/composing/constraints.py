@@ -87,7 +87,8 @@ class Solver:
         self._may_hold = np.where(is_free, constraint.may_hold & follows_free, given == HOLD)
         self._may_close = np.where(is_free, constraint.may_close, True)
         self._may_strike = self._may_change & (is_free | (given >= FIRST_PITCH))
-        self._may_follow = np.broadcast_to(constraint.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        self.may_follow = np.broadcast_to(constraint.may_follow, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
+        self._limits_moves = not self.may_follow.all()
         arrives = np.broadcast_to(constraint.may_arrive, SEMITONES_APART.shape) | ~IS_PITCH[:, None]
         self._arrives = np.stack([arrives | (SEMITONES_APART == 0), arrives, arrives])  # by the earlier note's kind
         # Whether the note before this step is the user's, like the step itself.
@@ -100,15 +101,16 @@ class Solver:
 
     def can_stand_beside(self, other: "Solver") -> bool:
         """Whether only its table tells it from `other`, as `side_by_side` needs."""
-        is_simple = not (self.has_join or self.lengths) and self.is_free.all() and self._may_follow.all()
+        is_simple = not (self.has_join or self.lengths or self._limits_moves) and self.is_free.all()
         return bool(is_simple and np.array_equal(self._arrives, other._arrives))  # noqa: SLF001
 
-    def may_follow(self, step: int) -> Array:
-        return np.ones_like(self._may_follow) if self._is_own_move[step] else self._may_follow
+    def limits_moves(self, step: int) -> bool:
+        """Whether `may_follow` rules out any note here."""
+        return self._limits_moves and not self._is_own_move[step]
 
-    def arrives(self, step: int, kinds: Array, pitches: Array) -> Array:
-        """[melodies, 38]: whether a note struck after these kinds and pitches is a NOTE, and not an INNER_NOTE."""
-        return np.asarray(self._arrives[kinds, pitches] | (not self.is_free[step]))
+    def arrives(self, step: int) -> Array:
+        """[earlier kind, earlier pitch, 38]: whether a note struck here is a NOTE, and not an INNER_NOTE."""
+        return self._arrives if self.is_free[step] else np.ones_like(self._arrives)
 
     @property
     def is_possible(self) -> bool:
@@ -161,7 +163,7 @@ class Solver:
 
     def _links(self, is_free: bool, is_own_move: bool) -> Array:
         """[later kind and pitch, earlier kind and pitch]: 1 where such a note may follow such a one."""
-        may_follow = self._may_follow | is_own_move
+        may_follow = self.may_follow | is_own_move
         links = np.zeros((3, EVENT_COUNT, 3, EVENT_COUNT), dtype=np.float32)
         for earlier in (NOTE, SILENCE, INNER_NOTE):
             arrives = self._arrives[earlier] | (not is_free)

@@ -15,15 +15,15 @@ class Particles:
     def __init__(self, solver: Solver, count: int, columns: ByMelody | None = None) -> None:
         """`columns` says which is each melody's, of solvers that stand side by side."""
         self._solver, self.step = solver, 0
-        self._columns = np.zeros(count, dtype=np.int64) if columns is None else columns
         self.melody = np.arange(count)  # which of the melodies asked for it is a particle of
         self.events = np.zeros((len(solver.is_free), count), dtype=np.int8)
         self.recent = np.full((_REMEMBERED_NOTES, count), NO_PITCH)  # pitches, the latest first
         self.times_struck = np.zeros((EVENT_COUNT, count), dtype=np.int16)
-        self.first = np.full(count, NO_PITCH)
+        # Which of the solver's tables is its own. In a loop, that goes by its first pitch.
+        self._column = np.full(count, NO_PITCH if solver.has_join else 0) if columns is None else columns
         self._kind = np.full(count, SILENCE)  # of what sounds
         self.started = np.zeros(count, dtype=np.int64)  # the step of the latest note or rest
-        self._latest_end = solver.latest_end[0, self._by_first, SILENCE, NO_PITCH]
+        self._latest_end = solver.latest_end[0, self._column, SILENCE, NO_PITCH]
 
     def __len__(self) -> int:
         return len(self.melody)
@@ -41,15 +41,13 @@ class Particles:
         """Whether this step is the user's."""
         return not self._solver.is_free[self.step]
 
-    @property
-    def _by_first(self) -> ByMelody:
-        return self.first if self._solver.has_join else self._columns[self.melody]
-
     def allowed(self) -> ByEventMelody:
-        solver, ends = self._solver, self._solver.latest_end[self.step]
-        own, arrives = ends[self._by_first], solver.arrives(self.step, self._kind, self.last)
-        allowed = (np.where(arrives, own[:, NOTE], own[:, INNER_NOTE]) > 0) & solver.may_follow(self.step)[self.last]
-        allowed[:, REST] = (ends[self._by_first, SILENCE, self.last] > 0) & ~self.is_silent
+        solver, last = self._solver, self.last
+        own = solver.latest_end[self.step].take(self._column, axis=0) > 0
+        allowed = np.where(solver.arrives(self.step)[self._kind, last], own[:, NOTE], own[:, INNER_NOTE])
+        if solver.limits_moves(self.step):
+            allowed &= solver.may_follow[last]
+        allowed[:, REST] = own[np.arange(len(last)), SILENCE, last] > self.is_silent
         if solver.lengths is not None:
             may_stop = self.is_silent | ~solver.is_free[self.started]
             for length, may_start in solver.lengths.items():
@@ -60,23 +58,23 @@ class Particles:
 
     def play(self, events: ByMelody) -> None:
         self.events[self.step] = events
-        if (changes := events != HOLD).any():
-            self._change(events, changes)
+        if len(rows := (events != HOLD).nonzero()[0]):
+            self._change(rows, events[rows])
         self.step += 1
 
-    def _change(self, events: ByMelody, changes: ByMelody) -> None:
-        strikes = events >= FIRST_PITCH
-        arrives = self._solver.arrives(self.step, self._kind, self.last)[np.arange(len(self)), events]
-        self._kind = np.where(strikes, np.where(arrives, NOTE, INNER_NOTE), np.where(changes, SILENCE, self._kind))
-        self.recent = np.where(strikes, np.vstack([events, self.recent[:-1]]), self.recent)
-        self.times_struck[events, np.arange(len(self))] += strikes
-        self.first = np.where(self.first == NO_PITCH, self.last, self.first)
-        self.started = np.where(changes, self.step, self.started)
-        ends = self._solver.latest_end[self.step, self._by_first, self._kind, self.last]
-        self._latest_end = np.where(changes, ends, self._latest_end)
+    def _change(self, rows: Array, events: Array) -> None:
+        struck, pitches = rows[is_pitch := events >= FIRST_PITCH], events[is_pitch]
+        arrives = self._solver.arrives(self.step)[self._kind[struck], self.last[struck], pitches]
+        self._kind[rows], self.started[rows] = SILENCE, self.step
+        self._kind[struck] = np.where(arrives, NOTE, INNER_NOTE)
+        self.recent[1:, struck], self.recent[0, struck] = self.recent[:-1, struck], pitches
+        self.times_struck[pitches, struck] += 1
+        if self._solver.has_join:
+            self._column = np.where(self._column == NO_PITCH, self.last, self._column)
+        self._latest_end[rows] = self._solver.latest_end[self.step, self._column, self._kind, self.last][rows]
 
     def select(self, rows: Array) -> None:
         """Go on with copies of these particles only."""
         self.melody, self.events, self.recent = self.melody[rows], self.events[:, rows], self.recent[:, rows]
-        self.first, self._kind, self.started = self.first[rows], self._kind[rows], self.started[rows]
+        self._column, self._kind, self.started = self._column[rows], self._kind[rows], self.started[rows]
         self.times_struck, self._latest_end = self.times_struck[:, rows], self._latest_end[rows]

@@ -13,7 +13,6 @@ from rltuner.display.score import score_lines
 from rltuner.display.sound import MAX_SECONDS, Sound, asset, band_script, instrument_files, sound_of
 from rltuner.display.web import Html, file_stem, join, tag
 from rltuner.music.tune import Tune
-from rltuner.notation.performance import duration_seconds
 from rltuner.notation.phrasing import phrased
 
 _SPEEDS = (50, 65, 80, 90, 100, 110, 125)  # percent
@@ -38,7 +37,7 @@ class Playable(NamedTuple):
 
 def playable(tune: Tune) -> Playable:
     performance = phrased(tune)
-    sound = sound_of(tune, performance) if duration_seconds(tune) <= MAX_SECONDS else None
+    sound = sound_of(tune, performance) if performance.duration_seconds <= MAX_SECONDS else None
     return Playable(score_lines(tune, performance), sound)
 
 

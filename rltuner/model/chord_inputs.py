@@ -85,8 +85,10 @@ def _nearest(degree: Array, last_pitch: Array) -> Array:
 
 def _over_chord(last_pitch: Array, root: Array, *others: Array) -> Array:
     """The last pitch's interval above the root, and whether it belongs to the chord."""
+    if not np.count_nonzero(root):
+        return np.zeros_like(root)
     degree = 1 + (last_pitch - 1 - FIRST_PITCH) % 12
-    belongs = np.any([degree == note for note in (root, *others)], axis=0)
+    belongs = np.logical_or.reduce(np.array([root, *others]) == degree)
     return ((last_pitch > 0) & (root > 0)) * (1 + (degree - root) % 12 + 12 * belongs)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rltuner.model.form_inputs import REPEATED
-from rltuner.model.inputs import RunningInputs
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.softmax import log_softmax
 from rltuner.model.steering import AnyNetwork, Steered, SteeringState
 from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, NamedArrays
@@ -36,22 +36,32 @@ class Decoder:
         self._policy, self._prior = self._terms[0][0].network, model.prior_network if with_prior else None
         heard = (each for term, *_ in self._terms for each in (term.network, term.adds_prior and term.prior_network))
         networks = [each for each in (*heard, self._prior) if each]
-        # A steered policy and its prior share one base network, which runs once.
-        self._bases = {base: base.start(contexts, steps) for base in dict.fromkeys(each.base for each in networks)}
-        self._steerings = {each: SteeringState(each, contexts, steps) for each in networks if isinstance(each, Steered)}
         features = tuple(name for each in networks for name in each.base.layout.features + each.layout.features)
         self._struck: Array | None = None  # [steps, kinds], where there is a form
         if any(kind.form for kind in contexts.kinds):
             self._struck = np.stack([kind.struck_steps(steps) for kind in contexts.kinds], axis=1)
             features += (REPEATED,)
-        self._inputs = RunningInputs(features, contexts, steps)
-        # What it takes to give the latest outputs again while learning, beside the features. Each is [..., batch].
-        self.seen: NamedArrays = {}
+        self._inputs = inputs = RunningInputs(features, contexts, steps)
+        # A steered policy and its prior share one base network, which runs once.
+        bases = dict.fromkeys(each.base for each in networks)
+        self._bases = {base: base.start(contexts, steps, inputs) for base in bases}
+        steered = [each for each in networks if isinstance(each, Steered)]
+        self._steerings = {each: SteeringState(each, contexts, steps, inputs) for each in steered}
+        self._bonus: Array | None = None  # the form's, at the latest step
+
+    @property
+    def seen(self) -> NamedArrays:
+        """What it takes to give the latest outputs again while learning, beside the features. Each is [..., batch]."""
+        seen = self._steerings[self._policy].seen if isinstance(self._policy, Steered) else {}
+        if self._struck is not None:
+            shape = (EVENT_COUNT, len(self._inputs.event))
+            seen["insisted"] = np.zeros(shape, np.int8) if self._bonus is None else self._bonus.astype(np.int8)
+        return seen
 
     def outputs(self) -> Outputs:
         with np.errstate(over="ignore"):  # a gate shut tight is 1 / inf
             found: dict[AnyNetwork, tuple[Array, Array]] = {
-                base: state.outputs(self._inputs) for base, state in self._bases.items()
+                base: state.outputs() for base, state in self._bases.items()
             }
         normalised: dict[AnyNetwork, Array] = {}
 
@@ -61,14 +71,14 @@ class Decoder:
             return normalised[network]
 
         # Where a form dictates every melody's event, a steering with no memory of its own has nothing to add.
-        is_dictated = self._prior is None and self._struck is not None and self._inputs.now[REPEATED].all()
+        is_dictated = self._prior is None and self._struck is not None and self._repeated.all()
         for steered, steering in self._steerings.items():
             if is_dictated and not steered.layout.counts:
                 found[steered] = found[steered.base]
-                steering.pass_over(self._inputs)
+                steering.pass_over()
                 continue
             hidden = self._bases[steered.base].hidden
-            found[steered] = steering.outputs(self._inputs, hidden, log_probabilities(steered.base))
+            found[steered] = steering.outputs(hidden, log_probabilities(steered.base))
 
         def log_policy_of(model: NoteRNN) -> Array:
             if model.adds_prior and model.prior_network:
@@ -83,12 +93,10 @@ class Decoder:
         if len(self._terms) > 1:
             log_policy = log_softmax(np.sum([weighted(*term) for term in self._terms], axis=0))
         log_prior = log_probabilities(self._prior) if self._prior else log_policy
-        self.seen = dict(self._steerings[self._policy].seen) if isinstance(self._policy, Steered) else {}
-        if self._struck is not None:
-            if (bonus := self._insisted(self._struck[self._inputs.step])) is not None:
-                log_policy = log_softmax(log_policy + bonus)
-                log_prior = log_softmax(log_prior + bonus) if self._prior else log_policy
-            self.seen["insisted"] = np.zeros(logits.shape, np.int8) if bonus is None else bonus.astype(np.int8)
+        self._bonus = None if self._struck is None else self._insisted(self._struck[self._inputs.step])
+        if self._bonus is not None:
+            log_policy = log_softmax(log_policy + self._bonus)
+            log_prior = log_softmax(log_prior + self._bonus) if self._prior else log_policy
         return Outputs(log_policy, log_prior, logits, value)
 
     def pass_over(self) -> None:
@@ -98,19 +106,23 @@ class Decoder:
             return
         with np.errstate(over="ignore"):
             for state in self._bases.values():
-                state.pass_over(self._inputs)
+                state.pass_over()
         for steering in self._steerings.values():
-            steering.pass_over(self._inputs)
+            steering.pass_over()
 
     def hear(self, events: ByMelody) -> None:
         self._inputs.hear(events)
         for steering in self._steerings.values():
             steering.hear(events)
 
+    @property
+    def _repeated(self) -> ByMelody:
+        return self._inputs.categories[self._inputs.names.index(REPEATED)]
+
     def _insisted(self, is_struck: Array) -> Array | None:
         """[events, batch]: what keeps any model to the form, whether it has learned to or not."""
-        repeated = self._inputs.now[REPEATED]
-        if not (repeated.any() or is_struck.any()):
+        repeated = self._repeated
+        if not (np.count_nonzero(repeated) or np.count_nonzero(is_struck)):
             return None
         bonus = np.zeros((1 + EVENT_COUNT, len(repeated)), dtype=np.float32)  # by category
         bonus[repeated, np.arange(len(repeated))] = _INSISTENCE

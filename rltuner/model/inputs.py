@@ -6,13 +6,13 @@ bonus of its choosing to that event's logit, which is how it repeats an earlier 
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from rltuner.model import chord_inputs, form_inputs, note_inputs, sequence_inputs, voice_inputs
-from rltuner.music.arrays import Array, ByMelody, ByMelodyStep, ByMelodyStepFeature, ByStep
+from rltuner.music.arrays import ByMelodyStep, ByMelodyStepFeature, ByStep
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import EVENT_COUNT, FIRST_PITCH, NO_EVENT, delayed, latest
 from rltuner.music.key import MODES
@@ -91,11 +91,11 @@ SIZES |= voice_inputs.AHEAD | voice_inputs.RELATIVE
 PLANNED |= form_inputs.PLANNED | chord_inputs.PLANNED | note_inputs.PLANNED
 SIZES |= note_inputs.COUNTED
 _EARLIER = form_inputs.EARLIER | sequence_inputs.EARLIER | sequence_inputs.EARLIER_PITCHES
-_DERIVED = chord_inputs.DERIVED | sequence_inputs.DERIVED | note_inputs.DERIVED
+DERIVED = chord_inputs.DERIVED | sequence_inputs.DERIVED | note_inputs.DERIVED
 # A bit for each feature that is watched: whether it foretold the last event.
-_ECHOES = {ECHO: _ECHOED, "sequence_echo": (*sequence_inputs.DERIVED, "event_in_earlier_playing")}
-SIZES |= {name: size for name, (size, *_) in (PLANNED | _DERIVED).items()} | dict.fromkeys(_EARLIER, EVENT_COUNT + 1)
-SIZES |= {name: 2 ** len(watched) for name, watched in _ECHOES.items()}
+ECHOES = {ECHO: _ECHOED, "sequence_echo": (*sequence_inputs.DERIVED, "event_in_earlier_playing")}
+SIZES |= {name: size for name, (size, *_) in (PLANNED | DERIVED).items()} | dict.fromkeys(_EARLIER, EVENT_COUNT + 1)
+SIZES |= {name: 2 ** len(watched) for name, watched in ECHOES.items()}
 # What the prior hears, and which of those features point.
 PRIOR_POINTERS = (
     *_ECHOED,
@@ -113,7 +113,7 @@ PRIOR_FEATURES = tuple(
             *chord_inputs.FEATURES,
             *note_inputs.FEATURES,
             *PRIOR_POINTERS,
-            *_ECHOES,
+            *ECHOES,
         )
     )
 )
@@ -133,7 +133,7 @@ def planned(name: str, steps: int, context: Context) -> ByStep:
     return values
 
 
-def _sources(name: str, steps: int, context: Context) -> ByStep:
+def sources_of(name: str, steps: int, context: Context) -> ByStep:
     """The earlier step whose event the feature is; negative where there is none."""
     if name in _EARLIER:
         return _EARLIER[name](context, steps)
@@ -146,35 +146,28 @@ def _sources(name: str, steps: int, context: Context) -> ByStep:
     return beats[np.searchsorted(beats, now, "right")] - bars * meter.bar_steps
 
 
-def _stacked_sources(names: list[str], steps: int, kinds: Sequence[Context]) -> Array:
-    sources = np.empty((steps, len(names), len(kinds)), dtype=np.int16)
-    for (row, name), (column, kind) in itertools.product(enumerate(names), enumerate(kinds)):
-        sources[:, row, column] = np.maximum(_sources(name, steps, kind), -1)
-    return sources
-
-
-def _looks_back(name: str) -> bool:
+def looks_back(name: str) -> bool:
     return name in LAGGED or name in COMING or name in _EARLIER
 
 
-def _needs(name: str) -> tuple[str, ...]:
+def needs_of(name: str) -> tuple[str, ...]:
     if name in voice_inputs.RELATIVE or name in sequence_inputs.EARLIER_PITCHES or name in note_inputs.COUNTED:
         return ("last_pitch",)
-    return _DERIVED[name].needs if name in _DERIVED else _ECHOES.get(name, ())
+    return DERIVED[name].needs if name in DERIVED else ECHOES.get(name, ())
 
 
 @cache
-def _with_needs(features: tuple[str, ...]) -> tuple[str, ...]:
+def with_needs(features: tuple[str, ...]) -> tuple[str, ...]:
     """Each once, and after those that it is made from."""
-    return tuple(dict.fromkeys(each for name in features for each in (*_with_needs(_needs(name)), name)))
+    return tuple(dict.fromkeys(each for name in features for each in (*with_needs(needs_of(name)), name)))
 
 
 def _earlier(name: str, contexts: Contexts, categories: ByMelodyStep) -> ByMelodyStep:
     """The categories at the steps that a feature looks back to; 0 where there is none."""
     if len(contexts.kinds) == 1:
-        sources = _sources(name, categories.shape[1], contexts.kinds[0])
+        sources = sources_of(name, categories.shape[1], contexts.kinds[0])
         return categories[:, np.maximum(sources, 0)] * (sources >= 0)
-    sources = contexts.per_row(partial(_sources, name, categories.shape[1]))
+    sources = contexts.per_row(partial(sources_of, name, categories.shape[1]))
     return np.take_along_axis(categories, np.maximum(sources, 0), axis=1) * (sources >= 0)
 
 
@@ -185,14 +178,12 @@ def _whole(name: str, contexts: Contexts, events: ByMelodyStep, known: dict[str,
         if name not in known:
             known |= note_inputs.whole_counts(contexts, events)
         return known[name]
-    if name in _DERIVED:
-        return _DERIVED[name].value(*(known[need] for need in _needs(name)))
-    if name in _ECHOES:
-        return delayed(
-            np.sum([(events + 1 == known[each]) << bit for bit, each in enumerate(_ECHOES[name])], 0), fill=0
-        )
-    if _looks_back(name):
-        return _earlier(name, contexts, known["last_pitch"] if _needs(name) else events + 1)
+    if name in DERIVED:
+        return DERIVED[name].value(*(known[need] for need in needs_of(name)))
+    if name in ECHOES:
+        return delayed(np.sum([(events + 1 == known[each]) << bit for bit, each in enumerate(ECHOES[name])], 0), fill=0)
+    if looks_back(name):
+        return _earlier(name, contexts, known["last_pitch"] if needs_of(name) else events + 1)
     if name in voice_inputs.RELATIVE:
         table = np.stack([voice_inputs.relative(name, kind) for kind in contexts.kinds])
         return table[contexts.kind_of_row[:, None], np.arange(events.shape[1]), known["last_pitch"]]
@@ -209,88 +200,10 @@ def whole_inputs(features: tuple[str, ...], contexts: Contexts, events: ByMelody
     """Each feature's category before each of `events`."""
     inputs = np.empty((*events.shape, len(features)), dtype=np.int8)
     events, known = events.astype(np.int8), dict[str, ByMelodyStep]()
-    for name in _with_needs(features):
+    for name in with_needs(features):
         known[name] = _whole(name, contexts, events, known)
     for column, name in enumerate(features):
         inputs[..., column] = known[name]
         if name == "event" and contexts.primers is not None:
             inputs[:, 0, column] = 1 + contexts.primers
     return inputs
-
-
-class RunningInputs:
-    """The features that depend on what was played, kept up one step at a time. Equal to `whole_inputs`."""
-
-    def __init__(self, features: tuple[str, ...], contexts: Contexts, steps: int) -> None:
-        self.step = 0
-        self.kind_of_row = contexts.kind_of_row
-        wanted, kinds = _with_needs(features), contexts.kinds
-        self._echoes = [name for name in wanted if name in _ECHOES]
-        derived = [name for name in wanted if name in _DERIVED]
-        # Those that one function gives are worked out together: the function, their names, and each argument's.
-        self._derived = [
-            (value, names, list(zip(*(_DERIVED[name].needs for name in names))))
-            for value in dict.fromkeys(_DERIVED[name].value for name in derived)
-            for names in [[name for name in derived if _DERIVED[name].value is value]]
-        ]
-        self._hears_pitches = bool(set(wanted) & set(RUNNING))
-        # The category of each event, and of `last_pitch`. A last row of zeros stands for "no such step".
-        self._played = np.zeros((steps + 1, len(contexts)), dtype=np.int64)
-        self._last_pitches = np.zeros((steps + 2, len(contexts)), dtype=np.int8)
-        # The features that look back to an event, and to a last pitch: their names, and [steps + 1, names, kinds].
-        looking = [name for name in wanted if _looks_back(name)]
-        self._looking_back = [
-            (names, _stacked_sources(names, steps + 1, kinds))
-            for names in ([name for name in looking if bool(_needs(name)) == of_pitch] for of_pitch in (False, True))
-        ]
-        self._planned_names = [need for need in _with_needs(tuple(derived)) if need in PLANNED]
-        rows = [[planned(need, steps, kind) for kind in kinds] for need in self._planned_names]
-        # [steps + 1, names, kinds]
-        self._planned: Array = np.pad(
-            np.reshape(rows, (len(rows), len(kinds), steps)).transpose(2, 0, 1), ((0, 1), (0, 0), (0, 0))
-        )
-        self._relative = {
-            name: np.stack([voice_inputs.relative(name, kind) for kind in kinds], axis=1)
-            for name in wanted
-            if name in voice_inputs.RELATIVE
-        }
-        self.now = {name: np.zeros(len(contexts), dtype=np.int64) for name in (*looking, *RUNNING, *self._echoes)}
-        self._counts = note_inputs.Counts(contexts, steps) if note_inputs.COUNTED.keys() & set(wanted) else None
-        self.now |= self._counts.start() if self._counts else {}
-        if contexts.primers is not None:
-            self.now["event"] = contexts.primers + 1
-        self._derive()
-
-    def _derive(self) -> None:
-        now = self.now
-        for name, table in self._relative.items():
-            now[name] = table[self.step, self.kind_of_row, now["last_pitch"]]
-        now.update(zip(self._planned_names, self._planned[self.step].take(self.kind_of_row, axis=1)))
-        for value, names, needs in self._derived:
-            now.update(zip(names, value(*(np.array([now[need] for need in each]) for each in needs))))
-
-    def hear(self, events: ByMelody) -> None:
-        now, played, rows = self.now, events + 1, np.arange(len(events))
-        self._played[self.step] = played
-        self.step += 1
-        for name in self._echoes:
-            echoes = [(played == now[watched]) << bit for bit, watched in enumerate(_ECHOES[name])]
-            now[name] = sum(echoes[1:], echoes[0])
-        if self._counts:
-            now |= self._counts.after(now, events, self.kind_of_row)
-        if self._hears_pitches:
-            struck = played * (events >= FIRST_PITCH)
-            self._last_pitches[self.step] = now["last_pitch"] = np.where(struck, struck, now["last_pitch"])
-            now["highest_pitch"] = np.maximum(now["highest_pitch"], struck)
-            lowest = now["lowest_pitch"]
-            now["lowest_pitch"] = np.where(lowest * struck, np.minimum(lowest, struck), lowest + struck)
-        pasts: tuple[Array, Array] = (self._played, self._last_pitches)
-        for (names, sources), past in zip(self._looking_back, pasts):
-            steps = sources[self.step]
-            now.update(zip(names, past[steps[:, 0]] if steps.shape[1] == 1 else past[steps[:, self.kind_of_row], rows]))
-        self._derive()
-
-    def select(self, rows: Array) -> None:
-        self._played, self._last_pitches = self._played[:, rows], self._last_pitches[:, rows]
-        self.kind_of_row = self.kind_of_row[rows]
-        self.now = {name: values[rows] for name, values in self.now.items()}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rltuner.model import inputs
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody
 from rltuner.music.cadences import APPROACHES
 from rltuner.music.context import Context, Contexts
@@ -106,7 +106,8 @@ def _planned(context: Context, steps: int) -> Array:
 
 
 class Marks:
-    def __init__(self, contexts: Contexts, steps: int) -> None:
+    def __init__(self, contexts: Contexts, steps: int, heard: RunningInputs) -> None:
+        self._heard, self._pitches = heard, heard.rows_of(("lowest_pitch", "highest_pitch", "earlier_pitch"))
         self._planned = np.stack([_planned(kind, steps).T for kind in contexts.kinds], axis=2)
         low, high = np.array([kind.span or (0, EVENT_COUNT) for kind in contexts.kinds]).T[..., None]
         self._outside = _marked(outside_the_span=(low > _EVENTS) | (high < _EVENTS))
@@ -114,33 +115,35 @@ class Marks:
         # and the notes on that and the last; and whether the tonic may follow, it would close, and the bar has rested.
         self._state = np.zeros((8, len(contexts)), dtype=np.int16)
 
-    def move_to(self, heard: inputs.RunningInputs) -> None:
+    def move_on(self) -> None:
         """To the coming step. `at` does it too."""
-        self._here, self._last = self._planned[heard.step][:, heard.kind_of_row], heard.now["last_pitch"] - 1
+        heard = self._heard
+        self._here, self._last = self._planned[heard.step].take(heard.kind_of_row, axis=1), heard.last_pitch - 1
         self._state[-1] *= 1 - self._here[3]
 
-    def at(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
+    def at(self) -> tuple[ByEventMelody, ByMelody]:
         """A bit for each of MARKS, and the STANDING."""
-        now, tables = heard.now, _tables()
-        self.move_to(heard)
+        heard, tables = self._heard, _tables()
+        self.move_on()
         usual, on_beat, is_closing, _, has_no_room, is_last_chance, longest = self._here
         held, silent, left, run, _, is_approached, closes, has_rested = self._state
-        last, is_stalled = now["last_pitch"], (held >= longest) & (silent == 0)
+        lowest, highest, earlier = heard.categories.take(self._pitches, axis=0)
+        last, is_stalled = heard.last_pitch, (held >= longest) & (silent == 0)
         was_foreign = (last > 0) * (~usual >> (self._last - FIRST_PITCH) % 12 & 1)
         flags = (is_closing, on_beat, is_last_chance, is_approached, closes, has_no_room > has_rested)
         marks = tables.closing[_FLAG_BITS @ np.array([*flags, silent >= STEPS_PER_QUARTER, is_stalled])]
         marks |= self._outside[heard.kind_of_row]
         marks |= tables.foreign[usual]
-        marks |= tables.widening[now["lowest_pitch"], now["highest_pitch"]]
-        marks |= tables.moving[was_foreign, last, now["earlier_pitch"]]
-        if (is_long := run >= _LONG_RUN).any():
+        marks |= tables.widening[lowest, highest]
+        marks |= tables.moving[was_foreign, last, earlier]
+        if np.count_nonzero(is_long := run >= _LONG_RUN):
             marks |= tables.staying[last * is_long] | tables.staying[(left + 1) * is_long]
         return marks.T, closes + 2 * has_rested + 4 * was_foreign
 
     def hear(self, events: ByMelody) -> None:
-        """After `move_to`."""
+        """After `move_on`."""
         held, silent, left, run, alike, is_approached, closes, has_rested = self._state
-        if (events == HOLD).all():  # as on most steps of a small batch
+        if not np.count_nonzero(events != HOLD):  # as on most steps of a small batch
             self._state[:2] += self._state[:2] > 0
             has_rested |= held >= STEPS_PER_QUARTER
             return
@@ -166,4 +169,5 @@ class Marks:
 
 
 # [a number, MARKS]: its bits.
-UNPACKED = (np.arange(2 ** len(MARKS))[:, None] >> np.arange(len(MARKS)) & 1).astype(np.float32)
+_BYTES = np.arange(2 ** len(MARKS), dtype="<u2").view(np.uint8).reshape(-1, 2)
+UNPACKED = np.unpackbits(_BYTES, axis=1, count=len(MARKS), bitorder="little").astype(np.float32)

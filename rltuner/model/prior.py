@@ -24,8 +24,10 @@ from functools import cached_property
 import numpy as np
 
 from rltuner.model import inputs
+from rltuner.model.bonuses import by_interval, by_pointer
 from rltuner.model.embedding import Embedding
-from rltuner.model.intervals import INTERVAL_KINDS, INTERVALS
+from rltuner.model.intervals import INTERVALS
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.weights import unflattened
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
@@ -110,112 +112,120 @@ class Prior:
         """Itself. For a steered network it is the one below the steering."""
         return self
 
-    def start(self, contexts: Contexts, steps: int) -> "PriorState":
-        return PriorState(self, contexts, steps)
+    @cached_property
+    def layers(self) -> dict[str, "_Layer"]:
+        return {name: _Layer(kernel) for name, kernel in self.weights.items() if name != "embedding"}
+
+    def start(self, contexts: Contexts, steps: int, heard: RunningInputs) -> "PriorState":
+        return PriorState(self, contexts, steps, heard)
+
+
+class _Layer:
+    def __init__(self, kernel: Array) -> None:
+        self._matrix, self._bias = np.ascontiguousarray(kernel[:-1].T), kernel[-1][:, None]
+
+    def __call__(self, values: Array) -> Array:
+        # BLAS copies the whole matrix before it multiplies two of them, which a few vectors do not repay.
+        result: Array = self._matrix @ values if values.shape[1] > 3 else (self._matrix @ values.T[..., None])[..., 0].T
+        result += self._bias
+        return result
 
 
 def _norm(values: Array) -> Array:
-    scale = np.einsum("ij,ij->i", values, values) * (1 / values.shape[1]) + NORM_EPSILON
-    return np.asarray(values / np.sqrt(scale)[:, None])
+    normed: Array = values / np.sqrt(np.vecdot(values.T, values.T) / len(values) + NORM_EPSILON)
+    return normed
+
+
+def _gated(both: Array) -> Array:
+    half = len(both) // 2
+    gated: Array = np.maximum(both[:half], 0) * both[half:]
+    return gated
 
 
 class PriorState:
-    """The prior's state over a batch. Arrays are [batch, ...], since the blocks run on some rows only."""
+    """The prior's state over a batch. What it works out is [features, batch]; what it keeps is [batch, ...]."""
 
-    def __init__(self, prior: Prior, contexts: Contexts, steps: int) -> None:
-        self._layout, self._weights, batch = prior.layout, prior.weights, len(contexts)
+    def __init__(self, prior: Prior, contexts: Contexts, steps: int, heard: RunningInputs) -> None:
+        self._layout, self._layers, self._heard, batch = prior.layout, prior.layers, heard, len(contexts)
         layout, offsets = prior.layout, inputs.offsets(prior.layout.features)
         tables = {name: prior.weights["embedding"][at : at + inputs.SIZES[name]] for name, at in offsets.items()}
         if layout.default_repertoire:
             default = tables["repertoire"][REPERTOIRES.index(layout.default_repertoire)]
             tables["repertoire"] = np.vstack([default, tables["repertoire"][1:]])
-        self._embedding = Embedding(tables, contexts, steps)
+        self._embedding, self._pointers = Embedding(tables, contexts, steps, heard), heard.rows_of(layout.pointers)
         # [kinds, steps + 1, ...]: the rotation for the step before each.
         bars = np.array([kind.frame.meter.bar_steps for kind in contexts.kinds])
         lengths, self._clock_of_kind = np.unique(bars, return_inverse=True)
         self._clocks = rotations((np.arange(steps + 1) - 1) / lengths[:, None])
         memory = {LSTM: (2, layout.width), ATTENTION: (min(steps + 1, WINDOW_NOTES), 2 * HEAD_SIZE), MLP: (0,)}
         self._memories = [np.zeros((batch, *memory[kind]), dtype=np.float32) for kind in layout.blocks]
-        self._notes = np.zeros(batch, dtype=np.int64)  # how often the blocks have run
-        self._latest_step = np.zeros(batch, dtype=np.int64)  # and when they last did
+        self._notes = np.zeros(batch, dtype=np.int64)  # how often attention has run
+        self._latest_step = np.zeros(batch, dtype=np.int64)  # and when it last did
         self._summary = np.zeros((batch, layout.width), dtype=np.float32)
-        self._hidden = self._summary
+        self._hidden = self._summary.T
 
-    def _dense(self, name: str, values: Array) -> Array:
-        kernel = self._weights[name]
-        result: Array = values @ kernel[:-1]
-        result += kernel[-1]
-        return result
+    def _lstm(self, layer: _Layer, memory: Array, values: Array, rows: Array) -> Array:
+        output, cell = memory.take(rows, axis=0).transpose(1, 2, 0)
+        gates = layer(np.concatenate([values, output])).reshape(4, len(values), -1)
+        admit, _, forget, emit = 1 + np.exp(-gates)  # each is 1 / sigmoid
+        cell = cell / forget + np.tanh(gates[1]) / admit
+        output = np.tanh(cell) / emit
+        memory[rows, 0], memory[rows, 1] = output.T, cell.T
+        return np.asarray(output)
 
-    def _gated(self, name: str, values: Array) -> Array:
-        both = self._dense(name, values)
-        half = both.shape[1] // 2
-        return np.asarray(np.maximum(both[:, :half], 0) * both[:, half:])
-
-    def _lstm(self, index: int, values: Array, rows: Array) -> Array:
-        memory = self._memories[index]
-        before = memory[rows]
-        gates = self._dense(f"{index}.{LSTM}", np.concatenate([values, before[:, 0]], axis=1))
-        gates = gates.reshape(len(rows), 4, -1)
-        opened = 1 / (1 + np.exp(-gates))
-        cell = opened[:, 2] * before[:, 1] + opened[:, 0] * np.tanh(gates[:, 1])
-        output: Array = opened[:, 3] * np.tanh(cell)
-        memory[rows, 0], memory[rows, 1] = output, cell
-        return output
-
-    def _attend(self, index: int, values: Array, rows: Array, now: Array, earlier: Array) -> Array:
-        cache, notes = self._memories[index], self._notes[rows]
-        found = self._dense(f"{index}.{ATTENTION}", values).reshape(len(rows), HEADS + 2, HEAD_SIZE)
+    def _attend(self, layer: _Layer, cache: Array, values: Array, rows: Array) -> Array:
+        notes, clock = self._notes[rows], self._clock_of_kind[self._heard.kind_of_row[rows]]
+        found = np.ascontiguousarray(layer(values).T).reshape(len(rows), HEADS + 2, HEAD_SIZE)
         pairs = found.view(np.complex64)
-        pairs[:, :HEADS] *= now[:, None] * np.float32(HEAD_SIZE**-0.5)
-        pairs[:, HEADS] *= earlier
+        pairs[:, :HEADS] *= self._clocks[clock, self._heard.step, None] * np.float32(HEAD_SIZE**-0.5)
+        pairs[:, HEADS] *= self._clocks[clock, self._latest_step[rows]]
         cache[rows, notes % WINDOW_NOTES] = found[:, HEADS:].reshape(len(rows), -1)
         kept = cache[rows, : notes.max() + 1]
         scores = found[:, :HEADS] @ kept[..., :HEAD_SIZE].swapaxes(1, 2)
         scores -= (np.arange(kept.shape[1]) > notes[:, None, None]) * np.float32(1e9)
         shares = np.exp(scores - scores.max(axis=2, keepdims=True))
         attended: Array = shares @ kept[..., HEAD_SIZE:] / shares.sum(axis=2, keepdims=True)
-        return attended.reshape(len(rows), -1)
+        return attended.reshape(len(rows), -1).T
 
-    def _run_blocks(self, values: Array, rows: Array, heard: inputs.RunningInputs) -> None:
-        clock = self._clock_of_kind[heard.kind_of_row[rows]]
-        now, earlier = self._clocks[clock, heard.step], self._clocks[clock, self._latest_step[rows]]
-        for index, kind in enumerate(self._layout.blocks):
-            if kind == LSTM:
-                found = self._lstm(index, _norm(values), rows)
-            elif kind == ATTENTION:
-                found = self._attend(index, _norm(values), rows, now, earlier)
+    def _run_blocks(self, embedded: Array, rows: Array) -> None:
+        values, layers = np.ascontiguousarray(embedded.take(rows, axis=0).T), self._layers
+        for index, (kind, memory) in enumerate(zip(self._layout.blocks, self._memories)):
+            layer, normed = layers[f"{index}.{kind}"], _norm(values)
+            if kind == MLP:
+                found = _gated(layer(normed))
             else:
-                found = self._gated(f"{index}.{MLP}", _norm(values))
-            values += self._dense(f"{index}.out", found)
-        self._summary[rows] = self._dense("summary", _norm(values))
+                found = (self._lstm if kind == LSTM else self._attend)(layer, memory, normed, rows)
+            values += layers[f"{index}.out"](found)
+        self._summary[rows] = layers["summary"](_norm(values)).T
         self._notes[rows] += 1
-        self._latest_step[rows] = heard.step
+        self._latest_step[rows] = self._heard.step
 
-    def pass_over(self, heard: inputs.RunningInputs) -> None:
+    def _changed(self) -> Array:
+        """The rows whose last event began a note or a rest."""
+        return (self._heard.event != 1 + HOLD).nonzero()[0]
+
+    def pass_over(self) -> None:
         """In the place of `outputs`, on a step where they are not wanted."""
-        if len(rows := np.flatnonzero(heard.now["event"] != 1 + HOLD)):
-            self._run_blocks(self._embedding.at(heard, heard.now)[rows], rows, heard)
+        if len(rows := self._changed()):
+            self._run_blocks(self._embedding.at(), rows)
 
-    def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
+    def outputs(self) -> tuple[ByEventMelody, ByMelody]:
         """Logits for the coming step, and values of 0. Call once a step, with overflow ignored."""
-        embedded = self._embedding.at(heard, heard.now)
-        if len(rows := np.flatnonzero(heard.now["event"] != 1 + HOLD)):
-            self._run_blocks(embedded[rows], rows, heard)
-        values = embedded + self._summary
-        self._hidden = _norm(values + self._dense("head.out", self._gated(f"head.{MLP}", _norm(values))))
-        bonuses, batch = self._dense("logits", self._hidden), len(values)
-        columns = np.arange(batch)
-        logits = bonuses[:, :EVENT_COUNT].T + bonuses[columns, EVENT_COUNT + INTERVAL_KINDS[heard.now["last_pitch"]].T]
-        cells = np.array([heard.now[name] for name in self._layout.pointers]) * batch + columns
-        pointed = np.bincount(cells.ravel(), bonuses[:, EVENT_COUNT + INTERVALS :].T.ravel(), (EVENT_COUNT + 1) * batch)
-        logits = logits + pointed.reshape(-1, batch)[1:].astype(np.float32)  # category 0 is "no such event"
-        return np.ascontiguousarray(logits), np.zeros(batch, dtype=np.float32)
+        embedded, layers, heard = self._embedding.at(), self._layers, self._heard
+        if len(rows := self._changed()):
+            self._run_blocks(embedded, rows)
+        values = np.ascontiguousarray((embedded + self._summary).T)
+        values += layers["head.out"](_gated(layers[f"head.{MLP}"](_norm(values))))
+        self._hidden = _norm(values)
+        bonuses = layers["logits"](self._hidden)
+        logits = bonuses[:EVENT_COUNT] + by_interval(bonuses[EVENT_COUNT:], heard.last_pitch)
+        logits += by_pointer(bonuses[EVENT_COUNT + INTERVALS :], heard.categories.take(self._pointers, axis=0))
+        return logits, np.zeros(len(embedded), dtype=np.float32)
 
     @property
     def hidden(self) -> Array:
         """[width, batch]: the head's latest last layer, scaled to lie within 1 of 0."""
-        return np.asarray(np.clip(self._hidden.T * np.float32(_HIDDEN_SCALE), -1, 1))
+        return np.asarray(np.minimum(np.maximum(self._hidden * np.float32(_HIDDEN_SCALE), -1), 1))
 
     def select(self, rows: Array) -> None:
         self._memories = [memory[rows] for memory in self._memories]

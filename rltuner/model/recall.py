@@ -19,35 +19,35 @@ _UNHEARD = np.minimum(np.arange(EVENT_COUNT), FIRST_PITCH).astype(np.uint8)
 
 class Recall:
     def __init__(self, batch: int) -> None:
-        self._first = np.zeros(batch, dtype=np.int64)
+        self.categories = np.zeros((len(RECALLED), batch), dtype=np.intp)
         # The last 0, 1, 2 and 3 notes, each run as the digits of one number, the latest note lowest.
         self._runs = np.zeros((_LONGEST_FIGURE, batch), dtype=np.int64)
         self._followers = np.zeros((batch, int(_SLOTS.sum())), dtype="<i8")  # a bit for each event
-        self._familiarity: ByEventMelody | None = None  # it changes only with a note
+        self._find_cells()
 
-    @property
-    def now(self) -> dict[str, ByMelody]:
-        return {"first_pitch": self._first, "pitch_before_last": self._runs[2] // _CATEGORIES}
-
-    def _cells(self) -> tuple[Array, Array]:
-        return np.arange(len(self._first)), _FIRST_SLOTS + self._runs % _SLOTS
+    def _find_cells(self) -> None:
+        """Where each run's followers are. They change only with a note."""
+        self._cells = np.arange(0, self._followers.size, self._followers.shape[1]) + _FIRST_SLOTS + self._runs % _SLOTS
+        self._familiarity: ByEventMelody | None = None
 
     def hear(self, events: ByMelody) -> None:
-        if not (is_note := events >= FIRST_PITCH).any():
+        if not np.count_nonzero(is_note := events >= FIRST_PITCH):
             return
-        self._familiarity = None
-        self._followers[self._cells()] |= is_note << events
-        self._runs[1:] = np.where(is_note, self._runs[:-1] * _CATEGORIES + events + 1, self._runs[1:])
-        self._first = np.where(self._first, self._first, self._runs[1])
+        self._followers.put(self._cells, self._followers.take(self._cells) | is_note << events)
+        np.copyto(self._runs[1:], self._runs[:-1] * _CATEGORIES + (events + 1), where=is_note)
+        first = self.categories[0]
+        self.categories = np.array([np.where(first, first, self._runs[1]), self._runs[2] // _CATEGORIES])
+        self._find_cells()
 
     def familiarity(self) -> ByEventMelody:
         """Which of FAMILIARITIES each event would be."""
         if self._familiarity is None:
-            heard = np.ascontiguousarray(np.bitwise_and.accumulate(self._followers[self._cells()], axis=0))
+            heard = np.bitwise_and.accumulate(self._followers.take(self._cells), axis=0)
             bits = np.unpackbits(heard.view(np.uint8), bitorder="little").reshape(*heard.shape, -1)
-            self._familiarity = (bits.sum(axis=0, dtype=np.uint8)[:, :EVENT_COUNT] + _UNHEARD).T
+            self._familiarity = (np.add.reduce(bits, dtype=np.uint8)[:, :EVENT_COUNT] + _UNHEARD).T
         return self._familiarity
 
     def select(self, rows: Array) -> None:
-        self._first, self._runs, self._followers = self._first[rows], self._runs[:, rows], self._followers[rows]
-        self._familiarity = None
+        self.categories, self._runs = self.categories.take(rows, axis=1), self._runs.take(rows, axis=1)
+        self._followers = self._followers[rows]
+        self._find_cells()

@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 # From the policy's log-probabilities to the weights that an event is drawn by.
 Behaviour = Callable[[ByEventMelody], ByEventMelody]
 _RUNNING_SUM = np.tri(EVENT_COUNT, dtype=np.float32)  # as a product it is several times faster than cumsum
+_UNDER_ONE = np.float32(1 - 1e-6)
 NEVER = -60.0  # a log-probability
 _STEPS_AT_ONCE = 64  # to save memory
 _CHUNK_MELODIES, _CHUNK_STEPS = 512, 65_536
@@ -77,7 +78,7 @@ def at_temperature(temperature: float) -> Behaviour:
 def draw(weights: ByEventMelody, uniform: ByMelody) -> ByMelody:
     """One event for each column of `weights`; never one of weight 0."""
     running = _RUNNING_SUM @ weights
-    return (running[:-1] <= running[-1] * (uniform * np.float32(1 - 1e-6))).sum(axis=0)
+    return np.add.reduce(running[:-1] <= running[-1] * (uniform * _UNDER_ONE), dtype=np.intp)
 
 
 def with_primers(model: NoteRNN, contexts: Contexts, rng: np.random.Generator) -> Contexts:
@@ -105,18 +106,25 @@ class Chooser(Protocol):
 
 def generate(decoder: Decoder, choosers: Sequence[Chooser]) -> None:
     """The one sampling loop. The decoder's melodies are those of each chooser in turn."""
+    shares = _shares(choosers)
     while True:
-        firsts = list(itertools.accumulate(map(len, choosers), initial=0))
         survivors = [each.survivors() for each in choosers]
-        if not (choosers := [each for each, rows in zip(choosers, survivors) if rows is None or len(rows)]):
-            return
         if any(rows is not None for rows in survivors):
-            spans = zip(itertools.pairwise(firsts), survivors)
-            decoder.select(np.concatenate([np.arange(*at) if rows is None else at[0] + rows for at, rows in spans]))
-            firsts = list(itertools.accumulate(map(len, choosers), initial=0))
+            if not (choosers := [each for each, rows in zip(choosers, survivors) if rows is None or len(rows)]):
+                return
+            kept = (np.r_[share] if rows is None else share.start + rows for share, rows in zip(shares, survivors))
+            decoder.select(np.concatenate(list(kept)))
+            shares = _shares(choosers)
         outputs = decoder.outputs()
-        shares = (Outputs(*(each[..., start:end] for each in outputs)) for start, end in itertools.pairwise(firsts))
-        decoder.hear(np.concatenate([each.choose(share) for each, share in zip(choosers, shares)]))
+        if len(choosers) == 1:
+            decoder.hear(choosers[0].choose(outputs))
+        else:
+            own = (Outputs(*(each[..., share] for each in outputs)) for share in shares)
+            decoder.hear(np.concatenate([chooser.choose(each) for chooser, each in zip(choosers, own)]))
+
+
+def _shares(choosers: Sequence[Chooser]) -> list[slice]:
+    return [slice(*ends) for ends in itertools.pairwise(itertools.accumulate(map(len, choosers), initial=0))]
 
 
 class Unconstrained:

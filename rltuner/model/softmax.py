@@ -6,6 +6,6 @@ from rltuner.music.arrays import Array
 
 
 def log_softmax(logits: Array, axis: int = 0) -> Array:
-    shifted = logits - logits.max(axis=axis, keepdims=True)
-    shifted -= np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
+    shifted = logits - np.maximum.reduce(logits, axis, keepdims=True)
+    shifted -= np.log(np.add.reduce(np.exp(shifted), axis, keepdims=True))
     return shifted

@@ -20,11 +20,13 @@ from functools import cached_property
 import numpy as np
 
 from rltuner.model import inputs, note_inputs, voice_inputs
+from rltuner.model.bonuses import by_interval, by_kind, by_pointer
 from rltuner.model.embedding import Embedding
-from rltuner.model.intervals import INTERVAL_KINDS, INTERVALS
+from rltuner.model.intervals import INTERVALS
 from rltuner.model.marks import MARKS, STANDING, UNPACKED, Marks
 from rltuner.model.prior import Prior
 from rltuner.model.recall import FAMILIARITIES, RECALLED, Recall
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.step_lstm import StepLSTM
 from rltuner.model.weights import unflattened
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
@@ -178,73 +180,70 @@ def _pointing(features: tuple[str, ...]) -> tuple[str, ...]:
 class SteeringState:
     """The steering's state over a batch. Arrays are [features, batch], as the LSTM's are."""
 
-    def __init__(self, steered: Steered, contexts: Contexts, steps: int) -> None:
-        self._layout, self._matrices = steered.layout, steered.matrices
+    def __init__(self, steered: Steered, contexts: Contexts, steps: int, heard: RunningInputs) -> None:
+        self._layout, self._matrices, self._heard = steered.layout, steered.matrices, heard
         layout, batch = steered.layout, len(contexts)
         tables = dict(zip(layout.names, np.split(steered.weights["embedding"], layout.first_rows[1:-1])))
-        self._embedding = Embedding(tables, contexts, steps)
-        self._recall, self._marks = Recall(batch), Marks(contexts, steps) if layout.marks else None
-        self._tallies = np.zeros((layout.tallies, batch), dtype=np.float32)
-        self._first_output = dict(zip(layout.outputs, itertools.accumulate(layout.outputs.values(), initial=0)))
-        self.seen: NamedArrays = {}  # at the latest step: what learning needs beside the features
+        self._embedding = Embedding(tables, contexts, steps, heard)
+        self._pointers = heard.rows_of(layout.pointers[len(RECALLED) :])
+        self._recall, self._marks = Recall(batch), Marks(contexts, steps, heard) if layout.marks else None
+        # The inputs of `notice`, and those of `decide`, which end with the tallies. The last row is the bias's.
+        self._read, self._known = (
+            np.ones((layout.shapes[name][0], batch), np.float32) for name in ("notice", "decide")
+        )
+        self._known[:-1] = 0
+        firsts = itertools.accumulate(layout.outputs.values(), initial=0)
+        self._rows = dict(zip(layout.outputs, itertools.starmap(slice, itertools.pairwise(firsts))))
+        self._seen: NamedArrays = {}
+
+    @property
+    def seen(self) -> NamedArrays:
+        """At the latest step: what learning needs beside the features."""
+        hidden = np.rint(self._read[self._layout.width : -1] * HIDDEN_LEVELS)
+        return self._seen | {"lstm_hidden": hidden.astype(np.int8), "recalled": self._seen["recalled"].astype(np.int8)}
 
     def hear(self, events: ByMelody) -> None:
         self._recall.hear(events)
         if self._marks:
             self._marks.hear(events)
 
-    def pass_over(self, heard: inputs.RunningInputs) -> None:
+    def pass_over(self) -> None:
         """In the place of `outputs`, on a step where they are not wanted."""
         if self._marks:
-            self._marks.move_to(heard)
+            self._marks.move_on()
 
-    def outputs(
-        self, heard: inputs.RunningInputs, hidden: Array, log_lstm: ByEventMelody
-    ) -> tuple[ByEventMelody, ByMelody]:
+    def outputs(self, hidden: Array, log_lstm: ByEventMelody) -> tuple[ByEventMelody, ByMelody]:
         """Logits and values for the coming step, from the base's last layer and log-probabilities. Call once a step."""
-        notice, tally, decide, head = self._matrices
-        now, familiarity = heard.now | self._recall.now, self._recall.familiarity()
+        recalled, heard, rows = self._recall.categories, self._heard, self._rows
+        pointing = np.concatenate([recalled, heard.categories.take(self._pointers, axis=0)])
+        self._seen = seen = {"lstm_table": log_lstm, "familiarity": self._recall.familiarity(), "recalled": recalled}
         if self._marks:
-            marks, now[STANDING] = self._marks.at(heard)
-        embedded, one = self._embedding.at(heard, now).T, np.ones_like(hidden[:1])
-        noticed = np.maximum(notice @ np.concatenate([embedded, hidden, one]), 0)
-        if self._layout.span_steps and heard.step % self._layout.span_steps == 0:
-            self._tallies[:] = 0
-        if self._layout.counts:
-            self._tallies += tally @ np.concatenate([embedded, noticed, one])
-        known = np.concatenate([noticed, self._tallies, one])
-        known[: len(noticed)] += np.maximum(decide @ known, 0)
-        outputs = head @ known
-        self.seen = {
-            "lstm_hidden": np.rint(hidden * HIDDEN_LEVELS).astype(np.int8),
-            "lstm_table": log_lstm,
-            "familiarity": familiarity,
-            "recalled": np.array([now[name] for name in self._layout.recalled], dtype=np.int8),
-        }
-        logits = log_lstm + self._bonuses(outputs, now, familiarity, log_lstm)
+            seen["marks"], standing = self._marks.at()
+            seen["recalled"] = np.concatenate([recalled, standing[None]])
+        outputs = self._run(self._embedding.at(seen["recalled"]).T, hidden)
+        logits = np.maximum(log_lstm, LEAST_LOG_PROBABILITY) * (SHARPENING_SCALE * outputs[rows["sharpening"]])
+        logits += log_lstm
+        logits += outputs[:EVENT_COUNT]
+        logits += by_interval(outputs[rows["intervals"]], heard.last_pitch)
+        logits += by_kind(outputs[rows["familiarities"]], seen["familiarity"])
+        logits += by_pointer(outputs[rows["pointers"]], pointing)
         if self._marks:
-            self.seen["marks"], first = marks, self._first_output["marks"]
-            logits += (UNPACKED[marks.T] @ outputs[first : first + len(MARKS)].T[..., None])[..., 0].T
-        return logits, outputs[self._first_output["value"]]
+            logits += (UNPACKED.take(seen["marks"].T, axis=0) @ outputs[rows["marks"]].T[..., None])[..., 0].T
+        return logits, outputs[rows["value"].start]
 
-    def _bonuses(
-        self, outputs: Array, now: NamedArrays, familiarity: ByEventMelody, log_lstm: ByEventMelody
-    ) -> ByEventMelody:
-        first, batch = self._first_output, outputs.shape[1]
-        columns = np.arange(batch)
-        bonuses = np.maximum(log_lstm, LEAST_LOG_PROBABILITY) * (SHARPENING_SCALE * outputs[first["sharpening"]])
-        bonuses += outputs[:EVENT_COUNT]
-        bonuses += outputs[first["intervals"] :].take(
-            INTERVAL_KINDS.T.take(now["last_pitch"], axis=1) * batch + columns
-        )
-        bonuses += outputs[first["familiarities"] :].take(familiarity.astype(np.intp) * batch + columns)
-        cells = np.array([now[name] for name in self._layout.pointers]) * batch + columns
-        pointed = np.bincount(cells.ravel(), outputs[first["pointers"] :].ravel(), (EVENT_COUNT + 1) * batch)
-        bonuses += pointed.reshape(-1, batch)[1:].astype(np.float32)  # category 0 is "no such event"
-        return bonuses
+    def _run(self, embedded: Array, hidden: Array) -> Array:
+        layout, (notice, tally, decide, head), read, known = self._layout, self._matrices, self._read, self._known
+        read[: layout.width], read[layout.width : -1] = embedded, hidden
+        noticed = np.maximum(notice @ read, 0, out=known[: layout.units])
+        if layout.counts:
+            if layout.span_steps and self._heard.step % layout.span_steps == 0:
+                known[layout.units : -1] = 0
+            known[layout.units : -1] += tally @ np.concatenate([embedded, noticed, known[-1:]])
+        noticed += np.maximum(decide @ known, 0)
+        return np.asarray(head @ known)
 
     def select(self, rows: Array) -> None:
         self._recall.select(rows)
         if self._marks:
             self._marks.select(rows)
-        self._tallies = self._tallies.take(rows, axis=1)
+        self._read, self._known = self._read.take(rows, axis=1), self._known.take(rows, axis=1)

@@ -16,6 +16,7 @@ import numpy as np
 
 from rltuner.model import inputs, voice_inputs
 from rltuner.model.embedding import Embedding
+from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.weights import unflattened
 from rltuner.music.arrays import Array, ByEventMelody, ByMelody, FlatWeights, NamedArrays
 from rltuner.music.context import Contexts
@@ -87,8 +88,8 @@ class StepLSTM:
         """Itself. For a steered network it is the one below the steering."""
         return self
 
-    def start(self, contexts: Contexts, steps: int) -> "LSTMState":
-        return LSTMState(self, contexts, steps)
+    def start(self, contexts: Contexts, steps: int, heard: RunningInputs) -> "LSTMState":
+        return LSTMState(self, contexts, steps, heard)
 
     def without_values(self) -> "StepLSTM":
         return self.silenced(slice(-1, None))
@@ -136,25 +137,26 @@ class StepLSTM:
 class LSTMState:
     """One network's state over a batch. Arrays are [features, batch], which keeps each gate contiguous."""
 
-    def __init__(self, network: StepLSTM, contexts: Contexts, steps: int) -> None:
+    def __init__(self, network: StepLSTM, contexts: Contexts, steps: int, heard: RunningInputs) -> None:
         layout, batch = network.layout, len(contexts)
         self._layout, self._matrices = layout, network.matrices
         embedding, offsets = network.weights["embedding"], inputs.offsets(layout.features)
         tables = {name: embedding[start : start + inputs.SIZES[name]] for name, start in offsets.items()}
-        self._embedding = Embedding(tables, contexts, steps)
+        self._embedding = Embedding(tables, contexts, steps, heard)
+        self._heard, self._pointers = heard, heard.rows_of(layout.pointers)
         # Each buffer stacks a matrix's inputs: the layer below, the layer's own output, and a 1 for the bias.
         self._buffers = [np.zeros((matrix.shape[1], batch), dtype=np.float32) for matrix in self._matrices]
         for buffer in self._buffers:
             buffer[-1] = 1
         self._cells = [np.zeros((units, batch), dtype=np.float32) for units in layout.layers]
 
-    def pass_over(self, heard: inputs.RunningInputs) -> None:
+    def pass_over(self) -> None:
         """It has to run at every step."""
-        self.outputs(heard)
+        self.outputs()
 
-    def outputs(self, heard: inputs.RunningInputs) -> tuple[ByEventMelody, ByMelody]:
+    def outputs(self) -> tuple[ByEventMelody, ByMelody]:
         """Logits and values for the coming step. Call once a step, with overflow ignored."""
-        self._buffers[0][: self._layout.width] = self._embedding.at(heard, heard.now).T
+        self._buffers[0][: self._layout.width] = self._embedding.at().T
         for matrix, buffer, above, cell in zip(self._matrices, self._buffers, self._buffers[1:], self._cells):
             units = len(cell)
             gates = matrix @ buffer
@@ -177,7 +179,7 @@ class LSTMState:
         if self._layout.pointers:
             # Category 0 is "no such event"; it lands on row -1, which is why the value is taken first.
             value, batch = head[-1] * VALUE_SCALE, head.shape[1]
-            cells = (np.array([heard.now[name] for name in self._layout.pointers]) - 1) * batch + np.arange(batch)
+            cells = (self._heard.categories[self._pointers] - 1) * batch + np.arange(batch)
             np.add.at(head.ravel(), cells.ravel(), head[EVENT_COUNT:-1].flatten())
             return head[:EVENT_COUNT], value
         return head[:EVENT_COUNT], head[-1] * VALUE_SCALE

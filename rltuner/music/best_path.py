@@ -13,7 +13,7 @@ def best_path(fits: Array | Sequence[Array], moves: Iterable[Array]) -> Array:
     for fit, move in zip(fits[1:], moves):
         reached = total[:, None] + move
         origins.append(reached.argmax(axis=0))
-        total = reached.max(axis=0) + fit
+        total = np.maximum.reduce(reached) + fit
     path = [total.argmax()]
     for origin in reversed(origins):
         path.append(origin[path[-1]])

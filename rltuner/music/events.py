@@ -57,8 +57,10 @@ def checked_events(events: ArrayLike, axes: tuple[str, ...]) -> Array:
 
 def latest(values: ByMelodyStep, where: ByMelodyStep) -> ByMelodyStep:
     """At each step, the value at the latest step so far where `where` holds; NO_EVENT before the first."""
-    index = np.maximum.accumulate(np.where(where, np.arange(values.shape[1]), -1), axis=1)
-    return np.where(index >= 0, np.take_along_axis(values, index, axis=1), NO_EVENT)
+    index = np.maximum.accumulate(where * np.arange(1, values.shape[1] + 1), axis=1)
+    padded = np.empty((len(values), values.shape[1] + 1), dtype=np.result_type(values, NO_EVENT))
+    padded[:, 0], padded[:, 1:] = NO_EVENT, values
+    return padded.take(index + np.arange(0, padded.size, padded.shape[1])[:, None])
 
 
 def delayed(values: ByMelodyStep, steps: int = 1, fill: float = NO_EVENT) -> ByMelodyStep:

@@ -113,6 +113,7 @@ def _whole(number: float) -> int:
 
 
 def _is_checked(note: object) -> bool:
+    """Such a note is kept as it is, since every change to a tune checks all its notes again."""
     return type(note) is Note and type(note[0]) is type(note[1]) is type(note[2]) is int
 
 

@@ -1,6 +1,7 @@
 """Chords as pitches under a melody, each as near to the one before as it can be."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from rltuner.music.chord_kinds import Tone
 from rltuner.music.chords import Chord
@@ -19,8 +20,7 @@ def voice_led(chords: Iterable[Chord], ceiling: int) -> list[tuple[int, ...]]:
     """A close voicing of each chord, without its bass note, that keeps below `ceiling` where there is room."""
     voicings: list[tuple[int, ...]] = []
     for chord in chords:
-        before = voicings[-1] if voicings else ()
-        voicings.append(min(_inversions(chord), key=lambda pitches: _cost(pitches, before, ceiling)))
+        voicings.append(_nearest(chord, voicings[-1] if voicings else (), ceiling))
     return voicings
 
 
@@ -31,6 +31,11 @@ def essential_tones(chord: Chord, most: int) -> set[int]:
         if len(tones) > most and (tone != Tone(1) or chord.bass == chord.root):
             tones.discard(tone)
     return {(chord.root + tone.semitones) % 12 for tone in tones}
+
+
+@lru_cache(maxsize=4096)
+def _nearest(chord: Chord, before: tuple[int, ...], ceiling: int) -> tuple[int, ...]:
+    return min(_inversions(chord), key=lambda pitches: _cost(pitches, before, ceiling))
 
 
 def _inversions(chord: Chord) -> list[tuple[int, ...]]:

@@ -78,10 +78,13 @@ def engraved(tune: Tune) -> Score:
 
 def metronome_mark(qpm: float, meter: Meter) -> Tempo:
     """In dotted quarters where they are the beat and come out whole."""
-    dotted = qpm * STEPS_PER_QUARTER / _DOTTED_QUARTER
-    if set(meter.beat_lengths) == {_DOTTED_QUARTER} and dotted % 1 == 0:
-        return Tempo(qpm, _DOTTED_QUARTER, str(round(dotted)))
-    return Tempo(qpm, STEPS_PER_QUARTER, str(round(qpm)))
+    beat = counted_beat(meter) if qpm * STEPS_PER_QUARTER / counted_beat(meter) % 1 == 0 else STEPS_PER_QUARTER
+    return Tempo(qpm, beat, str(round(qpm * STEPS_PER_QUARTER / beat)))
+
+
+def counted_beat(meter: Meter) -> int:
+    """The steps of the note that a tempo counts."""
+    return _DOTTED_QUARTER if set(meter.beat_lengths) == {_DOTTED_QUARTER} else STEPS_PER_QUARTER
 
 
 def _bars(grid: Grid, passages: list[Passage], meter: Meter) -> Iterator[Bar]:

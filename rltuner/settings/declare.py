@@ -136,5 +136,5 @@ def converted(name: str, value: Any, kind: type, example: object = None) -> Any:
         if math.isfinite(number) and (kind is float or (kind is int and whole)):
             return kind(number)
     wanted = {str: "text", bool: "true or false", int: "a whole number, such as {}", float: "a number, such as {}"}
-    shown = f"{a_kind(value)}" if isinstance(value, list | dict) else repr(value)
+    shown = a_kind(value) if isinstance(value, list | dict) else repr(value)
     raise InputError(f"{name} must be {wanted[kind].format(example or (2000 if kind is int else 0.5))}, not {shown}")

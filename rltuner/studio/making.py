@@ -12,9 +12,11 @@ from rltuner.model.blending import MOST_STRENGTH
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.shipped import SHIPPED_NAMES
 from rltuner.music.chart import parse_chart
+from rltuner.music.events import STEPS_PER_QUARTER
 from rltuner.music.key import Key, name_of_fifths
 from rltuner.music.meter import Meter
 from rltuner.music.styles import STYLES
+from rltuner.notation.engraving import counted_beat
 from rltuner.settings.composing import Request
 from rltuner.settings.declare import Setting, settings_of
 from rltuner.studio.asking import FieldError, Json, about, blaming, whole_number
@@ -108,7 +110,7 @@ def _meter_of(options: Json) -> Meter | None:
 
 def _beat_quarters(meter: Meter) -> float:
     """The page's tempo counts the beats that the score does."""
-    return 1.5 if set(meter.beat_lengths) == {6} else 1
+    return counted_beat(meter) / STEPS_PER_QUARTER
 
 
 def _model(fields: Json) -> tuple[NoteRNN, Json]:

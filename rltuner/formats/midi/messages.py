@@ -5,6 +5,8 @@ import io
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from rltuner.formats.midi.reader import ACCOMPANIMENT_TEXT, CHORD_TEXT
@@ -44,10 +46,13 @@ def file_bytes(tracks: Iterable[Timed], end_tick: int, division: int, one_track:
     division -= 2**16 * (division >= 2**15)  # mido takes a division in frames as a number below 0
     file = mido.MidiFile(type=0 if one_track else 1, ticks_per_beat=division, charset="utf-8")
     for timed in tracks:
-        track, now = file.add_track(), 0
-        for tick, message in (*sorted(timed, key=lambda each: each[0]), (end_tick, meta("end_of_track"))):
-            message.time, now = max(tick - now, 0), max(tick, now)
-            track.append(message)
+        track, now, delayed = file.add_track(), 0, dict[tuple[int, int], Any]()
+        for tick, message in (*sorted(timed, key=itemgetter(0)), (end_tick, meta("end_of_track"))):
+            delay, now = (tick - now, tick) if tick > now else (0, now)
+            if (key := (id(message), delay)) not in delayed:  # notes share their messages
+                delayed[key] = message.copy()
+                delayed[key].time = delay
+            track.append(delayed[key])
     file.save(file=(buffer := io.BytesIO()))
     return buffer.getvalue()
 
@@ -71,12 +76,18 @@ def part_track(part: PlayedPart, channel: int, in_file: InFile) -> Timed:
 
 
 def note_messages(channel: int, pitch: int, velocity: int, start: int, end: int) -> Timed:
-    from mido import Message
-
     if end <= start or not 0 <= pitch < 128:
         return []
-    note = {"channel": channel, "note": pitch, "skip_checks": True}  # they take longer than composing the note did
-    return [(start, Message("note_on", velocity=velocity, **note)), (end, Message("note_off", **note))]
+    on, off = _on_and_off(channel, pitch, velocity)
+    return [(start, on), (end, off)]
+
+
+@lru_cache(maxsize=4096)  # making them takes longer than composing the note did
+def _on_and_off(channel: int, pitch: int, velocity: int) -> tuple[Any, Any]:
+    from mido import Message
+
+    note = {"channel": channel, "note": pitch, "skip_checks": True}
+    return Message("note_on", velocity=velocity, **note), Message("note_off", **note)
 
 
 def key_changes(performance: Performance) -> Iterator[tuple[Time, Key]]:

@@ -3,6 +3,8 @@
 A voice that does nothing breaks no rule of part-writing, so silence, a drone and doubling have rules of their own.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from rltuner.music.accompanied import ALTO, BASS, RANGES, SILENT, TENOR, HeardLine
@@ -19,6 +21,7 @@ _WIDEST_GAP = {BASS: 29, ALTO: 12, TENOR: 21}
 _NO_CHORD = -1
 
 
+@lru_cache(maxsize=64)  # a voice in the making is judged again and again
 def _chord_degrees(context: Context) -> Array:
     """[steps, 4]: the bass, third and fifth of the sounding chord, and whether it starts here."""
     chords, which = context.chords_by_step(context.frame.steps)
