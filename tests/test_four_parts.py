@@ -101,6 +101,14 @@ def test_a_tenor_joins_the_voices_that_a_score_has():
     assert trio.voices.items() <= quartet.voices.items() and (np.diff(steps[steps[:, 0] >= 0], axis=1) <= 0).all()
 
 
+@pytest.mark.parametrize("suffix", ["musicxml", "abc"])
+@pytest.mark.parametrize("voice", ["alto", "tenor", "bass"])
+def test_a_voice_that_rests_on_a_shared_staff_is_not_read_as_in_unison(voice, suffix):
+    (hymn,) = rltuner.compose(style="hymn", bars=8, voices="satb", seed=0)
+    hymn.voices[voice] = [note for note in hymn.voices[voice] if note.start_step >= hymn.length_steps // 3]
+    assert rltuner.read(hymn.save(f"solo.{suffix}")).voices == hymn.voices
+
+
 def test_a_string_quartet_keeps_its_four_staves():
     (piece,) = rltuner.compose(style="hymn", bars=4, voices="satb", instrument="violin", seed=0)
     assert [staff.join for staff in printed_score(tune_of(piece)).staves] == [""] * 4

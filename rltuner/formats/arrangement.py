@@ -41,6 +41,7 @@ class Part:
     name_is_title: bool = False  # a MIDI file's first track is named for the piece, though some name it for the part
     typed_above: int = 0  # semitones by which ABC's `middle=` has it typed over its staff
     is_filler: bool = False  # a voice that is unseen for most of the piece, and only lends notes to another's staff
+    prints_all_rests: bool = False  # each of its voices does, so one that has no note is silent and not in unison
     is_accompaniment: bool = False  # our own playing of the chord symbols
     index: int = 0  # of its staff in the score, or of its track
     channels: Sequence[int] = ()

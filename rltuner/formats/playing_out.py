@@ -91,11 +91,21 @@ def _add_parts(arrangement: Arrangement, score: Score) -> None:
             )
             > staff.length
         )
+        part.prints_all_rests = _prints_all_rests(staff)
         clefs = settings_of(staff, Clef)[:1]
         part.typed_above = sum(12 * clef.octave for _, clef in clefs if clef.is_typed_high)
         arrangement.parts.append(part)
     if score.format == "musicxml":
         arrangement.parts.sort(key=lambda part: bool(score.staves[part.index].join))
+
+
+def _prints_all_rests(staff: Staff) -> bool:
+    layers = {layer for bar in staff.bars for layer in bar.layers}
+    return len(layers) > 1 and all(
+        sum(note.length for note in bar.layers.get(layer, ()) if not note.is_hidden) >= bar.length
+        for bar in staff.bars
+        for layer in layers
+    )
 
 
 def _tally(staff: Staff) -> Counter[str]:

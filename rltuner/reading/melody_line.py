@@ -41,7 +41,7 @@ def bottom_line(notes: list[Played]) -> list[Played]:
     return mirrored(top_line(mirrored(notes))[0])
 
 
-def full_voices(notes: list[Played]) -> dict[int, list[Played]]:
+def full_voices(notes: list[Played], prints_all_rests: bool = False) -> dict[int, list[Played]]:
     """Where a staff has voices that each run through the piece, those, by their layers and from the top down."""
     voices = defaultdict(list)
     for note in notes:
@@ -50,7 +50,7 @@ def full_voices(notes: list[Played]) -> dict[int, list[Played]]:
         return {}
     times = [sum(end - start for start, end in {note[:2] for note in voice}) for voice in voices.values()]
     is_chordal = len({(note.voice, note.start) for note in notes}) < _LEAST_VOICE_SHARE * len(notes)
-    if is_chordal or min(times) < _LEAST_VOICE_SHARE * max(times):
+    if is_chordal or (min(times) < _LEAST_VOICE_SHARE * max(times) and not prints_all_rests):
         return {}
     return dict(sorted(voices.items(), key=lambda each: -sum(note.pitch for note in each[1]) / len(each[1])))
 

@@ -63,7 +63,7 @@ def find_voices(arrangement: Arrangement, melody_part: Part, melody: Line) -> di
 
 
 def _strands(part: Part) -> list[_Strand]:
-    voices = full_voices(part.notes).items()
+    voices = full_voices(part.notes, part.prints_all_rests).items()
     return [_Strand(dataclasses.replace(part, notes=notes), layer) for layer, notes in voices] or [_Strand(part, None)]
 
 
