@@ -92,7 +92,6 @@ def main():
     compileall.compile_dir(Path(rltuner.__file__).parent, quiet=1)  # as installing does, and did for Magenta
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # New processes first: their peak memory would otherwise start from this one's.
         timed(sys.executable, "-c", CONVERT, PAPER_PRIOR, folder / "paper.safetensors")
         timed(*peer, "convert", folder, PAPER_PRIOR)
         their_first, our_first = first_melodies(peer, folder, "paper.safetensors")

@@ -81,7 +81,6 @@ def main():
     if asked.longer:
         runs["5 × the steps"] = ["--seed", 204, "--steps", 5 * shipped_preset("natural").settings["soft_q"]["steps"]]
     with tempfile.TemporaryDirectory() as folder:
-        # Before this process has grown, since a child's peak memory starts from its parent's.
         costs = {
             name: rltuner_command("train", "--dir", Path(folder, name), "--out", folder, *flags)[:2]
             for name, flags in runs.items()

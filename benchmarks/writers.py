@@ -67,7 +67,6 @@ def abc2midi_agrees(tune, data):
 
 
 def main(count):
-    # First, since a new process's peak memory starts from this one's.
     with tempfile.TemporaryDirectory() as folder:
         megabytes = timed(sys.executable, "-c", LONG_WAV, Path(folder, "long.wav"))[1]
     print(f"A 19-minute WAV: {megabytes:.0f} MB")

@@ -74,6 +74,7 @@ def test_a_score_says_why_in_a_musicians_words():
         (36, "bar 3, beat 2: F♯ is outside C major")
     ]
     assert scored.total == pytest.approx(sum(mark.reward for mark in scored.marks if mark.rule not in scored.unpaid))
+    assert [mark.step for mark in scored.marks if mark.rule == "cadence"] == [60]  # not on each of its four steps
     assert scored.surprises[0].step == 36
     assert "F♯ is outside C major" in scored._repr_html_()
 

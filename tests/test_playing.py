@@ -1,6 +1,9 @@
 """What MIDI, WAV and the page's player sound."""
 
 import io
+import json
+import subprocess
+import sys
 import tracemalloc
 import wave
 from pathlib import Path
@@ -153,3 +156,33 @@ def test_instruments_have_their_players_ranges():
     assert all(high - low >= 12 for low, high in map(playable_range, range(128)))
     with pytest.raises(RLTunerError, match="0 to 127"):
         Melody(SCALE, instrument=200)
+
+
+# The recorder, where V8 collects its garbage as soon as each block has been handed over.
+COLLECTING = """
+import time
+from py_mini_racer import MiniRacer
+from rltuner.display import recorder
+
+class Collecting(MiniRacer):
+    def eval(self, code):
+        result = super().eval(code)
+        for _ in range(3 * isinstance(result, memoryview)):
+            super().eval("for (let count = 0; count < 100; count++) new Uint8Array(1 << 20)")
+            self.low_memory_notification()
+            time.sleep(0.02)
+        return result
+
+recorder.MiniRacer = Collecting
+recorder._serve()
+"""
+
+
+def test_the_samples_outlive_a_garbage_collection():
+    tune = Melody([(60, 0, 8), (64, 8, 8)])
+    order = json.dumps([sound_of(tune, phrased(tune)), 22_050]).encode()
+    plain, collected = (
+        subprocess.run([sys.executable, *program], input=order, capture_output=True).stdout
+        for program in (["-m", "rltuner.display.recorder"], ["-c", COLLECTING])
+    )
+    assert len(plain) > 200_000 and hash(plain) == hash(collected)

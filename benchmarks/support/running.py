@@ -1,15 +1,20 @@
 """Timing a new process, keeping results, and printing them."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CANNOT_RUN = 2  # as an exit status; 1 is a missed bound
+# A process's peak memory starts from its parent's, so a small one stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+if status := subprocess.call(sys.argv[1:]):
+    sys.exit(status)
+print("", time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 sys.path.insert(0, str(ROOT))  # for `recipes`
 
 
@@ -26,15 +31,13 @@ def print_table(header, rows):
 
 def timed(*command, cwd=None):
     """A new process's seconds, peak memory in MB, and standard output."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=errors, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, status
-        out.seek(0), errors.seek(0)
-        if status:
-            raise SystemExit(errors.read().decode()[-2000:])
-        return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), out.read().decode()
+    done = subprocess.run(
+        [sys.executable, "-Sc", _MEASURE, *map(str, command)], cwd=cwd, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise SystemExit(done.stderr[-2000:])
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), done.stdout
 
 
 def rltuner_command(*arguments, cwd=None):

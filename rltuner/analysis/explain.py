@@ -16,7 +16,9 @@ from rltuner.display import web
 from rltuner.display.piano_roll import CHARGED_COLOUR, PAID_COLOUR, SURPRISE_COLOUR, Lane, roll_svg
 from rltuner.model.decoding import log_likelihood
 from rltuner.model.note_rnn import NoteRNN
+from rltuner.music.arrays import ByStep
 from rltuner.music.context import Contexts, heard_tune
+from rltuner.music.events import HOLD
 from rltuner.music.styles import usual_part_bars
 from rltuner.music.tune import Tune, encode_tune, first_bar_line, lead_steps
 from rltuner.notation.fitting import bars_of
@@ -132,9 +134,9 @@ def explain(
     for name, rule in rules.rules.items():
         values = rule.measure(batch)[0]
         rewards[name] = float(rule.weight * values.sum()) + 0.0
-        for step in np.flatnonzero(values * rule.weight).tolist():
-            text = narrator.say(own_step(step), rule_words(rule, float(values[step])))
-            marks.append(Mark(own_step(step), name, float(rule.weight * values[step]), text))
+        for step, value in _by_note(values * bool(rule.weight), row):
+            text = narrator.say(own_step(step), rule_words(rule, value))
+            marks.append(Mark(own_step(step), name, rule.weight * value, text))
     log_p = log_likelihood(prior, Contexts.alike(context, 1), row[None, :_MOST_HEARD_STEPS])[0]
     struck = (note.start_step + lead for note in (heard.voices[voice] if voice else heard.notes))
     rarest = sorted((float(log_p[step]), own_step(step)) for step in struck if step < len(log_p))[:_SURPRISES]
@@ -146,6 +148,13 @@ def explain(
     folded = [f"{count} notes folded by octaves into the models' range, for scoring only"] if count else []
     unpaid = tuple(name for name, rule in rules.rules.items() if not rule.paid)
     return Explanation(tune, rewards, sorted(marks), surprises, tune.changes + folded, unpaid)
+
+
+def _by_note(values: ByStep, events: ByStep) -> list[tuple[int, float]]:
+    """The steps that have a value. Where it is the same on step after step of a held note, the first has their sum."""
+    goes_on = (events == HOLD) & (np.diff(values, prepend=np.nan) == 0)
+    firsts = np.flatnonzero(~goes_on)
+    return [(step, total) for step, total in zip(firsts.tolist(), np.add.reduceat(values, firsts).tolist()) if total]
 
 
 def _regular(tune: Tune) -> Regular | None:

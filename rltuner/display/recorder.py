@@ -30,7 +30,8 @@ def _serve() -> None:
                 data = base64.b64encode(file.read_bytes()).decode()
                 engine.eval(f"RltunerBand.addInstrument('{file.name}', Uint8Array.fromBase64('{data}').buffer)")
         engine.eval(f"var recording = RltunerBand.record({json.dumps(sound)}, {rate}, {_BLOCK_SAMPLES}); null")
-        while block := engine.eval("recording.next().value?.buffer ?? null"):
+        # What Python gets is a view, so a variable must keep V8 from freeing the block before it is copied.
+        while block := engine.eval("var block = recording.next().value; block?.buffer ?? null"):
             sys.stdout.buffer.write(len(block).to_bytes(4) + bytes(block))
         sys.stdout.buffer.write(bytes(4))
         sys.stdout.buffer.flush()
