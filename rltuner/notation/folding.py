@@ -42,11 +42,12 @@ def fold(grid: Grid, form: Sequence[Section]) -> list[Passage]:
 
         return [_Part(section.name, place(section.start_step), place(section.end_step)) for section in form]
 
-    ways = (list(_passages(grid, parts(moved))) for moved in (int, grid.next_bar_line, before_pickup))
+    distinct = dict.fromkeys(tuple(parts(moved)) for moved in (int, grid.next_bar_line, before_pickup))
+    ways = (list(_passages(grid, each)) for each in distinct)
     return min(ways, key=lambda passages: sum(passage.end - passage.start for passage in passages))
 
 
-def _passages(grid: Grid, parts: list[_Part]) -> Iterator[Passage]:
+def _passages(grid: Grid, parts: Sequence[_Part]) -> Iterator[Passage]:
     written, label, index = grid.first, "", 0
     while index < len(parts):
         part, following = parts[index], parts[index + 1 : index + 2]
