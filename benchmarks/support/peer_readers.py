@@ -25,6 +25,8 @@ SIGNS = re.compile(rb"<repeat |<ending |<segno|<coda|(?i:d\. ?[cs]\b|da capo|dal
 
 
 def score_of(packed):
+    if not zipfile.is_zipfile(io.BytesIO(packed)):
+        return packed
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         return archive.read(next(name for name in archive.namelist() if name.endswith("xml") and "META" not in name))
 
@@ -99,7 +101,9 @@ def abc2midi_tracks(data):
         Path(folder, "tune.abc").write_bytes(data)
         command = ["abc2midi", "tune.abc", "-o", "tune.mid", "-NGUI", "-NGRA", "-NFER", "-silent"]
         subprocess.run(command, cwd=folder, capture_output=True, check=False)
-        return [_struck_together(track) for track in symusic_tracks(Path(folder, "tune.mid").read_bytes())]
+        if not (played := Path(folder, "tune.mid")).exists():
+            return []
+        return [_struck_together(track) for track in symusic_tracks(played.read_bytes())]
 
 
 def _struck_together(notes):
