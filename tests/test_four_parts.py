@@ -109,6 +109,17 @@ def test_a_voice_that_rests_on_a_shared_staff_is_not_read_as_in_unison(voice, su
     assert rltuner.read(hymn.save(f"solo.{suffix}")).voices == hymn.voices
 
 
+@pytest.mark.parametrize("suffix", ["musicxml", "abc"])
+def test_four_voices_that_enter_one_by_one_are_read_back(suffix):
+    def entering(pitch, bar, late):
+        return [(pitch + 2 * (place % 2), start, 4) for place, start in enumerate(range(16 * bar + late, 124, 4))]
+
+    voices = {"bass": entering(48, 0, 0), "tenor": entering(55, 1, 2), "alto": entering(62, 2, 2)}
+    canon = rltuner.Melody(entering(67, 3, 0), "C major", voices=voices)
+    back = rltuner.read(canon.save(f"canon.{suffix}"))
+    assert (back.notes, back.voices) == (canon.notes, canon.voices)
+
+
 def test_a_string_quartet_keeps_its_four_staves():
     (piece,) = rltuner.compose(style="hymn", bars=4, voices="satb", instrument="violin", seed=0)
     assert [staff.join for staff in printed_score(tune_of(piece)).staves] == [""] * 4

@@ -108,7 +108,8 @@ def test_starts_as_the_prior_never_moves_it_and_resumes_exactly(train, prior, al
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.slow
 def test_each_algorithm_improves_its_objective_on_the_folk_prior(algorithm):
-    steps = 150_000 if algorithm == "g" else 60_000  # G starts from zero, where the others start from the prior
+    # G starts from zero, where the others start from the prior. At 60,000 steps, Q is still anywhere on its way.
+    steps = 150_000 if algorithm in ("g", "q") else 60_000
     tuner = rltuner.RLTuner(
         "run",
         algorithm=algorithm,

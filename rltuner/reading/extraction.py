@@ -51,7 +51,7 @@ def extract(arrangement: Arrangement, wanted_part: int | str | None, meter: Mete
     part = arrangement.parts[index]
     check_size(max(note.end for note in part.notes), len(part.notes))
     own = [note for note in part.notes if note.voice == layer] if layer is not None and part.index == staff else []
-    line, lost = top_line(own or part.notes)
+    line, lost = top_line(own or part.notes, part.prints_all_rests)
     if not line:
         raise InputError("no notes in MIDI's range; check the file's octave marks")
     silence, sections, meter, pickup, bar_changes = find_bars(arrangement, line, meter, ticks)
@@ -100,5 +100,5 @@ def extract(arrangement: Arrangement, wanted_part: int | str | None, meter: Mete
         origin=silence,
     )
     tune = with_remarks(tune, arrangement.score.remarks) if arrangement.score else tune
-    melody = Voice(line, part, layer if own else next(iter(full_voices(part.notes)), None))
+    melody = Voice(line, part, layer if own else next(iter(full_voices(part.notes, part.prints_all_rests)), None))
     return Extraction(tune, arrangement, melody, voices, keys, harmony, grid_changes)

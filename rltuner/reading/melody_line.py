@@ -14,12 +14,12 @@ _MUCH = 0.25
 _LEAST_VOICE_SHARE = 0.8  # of the fullest voice's time: below it, a staff's second voice is only a passing one
 
 
-def top_line(notes: list[Played]) -> tuple[list[Played], Counter[str]]:
+def top_line(notes: list[Played], prints_all_rests: bool = False) -> tuple[list[Played], Counter[str]]:
     """The highest line, a note to a step, and how many notes were lost for each reason."""
     lost: Counter[str] = Counter()
     playable = [note for note in notes if 0 <= note.pitch <= 127]
     lost["outside MIDI's range dropped"] = len(notes) - len(playable)
-    upper = next(iter(full_voices(playable).values()), playable)  # even where another crosses it
+    upper = next(iter(full_voices(playable, prints_all_rests).values()), playable)  # even where another crosses it
     lost["in a lower voice dropped"] = len(playable) - len(upper)
     line: list[Played] = []
     for note in sorted(upper, key=lambda note: (note.start, -note.pitch)):

@@ -8,6 +8,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from rltuner.formats.arrangement import Arrangement, Part
+from rltuner.music.accompanied import TOP_DOWN
 from rltuner.music.score import nearest_step
 from rltuner.music.source import Played
 from rltuner.reading.melody_line import Line, bottom_line, full_voices, top_line
@@ -57,9 +58,16 @@ def find_voices(arrangement: Arrangement, melody_part: Part, melody: Line) -> di
     named = _named_voices(others, lead.part)
     is_all_named = len(named) == len(others) and all(_thickness(each.part.notes) == 1 for each in strands)
     placed = {} if len(named) == 3 or is_all_named else _placed_voices(others, lead, melody)
+    if len(placed) < 3 and not named and lead is strands[0] and len(others) == 3 and _is_close_score(arrangement):
+        placed = {name: each.voice(top_line(each.part.notes)[0]) for name, each in zip(TOP_DOWN[1:], others)}
     lines = [voice.line for voice in named.values()]
     found = {name: voice for name, voice in placed.items() if voice.line not in lines} | named
     return {name: found[name] for name in ("bass", "tenor", "alto") if name in found}
+
+
+def _is_close_score(arrangement: Arrangement) -> bool:
+    """Two voices on each of two staves are the four of a choir, however far they range and however they imitate."""
+    return bool(arrangement.score and [staff.join for staff in arrangement.score.staves] == ["", "shared"] * 2)
 
 
 def _strands(part: Part) -> list[_Strand]:
