@@ -150,7 +150,7 @@ def test_step_by_step_voice_inputs_equal_whole_ones(events):
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in features])).all()
     for step in range(32):
         for name in voice_inputs.RELATIVE:
-            assert (running.now[name] == whole[:, step, features.index(name)]).all(), name
+            assert (running.categories[running.names.index(name)] == whole[:, step, features.index(name)]).all(), name
         running.hear(rows[:, step])
 
 

@@ -131,7 +131,9 @@ def test_any_plan_is_whole_and_is_heard_alike_step_by_step(form, spare_bars, met
     running = RunningInputs(features, contexts, frame.steps)
     for step, column in enumerate(events.T):
         for name in set(features) - set(inputs.PLANNED):
-            assert running.now[name].tolist() == whole[:, step, features.index(name)].tolist(), name
+            assert (
+                running.categories[running.names.index(name)].tolist() == whole[:, step, features.index(name)].tolist()
+            ), name
         running.hear(column)
 
 

@@ -34,7 +34,7 @@ def test_step_by_step_inputs_equal_whole_ones(events, meter):
     assert ((whole >= 0) & (whole < [inputs.SIZES[name] for name in inputs.ALL_FEATURES])).all()
     running = RunningInputs(inputs.ALL_FEATURES, contexts, len(events))
     for step, column in enumerate(batch.T):
-        for name, value in running.now.items():
+        for name, value in zip(running.names, running.categories):
             assert value[0] == whole[0, step, inputs.ALL_FEATURES.index(name)], name
         running.hear(column)
 

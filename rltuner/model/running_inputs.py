@@ -7,7 +7,7 @@ import numpy as np
 
 from rltuner.model import inputs, note_inputs, voice_inputs
 from rltuner.model.derived import Lookup
-from rltuner.music.arrays import Array, ByMelody, NamedArrays
+from rltuner.music.arrays import Array, ByMelody
 from rltuner.music.context import Context, Contexts
 from rltuner.music.events import FIRST_PITCH
 
@@ -46,16 +46,12 @@ class RunningInputs:
             (rows[name], self.rows_of(watched), 2 ** np.arange(len(watched))) for name, watched in echoes.items()
         ]
         looking = [name for name in wanted if inputs.looks_back(name) and name != "event"]
-        self._looking_rows, self._looked_back_to = (
-            self.rows_of(looking),
-            _cells_looked_back_to(looking, steps + 1, kinds),
-        )
+        self._looking_rows = self.rows_of(looking)
+        self._looked_back_to = _cells_looked_back_to(looking, steps + 1, kinds)
         self._past = np.zeros((2 * (steps + 2), len(contexts)), dtype=np.int8)  # _REMEMBERED, before each step
 
-        self._planned_rows, self._planned = (
-            self.rows_of(planned),
-            np.zeros((steps + 1, len(planned), len(kinds)), np.int8),
-        )
+        self._planned_rows = self.rows_of(planned)
+        self._planned = np.zeros((steps + 1, len(planned), len(kinds)), dtype=np.int8)
         for (row, name), (column, kind) in itertools.product(enumerate(planned), enumerate(kinds)):
             self._planned[:steps, row, column] = inputs.planned(name, steps, kind)
         relative = [name for name in wanted if name in voice_inputs.RELATIVE]
@@ -79,10 +75,6 @@ class RunningInputs:
     @property
     def event(self) -> ByMelody:
         return self.categories[0]
-
-    @property
-    def now(self) -> NamedArrays:
-        return dict(zip(self.names, self.categories))
 
     def hear(self, events: ByMelody) -> None:
         categories, played = self.categories, events + 1

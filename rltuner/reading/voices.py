@@ -56,18 +56,20 @@ def find_voices(arrangement: Arrangement, melody_part: Part, melody: Line) -> di
     lead = next(own, _Strand(melody_part, None))
     others = [strand for strand in strands if strand is not lead]
     named = _named_voices(others, lead.part)
-    is_all_named = len(named) == len(others) and all(_thickness(each.part.notes) == 1 for each in strands)
+    are_lines = all(_thickness(each.part.notes) == 1 for each in strands)
+    is_all_named = len(named) == len(others) and are_lines
     placed = {} if len(named) == 3 or is_all_named else _placed_voices(others, lead, melody)
-    if len(placed) < 3 and not named and lead is strands[0] and len(others) == 3 and _is_close_score(arrangement):
+    if len(placed) < 3 and are_lines and not named and len(others) == 3 and _is_close_score(arrangement, lead):
         placed = {name: each.voice(top_line(each.part.notes)[0]) for name, each in zip(TOP_DOWN[1:], others)}
     lines = [voice.line for voice in named.values()]
     found = {name: voice for name, voice in placed.items() if voice.line not in lines} | named
     return {name: found[name] for name in ("bass", "tenor", "alto") if name in found}
 
 
-def _is_close_score(arrangement: Arrangement) -> bool:
+def _is_close_score(arrangement: Arrangement, lead: _Strand) -> bool:
     """Two voices on each of two staves are the four of a choir, however far they range and however they imitate."""
-    return bool(arrangement.score and [staff.join for staff in arrangement.score.staves] == ["", "shared"] * 2)
+    joins = [staff.join for staff in arrangement.score.staves] if arrangement.score else []
+    return joins == ["", "shared"] * 2 and lead.part.index == 0
 
 
 def _strands(part: Part) -> list[_Strand]:
