@@ -39,28 +39,27 @@ class Agent:
 
 
 class _Takes:
-    """A decoder that runs once for all the takes that are alike so far, as about half of them are."""
+    """A decoder that runs once for all the takes that are alike so far."""
 
     def __init__(self, decoder: Decoder, count: int) -> None:
-        self._decoder, self._rows, self._distinct = decoder, np.zeros(count, dtype=np.intp), 1
+        self._decoder, self._rows = decoder, np.zeros(count, dtype=np.intp)
         self.pass_over = decoder.pass_over
 
     def chances(self) -> ByEventMelody:
         return np.exp(self._decoder.outputs().log_policy).take(self._rows, axis=1)
 
     def hear(self, events: ByMelody) -> None:
-        own = np.empty(self._distinct, dtype=events.dtype)
+        own = np.empty(self._rows.max() + 1, dtype=events.dtype)
         own[self._rows] = events
         if np.count_nonzero(own[self._rows] != events):
             parted, self._rows = np.unique(self._rows * EVENT_COUNT + events, return_inverse=True)
             self._decoder.select(parted // EVENT_COUNT)
-            own, self._distinct = parted % EVENT_COUNT, len(parted)
+            own = parted % EVENT_COUNT
         self._decoder.hear(own)
 
     def select(self, takes: Array) -> None:
         kept, self._rows = np.unique(self._rows[takes], return_inverse=True)
         self._decoder.select(kept)
-        self._distinct = len(kept)
 
 
 def with_voice(

@@ -111,9 +111,8 @@ def _planned(
 
         songs = song_specs(model, request, places, seed)
         return list(songs.values()), [[place] for place in songs]
-    return [spec_for(model, outlined(request, style, each), original, each) for style, each in places], [
-        *places.values()
-    ]
+    specs = [spec_for(model, outlined(request, style, each), original, each) for style, each in places]
+    return specs, list(places.values())
 
 
 def _check_size(specs: list[Spec], asked: Request, check: Callable[[Tune, int], None] | None) -> None:

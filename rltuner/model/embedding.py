@@ -25,7 +25,7 @@ class _Tables:
         together = max(1, _CACHED_NUMBERS // (rows.shape[1] * self._table.shape[1]))
         for first in range(0, len(rows), together):
             found = self._table.take(rows[first : first + together], axis=0)
-            # As a product it is three times as fast as `sum`.
+            # The sum over the features, left to BLAS.
             total = self._ones[: len(found)] @ found.reshape(len(found), -1) if len(found) > 1 else found
             embedded = embedded + total.reshape(found.shape[1:])
         return embedded

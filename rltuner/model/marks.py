@@ -168,6 +168,6 @@ class Marks:
         self._state = self._state[:, rows]
 
 
-# [a number, MARKS]: its bits.
 _BYTES = np.arange(2 ** len(MARKS), dtype="<u2").view(np.uint8).reshape(-1, 2)
+# [a number, MARKS]: its bits.
 UNPACKED = np.unpackbits(_BYTES, axis=1, count=len(MARKS), bitorder="little").astype(np.float32)

@@ -159,8 +159,8 @@ class PriorState:
         self._clocks = rotations((np.arange(steps + 1) - 1) / lengths[:, None])
         memory = {LSTM: (2, layout.width), ATTENTION: (min(steps + 1, WINDOW_NOTES), 2 * HEAD_SIZE), MLP: (0,)}
         self._memories = [np.zeros((batch, *memory[kind]), dtype=np.float32) for kind in layout.blocks]
-        self._notes = np.zeros(batch, dtype=np.int64)  # how often attention has run
-        self._latest_step = np.zeros(batch, dtype=np.int64)  # and when it last did
+        self._notes = np.zeros(batch, dtype=np.int64)  # how often the blocks have run
+        self._latest_step = np.zeros(batch, dtype=np.int64)  # and when they last did
         self._summary = np.zeros((batch, layout.width), dtype=np.float32)
         self._hidden = self._summary.T
 

@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from rltuner.model import inputs, voice_inputs
+from rltuner.model.bonuses import by_pointer
 from rltuner.model.embedding import Embedding
 from rltuner.model.running_inputs import RunningInputs
 from rltuner.model.weights import unflattened
@@ -177,11 +178,7 @@ class LSTMState:
             buffer[-1 - units : -1] = hidden
         head = self._matrices[-1] @ self._buffers[-1]
         if self._layout.pointers:
-            # Category 0 is "no such event"; it lands on row -1, which is why the value is taken first.
-            value, batch = head[-1] * VALUE_SCALE, head.shape[1]
-            cells = (self._heard.categories[self._pointers] - 1) * batch + np.arange(batch)
-            np.add.at(head.ravel(), cells.ravel(), head[EVENT_COUNT:-1].flatten())
-            return head[:EVENT_COUNT], value
+            head[:EVENT_COUNT] += by_pointer(head[EVENT_COUNT:-1], self._heard.categories.take(self._pointers, axis=0))
         return head[:EVENT_COUNT], head[-1] * VALUE_SCALE
 
     @property
