@@ -1,5 +1,6 @@
 """How scores are laid out. ABC shows it most briefly, and MusicXML shares the layout."""
 
+import itertools
 import re
 from xml.etree import ElementTree
 
@@ -75,6 +76,18 @@ def test_a_repeat_takes_its_pickup_with_it_where_that_is_shorter():
     for start in (0, 4):
         tune = melody(first * 2 + second * 2, pickup_steps=4, form=sections("AABB", 32, start))
         assert written(tune) == "P:A\n|: G2 | C8 | D6 :|\nP:B\n|: A2 | E8 | F6 :|"
+
+
+@pytest.mark.parametrize("meter", ["4/4", "6/8"])
+@pytest.mark.parametrize("suffix", ["abc", "musicxml"])
+def test_a_repeat_reads_back_in_its_place_wherever_it_starts(meter, suffix, tmp_path):
+    bar = {"4/4": 16, "6/8": 12}[meter]
+    part = " ".join(f"{name}4:2" for name in ("CDEFGAB" * 3)[:bar])
+    for pickup, start, opening in itertools.product((0, 4, 10), range(0, bar + 8, 2), ("r", "G4")):
+        text = f"{opening}:{start} " * (start > 0) + f"{part} {part}"
+        tune = melody(text, meter=meter, pickup_steps=pickup, form=sections("AA", 2 * bar, start))
+        tune.save(path := tmp_path / f"{pickup}-{start}-{opening}.{suffix}")
+        assert rltuner.read(path).notes == tune.notes, written(tune)
 
 
 def test_a_different_pickup_goes_in_the_first_ending():

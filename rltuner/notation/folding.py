@@ -76,6 +76,8 @@ def _repeat(grid: Grid, first: _Part, second: _Part) -> list[Passage]:
         return []
     if not (grid.can_cut(start) and grid.can_cut(first.end)):
         return []
+    if grid.first < start < grid.next_bar_line(grid.first + 1):  # what is before the sign would read as a pickup
+        return []
     # With no symbol at the repeat sign, nobody could tell which of two chords goes on.
     if grid.chord_at(start) != grid.chord_at(first.end) and start >= min(grid.chords):
         return []
