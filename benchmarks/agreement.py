@@ -18,7 +18,7 @@ from typing import NamedTuple
 import mido
 from support import peer_readers as peers
 from support.data import SHARED
-from support.running import print_table
+from support.running import chosen, print_table
 
 from rltuner.errors import InputError
 from rltuner.reading.extraction import to_tune
@@ -162,12 +162,10 @@ def verdict_of(data, name):
 
 def main(wanted):
     rows, missed = [], False
-    for path in sorted((SHARED / "corpora").glob("*.tar.gz")):
-        archive_name = path.name.partition(".")[0]
-        if wanted and archive_name not in wanted:
-            continue
+    paths = {path.name.partition(".")[0]: path for path in sorted((SHARED / "corpora").glob("*.tar.gz"))}
+    for archive_name in chosen(wanted, paths):
         counts = Counter()
-        with tarfile.open(path) as archive:
+        with tarfile.open(paths[archive_name]) as archive:
             for member in (member for member in archive if member.name.endswith(MUSIC_SUFFIXES)):
                 verdict = verdict_of(archive.extractfile(member).read(), member.name) or OTHER
                 counts[verdict] += 1

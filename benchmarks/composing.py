@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 from support.data import SHARED
-from support.running import print_table
+from support.running import chosen, print_table
 
 import rltuner
 from rltuner.composing import biases, choosing, exercise_rhythm
@@ -234,10 +234,10 @@ if __name__ == "__main__":
     parts = {"charts": charts, "endings": endings, "density": density, "variations": variations, "best-of": best_of}
     parts["biases"] = biases_removed
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=1000)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
-    for part in arguments.parts:
+    for part in chosen(arguments.parts, parts):
         parts[part](arguments.seed)
         print()

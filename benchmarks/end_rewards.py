@@ -24,7 +24,6 @@ from rltuner.rewards.rules.batch import extremes, plain_batch
 
 REWARD, C = 2.0, 0.6
 DEFAULT = "soft_q"
-ALGORITHMS = (DEFAULT, "q", "ppo")
 LEAST_MEAN, LEAST_SHORT, SHORT_BARS = 0.75, 0.6, 4
 PRIOR_SAMPLES, TUNED_SAMPLES = 10_000, 3000
 
@@ -113,7 +112,7 @@ def share_of_the_way(net_reward, chance):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("algorithms", nargs="*", default=ALGORITHMS)
+    parser.add_argument("algorithms", nargs="*", default=[DEFAULT], help="any to compare, such as soft_q q ppo")
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=list(TASKS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102, 103])
     parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")

@@ -8,7 +8,7 @@ import functools
 import tempfile
 import warnings
 
-from support.running import kept, print_table
+from support.running import chosen, kept, print_table
 
 import rltuner
 
@@ -39,14 +39,14 @@ def one_run(learner, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=list(LEARNERS))
+    parser.add_argument("learners", nargs="*", help=", ".join(LEARNERS))
     parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
     rows = [
         [learner, *kept(asked.keep, f"{learner}-{asked.seed}", functools.partial(one_run, learner, asked.seed))]
-        for learner in asked.learners
+        for learner in chosen(asked.learners, LEARNERS)
     ]
     print_table(["Learner", "The three rates", "KL divergence"], rows)
 

@@ -12,7 +12,7 @@ import warnings
 
 import numpy as np
 from support.data import PAPER_PRIOR
-from support.running import kept, print_table
+from support.running import chosen, kept, print_table
 
 import rltuner
 from rltuner.analysis.measuring import LABELS, SHARES, measure
@@ -74,8 +74,8 @@ def cell(name, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("columns", nargs="*", default=list(COLUMNS))
-    parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("columns", nargs="*", help=", ".join(COLUMNS))
+    parser.add_argument("--count", type=int, default=40_000)
     parser.add_argument("--seeds", nargs="+", type=int, default=list(range(301, 309)))
     parser.add_argument("--keep", help="a folder for each run's figures, which a later call reuses")
     arguments = parser.parse_args()
@@ -85,7 +85,7 @@ def main():
             kept(arguments.keep, f"{column}-{seed}", functools.partial(one_run, COLUMNS[column], seed, arguments.count))
             for seed in arguments.seeds
         ]
-        for column in arguments.columns
+        for column in chosen(arguments.columns, COLUMNS)
     }
     labels = {name: LABELS[name] + ", %" * (name in SHARES) for name in PAPER} | {
         "steps": "Steps",

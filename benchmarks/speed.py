@@ -1,6 +1,7 @@
 """Composing and arranging, beside release 1.1 from this clone's history. It needs an idle machine.
 
 The two take turns, and each keeps its best time. "In a process" leaves out starting Python and loading models.
+It exits with 1 if a command takes more than 200 MB.
 """
 
 import compileall
@@ -16,7 +17,7 @@ from support.running import ROOT, cannot_run, print_table, timed
 
 import rltuner
 
-RELEASE, TURNS = "a782898", 3
+RELEASE, TURNS, MOST_MEGABYTES = "a782898", 3, 200
 STYLES = ("reel", "jig", "hornpipe", "waltz", "hymn", "song", "standard", "baroque")  # the release's
 WORK = {
     "Sixteen whole pieces with chords": [f"compose --style {style} --chords auto --count 16" for style in STYLES],
@@ -34,11 +35,11 @@ print(time.perf_counter() - began)
 """
 
 
-def seconds(source, line, folder):
-    """From launch, and in a process."""
-    whole, _, said = timed(sys.executable, "-c", PROGRAM, source, *line.split(), "--seed", 100, cwd=folder)
+def costs(source, line, folder):
+    """Seconds from launch and in a process, and the peak memory in MB."""
+    whole, megabytes, said = timed(sys.executable, "-c", PROGRAM, source, *line.split(), "--seed", 100, cwd=folder)
     again = float(said.splitlines()[-1])
-    return whole - again, again
+    return whole - again, again, megabytes
 
 
 def main():
@@ -55,14 +56,17 @@ def main():
         rltuner.Melody(list(zip(walk, itertools.count(0, 4), itertools.repeat(4))), "C major").save(
             f"{folder}/walk.mid"
         )
-        rows = []
+        rows, most_megabytes = [], 0
         for name, lines in WORK.items():
             times = [
-                [[seconds(source, line, folder) for source in (release, ROOT)] for _ in range(TURNS)] for line in lines
+                [[costs(source, line, folder) for source in (release, ROOT)] for _ in range(TURNS)] for line in lines
             ]
             then, now = np.min(times, axis=1).mean(axis=0)
-            rows.append([name, *(f"{old:.2f} to {new:.2f} s ({old / new:.2f}×)" for old, new in zip(then, now))])
-    print_table(["Release 1.1 to now", "From launch", "In a process"], rows)
+            cells = (f"{old:.2f} to {new:.2f} s ({old / new:.2f}×)" for old, new in zip(then[:2], now[:2]))
+            rows.append([name, *cells, f"{then[2]:.0f} to {now[2]:.0f}"])
+            most_megabytes = max(most_megabytes, np.max(times, axis=(0, 1))[1, 2])
+    print_table(["Release 1.1 to now", "From launch", "In a process", "Peak MB"], rows)
+    sys.exit(f"Missed: {most_megabytes:.0f} MB" if most_megabytes > MOST_MEGABYTES else 0)
 
 
 if __name__ == "__main__":

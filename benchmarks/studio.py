@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from support.running import print_table
+from support.running import chosen, print_table
 
 from rltuner.studio.app import create_app
 from rltuner.studio.folder import new_id
@@ -86,7 +86,7 @@ def tuning(ask):
     print_table(["Tuning", "Seconds"], [[f"{status['step']:,} steps", f"{time.perf_counter() - began:.1f}"]])
 
 
-def main(parts):
+def main(names):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.closing(Job()) as job:
         client = create_app(Door(80, "token"), job).test_client()
 
@@ -95,8 +95,9 @@ def main(parts):
             assert response.status_code == 200, response.text
             return response.json
 
-        for part in parts or ("sheets", "library", "tuning"):
-            {"sheets": sheets, "library": library, "tuning": tuning}[part](ask)
+        parts = {part.__name__: part for part in (sheets, library, tuning)}
+        for name in chosen(names, parts):
+            parts[name](ask)
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
 
 

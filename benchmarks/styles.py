@@ -1,6 +1,6 @@
 """Each style against real tunes: a classifier, endings, copying and the fit to chords.
 
-python benchmarks styles [styles] [endings] [losses] [chords] [speed] [--seed N]
+python benchmarks styles [styles] [endings] [losses] [chords] [--seed N]
 
 Exits 1 where a figure misses its bound. The corpora are read once, which takes some minutes; they are then cached.
 """
@@ -8,7 +8,6 @@ Exits 1 where a figure misses its bound. The corpora are read once, which takes 
 import argparse
 import dataclasses
 import sys
-import tempfile
 import warnings
 from collections import Counter
 from functools import cache
@@ -18,7 +17,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from support.data import CORPORA
-from support.running import print_table, timed
+from support.running import chosen, print_table
 from support.style_measures import Line, chord_fit, features, pitch_class_shares
 
 import rltuner
@@ -242,26 +241,15 @@ def chords(seed, names):
     print_table(["Time spent, over", "E♭", "E", "F", "A", "B♭", "B"], rows)
 
 
-def speed(seed, names):
-    rows = []
-    for name in names:
-        with tempfile.TemporaryDirectory() as out:
-            command = ("compose", "--style", name, "--count", 16, "--seed", seed, "--out", out)
-            seconds, megabytes, _ = min(timed(sys.executable, "-m", "rltuner", *command) for _ in range(3))
-        bounded(f"{name}'s speed", seconds, most=2)
-        rows.append([name, f"{seconds:.2f}", f"{bounded(f'{name} memory', megabytes, most=200):.0f}"])
-    print_table(["Sixteen pieces, from launch", "Seconds", "Peak MB"], rows)
-
-
 def main():
-    parts = {part.__name__: part for part in (styles, endings, losses, chords, speed)}
+    parts = {part.__name__: part for part in (styles, endings, losses, chords)}
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=2024)
-    parser.add_argument("--styles", type=lambda text: text.split(","), default=list(STYLES))
+    parser.add_argument("--styles", type=lambda text: chosen(text.split(","), STYLES), default=list(STYLES))
     parser.add_argument("--beside", nargs="*", default=[], help="other models, whose losses are given too")
     asked = parser.parse_args()
-    for name in asked.parts:
+    for name in chosen(asked.parts, parts):
         parts[name](asked.seed, asked.styles, *[asked.beside] * (name == "losses"))
         print()
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

@@ -15,9 +15,10 @@ import time
 import warnings
 import zlib
 from collections import Counter
+from functools import partial
 
 import numpy as np
-from support.running import print_table
+from support.running import chosen, print_table
 
 import rltuner
 from rltuner.music.styles import STYLES
@@ -102,6 +103,7 @@ def optimum(seed, listeners, repeats=4):
         rows.append([np.mean([outcome(what, values) for _ in range(repeats)]) for what in ("ratings", "pairs")])
     shown = zip((*listeners, "mean"), (*rows, np.mean(rows, axis=0)))
     print_table(["Listener", "Ratings", "Pairs"], [[name, *(f"{each:.0%}" for each in row)] for name, row in shown])
+    return True  # it has no bound
 
 
 def tuned(what, seed, listeners, **settings):
@@ -134,13 +136,13 @@ def cells(figures):
 
 
 if __name__ == "__main__":
+    parts = {"ratings": partial(tuned, "ratings"), "pairs": partial(tuned, "pairs"), "optimum": optimum}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("ratings", "pairs", "optimum"))
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=6)
-    parser.add_argument("--listeners", nargs="+", default=list(LISTENERS))
+    parser.add_argument("--listeners", nargs="+", default=[])
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
-    if asked.what == "optimum":
-        optimum(asked.seed, asked.listeners)
-    else:
-        sys.exit(not tuned(asked.what, asked.seed, asked.listeners))
+    listeners = chosen(asked.listeners, LISTENERS)
+    missed = [part for part in chosen(asked.parts, parts) if not parts[part](asked.seed, listeners)]
+    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

@@ -19,7 +19,7 @@ from pathlib import Path
 import music21
 import numpy as np
 from styles import auc
-from support.running import print_table
+from support.running import chosen, print_table
 from support.style_measures import line_of
 
 import rltuner
@@ -145,11 +145,12 @@ def like(seeds, count=EXAMPLES, **settings):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["rule", "like"])
+    parser.add_argument("parts", nargs="*", help="rule, like")
     parser.add_argument("--seeds", nargs="+", type=int, default=[30, 31, 32])
     parser.add_argument("--examples", type=int, default=EXAMPLES)
     asked = parser.parse_args()
     warnings.simplefilter("ignore", rltuner.RLTunerWarning)
-    for part in asked.parts:
-        {"rule": rule, "like": partial(like, count=asked.examples)}[part](asked.seeds)
+    parts = {"rule": rule, "like": partial(like, count=asked.examples)}
+    for part in chosen(asked.parts, parts):
+        parts[part](asked.seeds)
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

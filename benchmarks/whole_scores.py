@@ -15,13 +15,14 @@ import tarfile
 import tempfile
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from joblib import Parallel, delayed
 from support.data import SHARED
 from support.peer_readers import score_of
 from support.peer_sheets import abc2midi_sheet, music21_sheet, plain
-from support.running import kept, print_table
+from support.running import chosen, kept, print_table
 
 import rltuner
 
@@ -113,13 +114,13 @@ def measured(archive, every):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("archives", nargs="*", default=ARCHIVES)
+    parser.add_argument("archives", nargs="*", help=", ".join(ARCHIVES))
     parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
     parser.add_argument("--keep", help="a folder for each archive's results, so that a run can go on")
     arguments = parser.parse_args()
     rows, is_met = [], True
-    for archive in arguments.archives:
-        results = kept(arguments.keep, archive, lambda archive=archive: measured(archive, arguments.every))
+    for archive in chosen(arguments.archives, ARCHIVES):
+        results = kept(arguments.keep, f"{archive}-{arguments.every}", partial(measured, archive, arguments.every))
         whole = Counter(way for found in results.values() for way, faults in zip(WAYS, found) if not faults)
         for name, found in results.items():
             for way, faults in zip(WAYS, found):

@@ -1,4 +1,4 @@
-"""Timing a new process, keeping results, and printing them."""
+"""Choosing parts, timing a new process, keeping results, and printing them."""
 
 import json
 import subprocess
@@ -21,6 +21,13 @@ sys.path.insert(0, str(ROOT))  # for `recipes`
 def cannot_run(reason):
     print(f"error: {reason}", file=sys.stderr)
     sys.exit(CANNOT_RUN)
+
+
+def chosen(names, known):
+    """The parts that were named on the command line, or else all of them."""
+    for name in set(names) - set(known):
+        cannot_run(f"there is no {name!r}; choose from {', '.join(known)}")
+    return list(names or known)
 
 
 def print_table(header, rows):

@@ -21,6 +21,7 @@ from rltuner.music.key import MODES
 from rltuner.music.tune import Tune, lead_steps
 
 LOWEST_PITCH = 28  # a double bass's E
+# Half as many takes save a quarter of the time, but the rules charge a bass and an alto a fifth more.
 _TAKES, _KEPT = 24, 4
 _ROOM = 5  # semitones that an alto has under the melody, however high a tenor goes
 _CLOSING_INTERVALS = (0, 3, 4, 8, 9)  # a duet ends on a unison, a third or a sixth
