@@ -27,6 +27,12 @@ class MemberError(RLTunerError, AttributeError):
     """A member was asked of the wrong object."""
 
 
+class SeriesError(RLTunerError, KeyError):
+    """A history was asked for a series that it does not have."""
+
+    __str__ = Exception.__str__  # a KeyError's own puts the message in quotes
+
+
 class DamagedError(InputError):
     """A stored file of ours that no longer holds what was written."""
 

@@ -15,6 +15,7 @@ from rltuner.model.file import MODEL_SUFFIX, read_model
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.model.shipped import SHIPPED_NAMES, TUNED, VOICES_FILE, shipped_model
 from rltuner.music.accompanied import SATB, VOICES
+from rltuner.music.styles import STYLES
 from rltuner.runs.directory import RunDirectory, checkpoint_name, existing_directory, listing
 from rltuner.runs.series import Series, best_step, empty_series, read_series
 
@@ -59,6 +60,8 @@ def load(name_or_path: PathLike) -> NoteRNN:
                         f"{file} is not a model; name a {MODEL_SUFFIX} file, a run, or Magenta's checkpoint or bundle"
                     )
             return read_model(file)
+    if str(path) in STYLES:
+        raise MissingError(f'{path} is a style, not a model; write --style {path}, or style="{path}" in Python')
     if len(path.parts) == 1 and not path.suffix:
         raise MissingError(f"{unknown('model', path.name, shipped)} (nor is there a file or run of that name)")
     raise MissingError(f"{path}: no such model or run; check the path, or choose from {', '.join(shipped)}")

@@ -1,11 +1,13 @@
 """What `help()` shows of the public names, and what a natural mistake is told."""
 
 import inspect
+from collections.abc import Mapping
 
 import pytest
 
 import rltuner
 from rltuner import Melodies, Melody, Rules
+from rltuner.music.tune import Tune
 
 ONE = Melody([(60, 0, 4), (62, 4, 12)])
 
@@ -52,6 +54,18 @@ def test_help_shows_each_option_with_its_type(function, option):
         (lambda: rltuner.compose(4), "an int is no model"),
         (lambda: Melody(ONE.notes, tempo=90), "did you mean 'tempo_qpm'"),
         (lambda: rltuner.score(ONE, rules="musical"), "unknown option 'rules'.*preset"),
+        (lambda: rltuner.RLTuner().train(steps=3), "did you mean 'num_steps'"),
+        (lambda: Melodies([ONE]).save(format="abc"), "did you mean 'formats'"),
+        (ONE.save, "it takes path"),
+        (lambda: rltuner.arrange(ONE, "bass"), "give its options by name: .*voices"),
+        (lambda: rltuner.arrange(ONE, voices=True), 'such as "bass'),
+        (lambda: rltuner.arrange(ONE, out="parts"), r"melodies.save\("),
+        (lambda: rltuner.compose(format="pdf"), r"melodies.save\("),
+        (lambda: rltuner.compose(chords=True), 'such as "auto"'),
+        (lambda: rltuner.compose("reel"), 'style="reel"'),
+        (lambda: rltuner.load("melody").next_probabilities(ONE), "melody.events"),
+        (lambda: rltuner.option(1, "a count", at_least=0), "did you mean 'least'"),
+        (lambda: rltuner.History({"eval_reward": [1]})["eval_rewards"], "^unknown series .*did you mean 'eval_reward'"),
         (lambda: Rules("natural"), "write Rules.preset"),
         (lambda: Rules().score([[14]], metre="3/4"), "did you mean 'meter'"),
     ],
@@ -59,6 +73,23 @@ def test_help_shows_each_option_with_its_type(function, option):
 def test_a_natural_mistake_is_told_its_mend(mistake, mend):
     with pytest.raises(rltuner.RLTunerError, match=mend):
         mistake()
+
+
+@pytest.mark.parametrize("owner", [rltuner, Melody, Melodies, Rules, rltuner.Model, rltuner.RLTuner, rltuner.History])
+def test_every_function_and_method_refuses_wrong_arguments_with_our_error(owner):
+    names = [name for name in dir(owner) if not name.startswith("_") and name not in dir(Tune) + dir(Mapping)]
+    functions = [each for name in names if inspect.isfunction(each := getattr(owner, name)) or inspect.ismethod(each)]
+    functions = [each for each in functions if each not in (rltuner.compare, Rules.without)]  # which take any number
+    assert functions
+    for function in functions:
+        with pytest.raises(rltuner.RLTunerError, match=function.__name__):
+            function(*[None] * 20)
+
+
+def test_a_type_error_from_inside_a_call_is_left_as_it_is():
+    with pytest.raises(TypeError) as raised:
+        Melodies(len(each) for each in [3])
+    assert not isinstance(raised.value, rltuner.RLTunerError)
 
 
 def test_whole_numbers_of_any_type_are_notes_and_a_list_lacks_a_melodys_members():

@@ -7,8 +7,9 @@ import numpy as np
 
 from rltuner.display import web
 from rltuner.display.piano_roll import axes_or_new, figure_bytes, new_figure
-from rltuner.errors import optional_import, unknown
+from rltuner.errors import SeriesError, optional_import, unknown
 from rltuner.music.arrays import Array
+from rltuner.settings.documenting import checked_methods
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +32,7 @@ def plain_label(text: str) -> str:
     return text.replace("$", r"\$").lstrip("_")
 
 
+@checked_methods
 class History(Mapping[str, Array]):
     """Series by name, as in a checkpoint's `.npz`. docs/runs.md gives their units."""
 
@@ -38,6 +40,8 @@ class History(Mapping[str, Array]):
         self._series = {name: np.array(values) for name, values in series.items()}
 
     def __getitem__(self, name: str) -> Array:
+        if name not in self._series:
+            raise SeriesError(unknown("series", name, self._series))
         return self._series[name]
 
     def __iter__(self) -> Iterator[str]:

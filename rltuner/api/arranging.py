@@ -13,6 +13,7 @@ import numpy as np
 
 from rltuner.api.melody import Melodies, Melody, composed_events, melody_of, tune_of
 from rltuner.api.model import Model, rnn_of
+from rltuner.api.saving import refuse_saving_options
 from rltuner.arranging.agents import Agent
 from rltuner.arranging.arrange import arranged
 from rltuner.arranging.voice_limits import NO_LIMITS, VoiceLimits
@@ -55,6 +56,7 @@ def arrange(
     """
     if melodies is None:
         raise InputError("there is nothing to arrange; give a Melody or a file's path")
+    refuse_saving_options(options)
     arranger = Arranger(ArrangingRequest(**checked(ArrangingRequest, options)), listed(dir))
     return Melodies((job() for source in listed(melodies) for job in arranger.jobs(source)), arranger.seed)
 

@@ -11,6 +11,7 @@ from rltuner import loading
 from rltuner.api.melody import Melodies, Melody, keep_context, melody_of
 from rltuner.api.model import Model, rnn_of
 from rltuner.api.outputs import output_formats
+from rltuner.api.saving import refuse_saving_options
 from rltuner.composing import compose as composing
 from rltuner.composing.defaults import completed, leaves_the_kind_open
 from rltuner.composing.grades import marked, partners_range
@@ -89,6 +90,7 @@ def one_by_one(
     rules: "RuleSet | None" = None,
 ) -> tuple[Iterator[Melody], int, bool]:
     """The same melodies, each arranged only when it is asked for; their seed; and whether they are a set."""
+    refuse_saving_options(request)
     asked = Request(**checked(Request, request))
     if asked.grade is not None and primer is not None:
         raise InputError("--grade writes new exercises; leave out --primer")

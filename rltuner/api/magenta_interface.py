@@ -16,11 +16,13 @@ from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, publish, refuse_existing, write_new
 from rltuner.model.file import MODEL_SUFFIX
 from rltuner.runs.series import MAGENTA_SERIES, series_bytes
+from rltuner.settings.documenting import checked_methods
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@checked_methods
 class MagentaInterface(ABC):
     history: History
     # Magenta's names for the history's series.

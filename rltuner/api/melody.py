@@ -26,7 +26,7 @@ from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
 from rltuner.notation.fitting import bars_of
 from rltuner.settings.declare import listed
-from rltuner.settings.documenting import checked_call
+from rltuner.settings.documenting import checked_call, checked_methods
 
 if TYPE_CHECKING:
     import pretty_midi
@@ -65,6 +65,7 @@ class _Chords:
                 melody.harmony = laid
 
 
+@checked_methods
 @dataclass(kw_only=True)
 class Melody(Tune):
     """Notes, each (pitch, start_step, length_steps), with their key, metre and tempo. A step is a sixteenth.
@@ -178,9 +179,7 @@ class Melody(Tune):
         return f"<Melody {web.caption(self)}>"
 
 
-Melody.__init__ = checked_call(Melody.__init__)  # type: ignore[method-assign]
-
-
+@checked_methods
 class Melodies(list[Melody]):
     """A list that displays in Jupyter. `seed` composes the same ones again, and `is_set` puts them in one ABC file."""
 

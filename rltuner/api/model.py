@@ -20,8 +20,10 @@ from rltuner.music.context import Context, Contexts, heard_tune
 from rltuner.music.events import checked_events
 from rltuner.music.tune import Tune
 from rltuner.settings.declare import listed
+from rltuner.settings.documenting import checked_call, checked_methods
 
 
+@checked_methods
 class Model:
     """A prior or a tuned network. Get one from `rltuner.load`."""
 
@@ -95,6 +97,8 @@ class Model:
         return dataclasses.replace(line, frame=dataclasses.replace(line.frame, steps=steps, style=frame.style))
 
     def _after(self, events: ArrayLike) -> Outputs:
+        if isinstance(events, Tune):
+            raise InputError("a Melody was given where events belong; write melody.events")
         rnn, context = self._rnn, self._line(self._rnn.frame.steps)
         if isinstance(events, Sized) and not len(events):
             if rnn.primed:
@@ -118,6 +122,7 @@ class Model:
         return f"<Model {self.name}: {layout}, {frame.bars} bars of {frame.meter} in {frame.key}>"
 
 
+@checked_call
 def load(name_or_path: PathLike | Model) -> Model:
     """A shipped model by name, a model file, a run's newest checkpoint, or Magenta's checkpoint, run or bundle."""
     if isinstance(model := getattr(name_or_path, "model", name_or_path), Model):  # a tuner has one

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rltuner.api.melody import Melody, melody_of
-from rltuner.errors import InputError, a_kind, unknown
+from rltuner.errors import InputError, a_kind
 from rltuner.files import PathLike
 from rltuner.music.arrays import ByMelody, ByMelodyStep
 from rltuner.music.context import Contexts
@@ -25,7 +25,7 @@ from rltuner.rewards.rules.lookup import from_function
 from rltuner.rewards.rules.probes import check
 from rltuner.rewards.rules.rule import Rule
 from rltuner.rewards.statistics import magenta_statistics
-from rltuner.settings.documenting import checked_call
+from rltuner.settings.documenting import checked_call, checked_methods
 from rltuner.tuning.choices import checked_settings
 
 
@@ -39,6 +39,7 @@ class Heard(TypedDict, total=False):
     primer: ArrayLike | None
 
 
+@checked_methods
 class Rules:
     """Weighted rules, judges and targets. Methods that change them return a new set.
 
@@ -143,6 +144,7 @@ class Rules:
         """The paper's statistics for each melody, [batch], under Magenta's names. `context` is as for `score`."""
         return magenta_statistics(self._user_batch(events, **context))
 
+    @checked_call
     def _user_batch(
         self,
         events: ArrayLike,
@@ -151,10 +153,7 @@ class Rules:
         chords: str | None = None,
         length: int | None = None,
         primer: ArrayLike | None = None,
-        **others: object,
     ) -> Batch:
-        for name in others:
-            raise unknown("option", name, Heard.__annotations__)
         checked = checked_events(events, ("batch", "steps"))
         if length is not None and length < checked.shape[1]:
             raise InputError(

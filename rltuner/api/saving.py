@@ -5,10 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rltuner.api.outputs import output_formats
+from rltuner.errors import InputError
 from rltuner.files import PARTIAL_SUFFIX, write_new
 from rltuner.formats.midi.overdub import can_overdub
 from rltuner.music.tune import Tune
 from rltuner.notation.revision import score_of
+
+
+def refuse_saving_options(options: Mapping[str, object]) -> None:
+    """The commands take these, but in Python nothing is written unasked."""
+    for name in sorted(options.keys() & {"format", "formats", "out"}):
+        raise InputError(f'{name} belongs to saving; write melodies.save("midi_out", formats="pdf") afterwards')
 
 
 def save_each(tune: Tune, stems: Iterator[Path], names: Sequence[str]) -> list[Path]:

@@ -19,12 +19,13 @@ from rltuner.files import PathLike, as_path
 from rltuner.reading.primer import Primer
 from rltuner.runs.series import empty_series
 from rltuner.settings.composing import EvaluationRequest, Request
-from rltuner.settings.documenting import with_options
+from rltuner.settings.documenting import checked_methods, with_options
 from rltuner.settings.options import ComposeOptionsBesideCount, EvaluateOptionsBesideCount, TrainOptions
 from rltuner.tuning.choices import known_settings
 from rltuner.tuning.reporters import Callback, CallbackReporter
 
 
+@checked_methods
 class RLTuner(MagentaInterface):
     """Tunes a prior in a run directory, restores from one, and composes.
 

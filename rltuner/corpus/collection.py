@@ -13,7 +13,7 @@ import numpy as np
 
 from rltuner.corpus.parse_cache import ParseCache
 from rltuner.corpus.sources import Source, walk
-from rltuner.errors import InputError, MissingError, warn
+from rltuner.errors import InputError, MissingError, a_kind, warn
 from rltuner.files import MEGABYTE, PathLike, as_path, named_path
 from rltuner.music.events import Array
 from rltuner.music.key import Key
@@ -145,7 +145,7 @@ def entries_of(music: Music, keeps_duplicates: bool = False) -> list[Entry]:
     """From tunes, and from files, folders and archives of them."""
     sources = listed(music)
     if odd := [source for source in sources if not isinstance(source, Tune | str | os.PathLike)]:
-        raise InputError(f"a {type(odd[0]).__name__} is no melody; give melodies, or their files or folders")
+        raise InputError(f"{a_kind(odd[0])} is no melody; give melodies, or their files or folders")
     entries = [entry_of(source) for source in sources if isinstance(source, Tune)]
     if paths := [source for source in sources if not isinstance(source, Tune)]:
         corpus = read_corpus(paths, keeps_duplicates=keeps_duplicates)

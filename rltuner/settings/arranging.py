@@ -22,8 +22,11 @@ class ArrangingRequest:
     chords: str | None = setting(
         None,
         'a chart with the bars of the score, "C | Am F | G7 | C", or auto; if not given, the file\'s own or else auto',
+        example="auto",
     )
-    voices: str | None = setting(None, f"{VOICES_HELP}; each replaces the file's own, and none removes those")
+    voices: str | None = setting(
+        None, f"{VOICES_HELP}; each replaces the file's own, and none removes those", example="bass,alto"
+    )
     accompaniment: str | None = setting(None, ACCOMPANIMENT_HELP)
     style: str | None = setting(None, "whose chords and bass to use; guessed if not given", choices=tuple(STYLES))
     seed: int | None = setting(None, "the same seed gives the same arrangement; a fresh one if not given", least=0)

@@ -30,7 +30,10 @@ class Request:
     concert_pitch: bool = setting(False, CONCERT_PITCH_HELP)
     range: str | None = setting(None, 'the lowest and the highest note, such as "C4-G5"')
     chords: str | None = setting(
-        None, 'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after', by_bar=True
+        None,
+        'chords to fit and to add: "Am F C G", "C G | Am F", "I V vi IV", or auto to find them after',
+        by_bar=True,
+        example="auto",
     )
     end_on_tonic: bool | None = setting(
         None,
@@ -65,7 +68,7 @@ class Request:
         None, "write variations of the primer, from 0.1, a light ornament, to 1, a distant cousin", least=0, most=1
     )
     keep_rhythm: bool = setting(False, "write new pitches to the primer's rhythm")
-    voices: str | None = setting(None, VOICES_HELP)
+    voices: str | None = setting(None, VOICES_HELP, example="bass,alto")
     accompaniment: str | None = setting(None, ACCOMPANIMENT_HELP)
     lyrics: str | None = setting(None, "words to set: a text file, or the words with / between the lines", by_line=True)
     hymn_meter: str | None = setting(None, "write a tune for words of this metre: 8.6.8.6, or CM, LM or SM")

@@ -29,7 +29,7 @@ class Setting:
     least: float | None = None
     above: float | None = None
     most: float | None = None
-    example: object = None  # for messages, where any number would not do
+    example: object = None  # for messages, where the default or any number would not do
     free: bool = False  # it may change when a run resumes
     needs: tuple[str, Any] | None = None  # it has an effect only while that setting has that value
     several: bool = False  # its flag takes any number of paths
@@ -136,5 +136,6 @@ def converted(name: str, value: Any, kind: type, example: object = None) -> Any:
         if math.isfinite(number) and (kind is float or (kind is int and whole)):
             return kind(number)
     wanted = {str: "text", bool: "true or false", int: "a whole number, such as {}", float: "a number, such as {}"}
+    wanted[str] += ', such as "{}"' * bool(example)
     shown = a_kind(value) if isinstance(value, list | dict) else repr(value)
     raise InputError(f"{name} must be {wanted[kind].format(example or (2000 if kind is int else 0.5))}, not {shown}")

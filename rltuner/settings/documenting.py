@@ -3,13 +3,15 @@
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
+from inspect import Parameter
 from typing import Any, TypeVar, cast
 
 from rltuner.errors import CallError, unknown
 from rltuner.settings.declare import Setting, settings_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 OPTIONS_HEADING = "\n\nOptions:\n"
 
 
@@ -21,7 +23,7 @@ def with_options(declared: type | Mapping[str, Setting]) -> Callable[[Function],
         signature = inspect.signature(function)
         *own, _ = signature.parameters.values()
         added = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each.default, annotation=each.kind)
+            Parameter(name, Parameter.KEYWORD_ONLY, default=each.default, annotation=each.kind)
             for name, each in settings.items()
             if name not in signature.parameters
         ]
@@ -30,13 +32,13 @@ def with_options(declared: type | Mapping[str, Setting]) -> Callable[[Function],
         function.__doc__ = (
             inspect.cleandoc(function.__doc__ or "") + OPTIONS_HEADING + textwrap.indent(described, "    ")
         )
-        return function
+        return checked_call(function)
 
     return document
 
 
 def checked_call(function: Function, hint: str = "") -> Function:
-    """For a function that lists its own options. Python's own TypeError does not say which one was meant."""
+    """Python's own TypeError does not say which option was meant."""
 
     @functools.wraps(function)
     def call(*arguments: object, **keywords: object) -> object:
@@ -45,10 +47,32 @@ def checked_call(function: Function, hint: str = "") -> Function:
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:  # it came from inside
                 raise
-            known = [name for name in inspect.signature(function).parameters if not name.startswith(("_", "self"))]
-            wrong = [str(unknown("option", name, known)) for name in keywords if name not in known and not hint]
-            raise CallError(
-                wrong[0] if wrong else f"{error}; {hint or 'its options are ' + ', '.join(known)}"
-            ) from None
+            message = f"{error}; {hint}" if hint else _mend(inspect.signature(function), error, arguments, keywords)
+            raise CallError(message) from None
 
     return cast(Function, call)
+
+
+def checked_methods(public: Class) -> Class:
+    """`checked_call` for a class's constructor and each of its own public methods."""
+    for name, member in list(vars(public).items()):
+        if name.startswith("_") and name != "__init__":
+            continue
+        if isinstance(member, classmethod):
+            setattr(public, name, classmethod(checked_call(member.__func__)))
+        elif inspect.isfunction(member) and not hasattr(member, "__wrapped__"):
+            setattr(public, name, checked_call(member))
+    return public
+
+
+def _mend(signature: inspect.Signature, error: TypeError, arguments: Sized, keywords: Iterable[str]) -> str:
+    kinds = {name: each.kind for name, each in signature.parameters.items()}
+    known = [name for name in kinds if not name.startswith("_") and name not in ("self", "cls")]
+    if not known:
+        return f"{error}; call it with no arguments"
+    if Parameter.VAR_KEYWORD not in kinds.values() and (wrong := [name for name in keywords if name not in known]):
+        return str(unknown("option", wrong[0], known))
+    by_name = [name for name in known if kinds[name] is Parameter.KEYWORD_ONLY]
+    if by_name and len(arguments) > list(kinds).index(by_name[0]):
+        return f"{error}; give its options by name: {', '.join(by_name)}"
+    return f"{error}; it takes {', '.join(known)}"

@@ -9,9 +9,11 @@ import numpy as np
 
 from rltuner.backend.minibatch import Minibatch
 from rltuner.backend.quiet import Tensor
+from rltuner.errors import unknown
 from rltuner.model.note_rnn import NO_VALUES
 from rltuner.music.arrays import ByEventMelody, ByMelodyStep
 from rltuner.settings.declare import setting
+from rltuner.settings.documenting import checked_call
 from rltuner.settings.tuning import Settings
 
 _TARGET_RATE = 0.1
@@ -26,11 +28,14 @@ class Limits(TypedDict, total=False):
     free: bool
 
 
+@checked_call
 def option(default: Any, help: str, **limits: Unpack[Limits]) -> Any:
     """Declare an algorithm's own setting, as a class attribute. Its type is that of `default`.
 
     A number must be at `least`, `above` or at `most` those limits, and text must be one of `choices`.
     """
+    for name in sorted(limits.keys() - Limits.__annotations__.keys()):
+        raise unknown("limit", name, Limits.__annotations__)
     return setting(default, help, **limits)
 
 
