@@ -41,6 +41,14 @@ def test_few_random_or_contradictory_ratings_pull_little():
     assert np.abs(belief_of(twice, np.arange(24) < 12).weights).max() < 1e-9
 
 
+@pytest.mark.parametrize("liked", [1, 2, 4, 22])
+def test_ratings_that_are_mostly_of_one_kind_are_no_pattern_in_themselves(liked):
+    beliefs = [
+        belief_of(np.random.default_rng(seed).standard_normal((24, 20)), np.arange(24) < liked) for seed in range(9)
+    ]
+    assert np.median([each.certainty for each in beliefs]) < 0.85  # the chance before any rating
+
+
 def test_the_quality_that_decides_is_found_despite_wrong_ratings():
     rated = np.random.default_rng(1).standard_normal((40, 20))
     belief = belief_of(rated, (rated[:, 7] < 0) ^ (np.arange(40) % 10 == 0))

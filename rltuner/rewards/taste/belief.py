@@ -67,10 +67,14 @@ def averaged(first: Belief, second: Belief) -> Belief:
 def believe(x: Array, y: Array, freedom: int, prominence: Array) -> Belief:
     """From qualities [answers, qualities], the answers, their degrees of freedom, and each quality's prior weight."""
     size, shares = len(prominence), prominence / prominence.sum()
-    gram, fit = x.T @ x / _NOISE_VARIANCE, x.T @ y / _NOISE_VARIANCE
+    # Answers that are mostly of one kind vary less, which is no sign of a pattern. A quality also explains less of
+    # them, by about the same factor.
+    spread = np.sqrt(y @ y / len(y)) if y.any() else 1.0
+    x, y, noise = x * np.sqrt(spread), y / spread, 1 - spread * (1 - _NOISE_VARIANCE)
+    gram, fit = x.T @ x / noise, x.T @ y / noise
 
-    # Log evidence is counted against noise of _NOISE_VARIANCE alone. A random listener's noise is all the variance.
-    random = 0.5 * (y @ y) * (1 / _NOISE_VARIANCE - 1) + 0.5 * freedom * np.log(_NOISE_VARIANCE)
+    # Log evidence is counted against that noise alone. A random listener's noise is all the variance.
+    random = 0.5 * (y @ y) * (1 / noise - 1) + 0.5 * freedom * np.log(noise)
     variances, log_chances = [np.zeros((1, size))], [np.array([np.log(_RANDOM_CHANCE) + random])]
     for mains, (chance, broad, main) in enumerate((_BROAD, _ONE_MAIN, _TWO_MAIN)):
         choices = np.array(list(itertools.combinations(range(size), mains)), dtype=np.int64)

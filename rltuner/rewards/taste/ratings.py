@@ -125,7 +125,7 @@ class Taste:
         )
         return [
             f"You seem to like {', '.join(liked)}",
-            f"The chance that there is a pattern in these {self.ratings} is {min(self.belief.certainty, 0.99):.0%}",
+            f"The chance that there is a pattern in your {self.ratings} is {min(self.belief.certainty, 0.99):.0%}",
         ]
 
     def to_json(self, untuned: Sequence[Written]) -> dict[str, Any]:
