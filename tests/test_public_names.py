@@ -66,6 +66,19 @@ def test_help_shows_each_option_with_its_type(function, option):
         (lambda: rltuner.load("melody").next_probabilities(ONE), "melody.events"),
         (lambda: rltuner.option(1, "a count", at_least=0), "did you mean 'least'"),
         (lambda: rltuner.History({"eval_reward": [1]})["eval_rewards"], "^unknown series .*did you mean 'eval_reward'"),
+        (lambda: Rules().score(ONE), "melody.events"),
+        (lambda: Rules().score(ONE.events), r"write \[events\]"),
+        (lambda: rltuner.load("melody").log_probability(ONE.events), r"write \[events\]"),
+        (lambda: Melody(ONE.notes, harmony="C G"), 'chords="C G"'),
+        (lambda: Melody(ONE.notes, form="AB"), "sections are"),
+        (lambda: Melody(ONE.notes, pickup_steps="one"), "give the steps"),
+        (lambda: Melody.from_pretty_midi("tune.mid"), r"rltuner.read\(path\)"),
+        (lambda: ONE.plot("roll.png"), "savefig"),
+        (lambda: rltuner.plot_probabilities("melody", "tune.mid", [None] * 3), r"read\(path\)"),
+        (lambda: rltuner.read("tunes.abc", tune="Cooley's"), "tune must be a whole number"),
+        (lambda: rltuner.worth_rating([ONE], count="two"), "count must be a whole number"),
+        (lambda: rltuner.RLTuner(preset=lambda batch: batch.is_note), "with_rule"),
+        (lambda: rltuner.RLTuner(like=[ONE]), "name their folder as like"),
         (lambda: Rules("natural"), "write Rules.preset"),
         (lambda: Rules().score([[14]], metre="3/4"), "did you mean 'meter'"),
     ],
@@ -90,6 +103,11 @@ def test_a_type_error_from_inside_a_call_is_left_as_it_is():
     with pytest.raises(TypeError) as raised:
         Melodies(len(each) for each in [3])
     assert not isinstance(raised.value, rltuner.RLTunerError)
+
+
+def test_some_of_the_melodies_or_two_lots_together_can_be_saved():
+    both = Melodies([ONE], seed=1) + Melodies([ONE, ONE], seed=2)
+    assert len(both.save()) == 3 and len(both[1:].save()) == 2 and both.seed is None
 
 
 def test_whole_numbers_of_any_type_are_notes_and_a_list_lacks_a_melodys_members():

@@ -61,7 +61,7 @@ class History(Mapping[str, Array]):
         """`what` is net, train, eval, rules (their gain since step 0), variety, targets (next states' values), faults,
         or one rule's name."""
         rules = [name.removeprefix("eval_rule_") for name in self if name.startswith("eval_rule_")]
-        if what not in _PANELS and (what := what.removeprefix("rule:")) not in rules:
+        if what not in _PANELS and (what := str(what).removeprefix("rule:")) not in rules:
             raise unknown("plot", what, [*_PANELS, *rules])
         ax, theirs = axes_or_new(ax, 7, 3.5), is_magentas(self)
         of_rule = {f"{kind}_rule_{what}": label for kind, label in (("train", "training"), ("eval", "evaluation"))}

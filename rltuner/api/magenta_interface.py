@@ -16,6 +16,7 @@ from rltuner.errors import InputError
 from rltuner.files import PathLike, as_path, publish, refuse_existing, write_new
 from rltuner.model.file import MODEL_SUFFIX
 from rltuner.runs.series import MAGENTA_SERIES, series_bytes
+from rltuner.settings.declare import converted
 from rltuner.settings.documenting import checked_methods
 
 if TYPE_CHECKING:
@@ -59,7 +60,11 @@ class MagentaInterface(ABC):
         most_probable: bool = False,
     ) -> Melody:
         """Compose one melody of `length` steps, rounded up to whole bars, and write it to midi_out/."""
-        bars = None if length is None else -(-length // self._run.model().frame.meter.bar_steps)
+        bars = (
+            None
+            if length is None
+            else -(-converted("length", length, int, 32) // self._run.model().frame.meter.bar_steps)
+        )
         melodies = self.compose(bars=bars, temperature=0 if most_probable else 1)
         melodies.save(prefix=title)
         if visualize_probs and melodies[0].notes:
@@ -81,8 +86,8 @@ class MagentaInterface(ABC):
 
     def evaluate_music_theory_metrics(self, num_compositions: int = 10_000, key: str | None = None) -> dict[str, Any]:
         """Magenta's dictionary of totals, with a list for each autocorrelation."""
-        run = self._run
-        return magenta_totals(run.model(), run.metric().rules, num_compositions, key, run.given.get("seed", 0))
+        run, count = self._run, converted("num_compositions", num_compositions, int)
+        return magenta_totals(run.model(), run.metric().rules, count, key, run.given.get("seed", 0))
 
     def save_model(self, name: PathLike, directory: PathLike | None = None) -> Path:
         """Write the model as one self-contained file, by default in the current folder, and any history beside it."""

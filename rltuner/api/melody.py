@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, SupportsIndex, overload
 
 from rltuner.accompanying.parts import written_parts
 from rltuner.api.outputs import output_formats, parse_formats
@@ -25,7 +25,7 @@ from rltuner.music.harmony import downbeat_chords
 from rltuner.music.meter import Meter
 from rltuner.music.tune import Tune, encode_tune, lead_steps
 from rltuner.notation.fitting import bars_of
-from rltuner.settings.declare import listed
+from rltuner.settings.declare import converted, listed
 from rltuner.settings.documenting import checked_call, checked_methods
 
 if TYPE_CHECKING:
@@ -123,6 +123,8 @@ class Melody(Tune):
         from rltuner.formats.midi.reader import parse_midi
         from rltuner.reading.sources import whole_tune
 
+        if not hasattr(midi, "instruments"):
+            raise InputError(f"{a_kind(midi)} is no PrettyMIDI; open a file with rltuner.read(path)")
         return cls(**_fields(whole_tune(parse_midi(midi_writer.pretty_midi_bytes(midi)), part)))
 
     def to_note_sequence(self) -> Any:
@@ -189,9 +191,20 @@ class Melodies(list[Melody]):
     def __init__(self, melodies: Iterable[Melody] = (), seed: int | None = None, is_set: bool = False) -> None:
         super().__init__(listed(melodies))
         for each in self:
-            if not isinstance(each, Tune):
-                raise InputError(f"{a_kind(each)} is no Melody; make one with Melody(notes), or read(path)")
+            _check_is_melody(each)
         self.seed, self.is_set = seed, is_set
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Melody: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Melodies": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Melody | Melodies":
+        if isinstance(index, slice):
+            return Melodies(super().__getitem__(index), is_set=self.is_set)
+        return super().__getitem__(index)
+
+    def __add__(self, others: list[Melody]) -> "Melodies":  # type: ignore[override]
+        return Melodies(super().__add__(others))
 
     def save(
         self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody"
@@ -209,7 +222,7 @@ class Melodies(list[Melody]):
         pages = {name: write(tunes) for name, write in together.items() if write}
         if own := [name for name in names if name not in pages]:
             own.sort(key=lambda name: bool(output_formats()[name].write_all))
-            stems = free_stems(folder, prefix)
+            stems = free_stems(folder, str(prefix))
             for melody, tune in zip(melodies, tunes):
                 files += (written := save_each(tune, stems, own))
                 melody.file = written[0]
@@ -231,6 +244,11 @@ class Melodies(list[Melody]):
         return str(web.join(*(web.melody_html(tune_of(each)) for each in self[:_MOST_DISPLAYED]), *more))
 
 
+def _check_is_melody(given: object) -> None:
+    if not isinstance(given, Tune):
+        raise InputError(f"{a_kind(given)} is no Melody; make one with Melody(notes), or read(path)")
+
+
 def _tell_losses(melody: Melody, names: Sequence[str]) -> None:
     melody.changes += (
         [change for change in losses(tune_of(melody), names) if change not in melody.changes] if melody.source else []
@@ -247,6 +265,7 @@ def melody_of(tune: Tune, *, events: Sequence[int] | None = None, file: Path | N
 
 def tune_of(melody: Tune) -> Tune:
     """A plain copy. It is checked afresh, since a user may have edited any field."""
+    _check_is_melody(melody)
     return Tune(**_fields(melody))
 
 
@@ -286,4 +305,5 @@ def read(
     """
     from rltuner.reading.reader import read_tune
 
+    tune = None if tune is None else converted("tune", tune, int, 2)
     return melody_of(read_tune(path, part, tune, None if meter is None else Meter.parse(meter)), file=as_path(path))

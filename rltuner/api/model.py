@@ -1,6 +1,7 @@
 """`Model`: the public face of a note-RNN."""
 
 import dataclasses
+import numbers
 import os
 from collections.abc import Iterable, Sized
 from functools import cached_property
@@ -64,7 +65,10 @@ class Model:
         A `Melody` from `compose` is heard with the style and plan that it was written to, and any other in its own key,
         metre and length. A row of events is heard in the model's key and metre.
         """
-        heard = [self._heard(melody) for melody in listed(melodies)]
+        melodies = listed(melodies)
+        if any(isinstance(each, numbers.Number) for each in melodies):
+            raise InputError("a number is no melody; write [events] for one row of events")
+        heard = [self._heard(melody) for melody in melodies]
         result = np.zeros(len(heard))
         for steps in {len(events) for _, events in heard}:
             rows = [row for row, (_, events) in enumerate(heard) if len(events) == steps]
@@ -97,8 +101,6 @@ class Model:
         return dataclasses.replace(line, frame=dataclasses.replace(line.frame, steps=steps, style=frame.style))
 
     def _after(self, events: ArrayLike) -> Outputs:
-        if isinstance(events, Tune):
-            raise InputError("a Melody was given where events belong; write melody.events")
         rnn, context = self._rnn, self._line(self._rnn.frame.steps)
         if isinstance(events, Sized) and not len(events):
             if rnn.primed:

@@ -1,7 +1,7 @@
 """`Rules`: the public face of a rule set."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
@@ -25,6 +25,7 @@ from rltuner.rewards.rules.lookup import from_function
 from rltuner.rewards.rules.probes import check
 from rltuner.rewards.rules.rule import Rule
 from rltuner.rewards.statistics import magenta_statistics
+from rltuner.settings.declare import converted, listed
 from rltuner.settings.documenting import checked_call, checked_methods
 from rltuner.tuning.choices import checked_settings
 
@@ -115,9 +116,9 @@ class Rules:
             name = f"{wanted}_{number}"
         return name
 
-    def without(self, *names: str) -> "Rules":
+    def without(self, *names: str | Iterable[str]) -> "Rules":
         """Drop these rules or judges, and any target on them."""
-        return self._of(self._set.with_rules(dict.fromkeys(names, False)))
+        return self._of(self._set.with_rules({name: False for each in names for name in listed(each)}))
 
     def with_target(
         self, name: str, *, at_least: float | None = None, at_most: float | None = None, margin: float = 0.0
@@ -155,7 +156,7 @@ class Rules:
         primer: ArrayLike | None = None,
     ) -> Batch:
         checked = checked_events(events, ("batch", "steps"))
-        if length is not None and length < checked.shape[1]:
+        if length is not None and (length := converted("length", length, int, 128)) < checked.shape[1]:
             raise InputError(
                 f"length is {length} but there are {checked.shape[1]} steps; give the planned length in steps"
             )

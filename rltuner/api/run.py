@@ -18,11 +18,13 @@ from rltuner.files import PathLike, free_stems, named_path
 from rltuner.loading import Restored, load, restore
 from rltuner.model.note_rnn import NoteRNN
 from rltuner.music.context import Written
+from rltuner.music.tune import Tune
 from rltuner.progress import in_notebook, notice
 from rltuner.rewards.metric import Metric, metric_of
 from rltuner.rewards.rule_set import RuleSet
 from rltuner.runs.directory import RUNS_HOME, RunDirectory
 from rltuner.settings.composing import DEFAULT_MODEL
+from rltuner.settings.declare import listed
 from rltuner.settings.tables import read_settings
 from rltuner.settings.tuning import Settings
 from rltuner.tuning.choices import checked_settings, named_algorithm
@@ -51,9 +53,13 @@ class Run:
         if "rules" in settings:
             raise InputError("there is no setting rules; give your Rules as preset=rules")
         rules = rule_set_of(settings.pop("preset")) if isinstance(settings.get("preset"), Rules) else None
+        if callable(preset := settings.get("preset")) or isinstance(preset, list):
+            raise InputError('a preset is one name, file or Rules; write Rules.preset("natural").with_rule(rule)')
         if any(isinstance(value, Model) for value in settings.values()):
             raise InputError("a run records its prior by name; save the model with Model.save, and give that path")
         rated = _take_ratings(settings)
+        if any(isinstance(each, Tune) for name in ("like", "prior") for each in listed(settings.get(name))):
+            raise InputError("a run records its examples by path; save the melodies, and name their folder as like")
         # An algorithm that is named in one place may have its options in the other.
         if settings.get("algorithm") is not None:
             settings["algorithm"] = named_algorithm(settings["algorithm"])

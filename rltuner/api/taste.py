@@ -11,7 +11,7 @@ from rltuner.files import PathLike
 from rltuner.music.context import Written
 from rltuner.music.tune import Tune
 from rltuner.rewards.taste.ratings import Placed, Taste
-from rltuner.settings.declare import listed
+from rltuner.settings.declare import converted, listed
 from rltuner.settings.documenting import checked_call
 from rltuner.tuning.rated import (
     PAIRS,
@@ -71,7 +71,7 @@ def worth_rating(
     candidates: Sequence[Melody], more_like: Rated = (), less_like: Rated = (), count: int = 1, *, pairs: Pairs = ()
 ) -> list[int]:
     """The indices of the candidates whose ratings would teach most, given the ratings and pairs so far."""
-    tunes = map(tune_of, Melodies(candidates))
+    count, tunes = converted("count", count, int, 4), map(tune_of, Melodies(candidates))
     offered = {index: heard for index, tune in enumerate(tunes) for heard in rated_melodies([tune])}
     if not offered:
         return []

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from rltuner.errors import InputError, a_kind
 from rltuner.music.timing import STEP_TICKS, Clock
 from rltuner.music.tune import Tune
 from rltuner.notation.fitting import bars_of
@@ -108,11 +109,13 @@ def new_figure(width: float, height: float) -> "Figure":
 
 
 def axes_or_new(ax: "Axes | None", width: float = 8, height: float = 3) -> "Axes":
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
+    if ax is None:
+        from matplotlib import pyplot
 
-    return pyplot.figure(figsize=(width, height), layout="constrained").subplots()
+        return pyplot.figure(figsize=(width, height), layout="constrained").subplots()
+    if not hasattr(ax, "plot"):
+        raise InputError(f'{a_kind(ax)} is no Axes to draw on; to save a plot, write .plot().figure.savefig("a.png")')
+    return ax
 
 
 def figure_bytes(figure: "Figure", kind: str = "png") -> bytes:

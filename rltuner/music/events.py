@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rltuner.errors import InputError
+from rltuner.errors import InputError, a_kind
 from rltuner.music.arrays import Array, ByMelodyStep, ByStep
 
 STEPS_PER_QUARTER = 4
@@ -42,12 +42,15 @@ class Note(NamedTuple):
 def checked_events(events: ArrayLike, axes: tuple[str, ...]) -> Array:
     """`events` as an integer array with the named axes, or an error that says what it is instead."""
     wanted = f"events must be a [{', '.join(axes)}] array of whole numbers from 0 to {EVENT_COUNT - 1}"
+    if hasattr(events, "events"):
+        raise InputError(f"{a_kind(events)} was given where events belong; write melody.events")
     try:
         array = np.asarray(events)
     except ValueError:
         raise InputError(f"{wanted}, but its rows differ in length") from None
     if array.ndim != len(axes) or array.size == 0:
-        raise InputError(f"{wanted}, not of shape {array.shape}")
+        mend = "; write [events] for one melody" * (array.ndim == 1 < len(axes))
+        raise InputError(f"{wanted}, not of shape {array.shape}{mend}")
     if array.dtype.kind not in "iuf" or (array.dtype.kind == "f" and (array != np.round(array)).any()):
         raise InputError(f"{wanted}, not of type {array.dtype}")
     if array.min() < 0 or array.max() >= EVENT_COUNT:

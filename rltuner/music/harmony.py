@@ -26,10 +26,14 @@ class ChordSpan(NamedTuple):
 
 def checked_harmony(given: Iterable[tuple[str | Chord, int, int]], length_steps: int) -> list[ChordSpan]:
     """The spans, cut to the tune's length. N.C. becomes a gap."""
+    try:
+        spans = [(symbol, int(start), int(length)) for symbol, start, length in given]
+    except (TypeError, ValueError):
+        raise InputError('a harmony lists (symbol, start_step, length_steps); give a chart as chords="C G"') from None
     harmony, end = [], 0
-    for symbol, start, length in given:
+    for symbol, start, length in spans:
         chord = parse_chord(symbol)
-        span = ChordSpan(chord.symbol, int(start), int(length))
+        span = ChordSpan(chord.symbol, start, length)
         if span.start_step < end or span.length_steps < 1:
             raise InputError(
                 f"{tuple(span)} cannot be in a harmony; chords are (symbol, start_step, length_steps), "

@@ -73,9 +73,9 @@ class Tune:
         if not isinstance(self.voices, Mapping):
             raise InputError('voices go by name; write voices={"bass": [(48, 0, 16)]}')
         self.voices = {str(name): _checked_notes(notes, f"the {name}") for name, notes in self.voices.items()}
-        if self.pickup_steps < 0:
+        if not isinstance(self.pickup_steps, numbers.Real) or self.pickup_steps < 0:
             raise InputError(
-                f"a pickup cannot last {self.pickup_steps} steps; give the steps before the first bar line"
+                f"a pickup cannot last {self.pickup_steps!r} steps; give the steps before the first bar line"
             )
         ends = [notes[-1].end_step for notes in (self.notes, *self.voices.values()) if notes]
         self.length_steps = max([self.length_steps, *ends])
@@ -86,6 +86,7 @@ class Tune:
         self.players = checked_players(self.players)
         self.markings = checked_markings(self.markings, self.length_steps)
         self.harmony = checked_harmony(self.harmony, self.length_steps)
+        self.title = str(self.title or "")
         check_tempo(self.tempo_qpm)
         self.instrument = checked_program(self.instrument)
         if self.accompaniment not in ACCOMPANIMENTS:
@@ -146,7 +147,10 @@ def _checked_triplets(given: Iterable[int], length_steps: int) -> list[int]:
 
 
 def _checked_form(given: Iterable[tuple[str, int, int]], length_steps: int) -> list[Section]:
-    form, end = [Section(str(name), int(start), int(length)) for name, start, length in given], 0
+    try:
+        form, end = [Section(str(name), int(start), int(length)) for name, start, length in given], 0
+    except (TypeError, ValueError):
+        raise InputError('sections are (name, start_step, length_steps), such as [("A", 0, 64)]') from None
     for section in form:
         if section.start_step < end or section.length_steps < 1:
             raise InputError(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rltuner.errors import InputError, a_kind
 from rltuner.formats.arrangement import Arrangement, Part
 from rltuner.formats.note_seq import NO_EVENT, NOTE_OFF, import_note_seq, parse_note_sequence
 from rltuner.music.events import STEPS_PER_QUARTER, Note
@@ -15,6 +16,8 @@ def from_note_seq(music: Any, part: int | str | None) -> Tune:
     note_seq = import_note_seq()
     if isinstance(music, note_seq.Melody):
         return _from_melody(music)
+    if not isinstance(music, note_seq.NoteSequence):
+        raise InputError(f"{a_kind(music)} is neither of note-seq's types; open a file with rltuner.read(path)")
     return to_tune(parse_note_sequence(music), part)
 
 
