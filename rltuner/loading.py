@@ -188,6 +188,8 @@ def _restore_magenta(path: Path, checkpoint: str | int | None, series: Series | 
     if not prefixes:
         runs = [child.name for child in sorted(path.iterdir()) if child.is_dir() and RunDirectory(child).is_run]
         mend = f"name one run, such as {path / runs[-1]}" if runs else "name a directory that training wrote"
+        if checkpoint is not None and (path / str(checkpoint)).is_file():
+            raise InputError(f"{path / str(checkpoint)} is no run or checkpoint; {mend}")
         raise MissingError(f"{path} has no checkpoint (it holds {listing(path)}); {mend}")
     by_name = {"newest": prefixes[-1]} | {str(step_of(each)): each for each in prefixes}
     name = "newest" if checkpoint is None else Path(str(checkpoint)).name

@@ -216,3 +216,17 @@ main()
 def test_sigterm_while_a_file_is_written_leaves_no_partial_one():
     ended = python("-c", TERMINATED_IN_A_WAV)
     assert (ended.returncode, ended.stderr, list(Path("midi_out").iterdir())) == (143, "", [])
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("compose reel", "put one before it"),
+        ("compose --chords C G", "in quotes"),
+        ("compose --model reel", "--style reel"),
+        ("compose --dir tune.mid", "tune.mid is no run or checkpoint"),
+    ],
+)
+def test_a_value_in_the_wrong_place_is_told_where_it_belongs(line, said, command):
+    rltuner.Melody([(60, 0, 4)]).save("tune.mid")
+    assert said in command.refuses(*line.split())

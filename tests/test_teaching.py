@@ -285,7 +285,12 @@ def test_a_file_of_pairs_as_spreadsheets_save_it(text, encoding):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("", "has no pair"), ("a.mid\n", "line 1, does not name two"), ("a.mid,b.mid\n", "no such file as b.mid")],
+    [
+        ("", "has no pair"),
+        ("MThd\0\0\0,\0\1", "is not text"),
+        ("a.mid\n", "line 1, does not name two"),
+        ("a.mid,b.mid\n", "no such file as b.mid"),
+    ],
 )
 def test_a_bad_file_of_pairs_is_refused_before_a_run_is_made(text, said, command):
     write("a.mid", b"")

@@ -96,6 +96,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
             extra[0].partition("=")[0],
             re.findall(r"--[a-z][\w-]*", subparsers.choices[parsed.command].format_usage()),
         )
+    if extra and extra[0] == arguments[1]:
+        raise InputError(f"{extra[0]!r} belongs to no flag; put one before it, from rltuner {parsed.command} --help")
     if extra:
         raise InputError(f'{extra[0]!r} belongs to no flag; put a value with spaces in quotes, as in --key "E minor"')
     _check_paths(parsed)

@@ -110,6 +110,8 @@ def _named_columns(cells: list[str]) -> list[int] | None:
 
 def _rows(file: Path, text: str) -> list[tuple[int, list[str]]]:
     """With their line numbers. Spreadsheets write semicolons in many countries, and tabs when pasted."""
+    if "\0" in text:
+        raise InputError(f"{file} is not text; save it as CSV, with two columns of files")
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith(_NO_ROWS)]
     delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
