@@ -1,7 +1,8 @@
 """The paper's table: its prior untuned, q, psi and g under the `magenta` preset, and `magenta-targets`.
 
-Each cell is the mean over the seeds, with their range. Every required bound is then checked on every seed, and it
-exits with 1 on a miss. No preset was adjusted on the default seeds.
+Each cell is the mean over the seeds, with their range. It then says which seeds miss a bound. It exits with 1 if any
+seed of `magenta-targets` does, or the mean of `q`, whose preset is the paper's and aims at no bound. No preset was
+adjusted on the default seeds.
 """
 
 import argparse
@@ -72,6 +73,11 @@ def cell(name, runs):
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
+def misses(run, bounds):
+    missed = [name for name, target in rule_set_of(bounds).targets.items() if not target.met_by(run[name])]
+    return missed + ["distinct"] * bool(run["distinct"] < 0.99)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("columns", nargs="*", help=", ".join(COLUMNS))
@@ -94,16 +100,15 @@ def main():
         [label, PAPER.get(name, ""), *(cell(name, runs) for runs in results.values())] for name, label in labels.items()
     ]
     print_table(["", "Paper: RNN / Q / Psi / G", *results], rows)
-    any_missed = False
-    for column in BOUNDS.keys() & results.keys():
-        for seed, run in zip(arguments.seeds, results[column]):
-            missed = [
-                name for name, target in rule_set_of(BOUNDS[column]).targets.items() if not target.met_by(run[name])
-            ]
-            missed += ["distinct"] * (run["distinct"] < 0.99)
-            print(f"{column}, seed {seed}: " + (f"MISSED {', '.join(missed)}" if missed else "every bound met"))
-            any_missed |= bool(missed)
-    sys.exit(any_missed)
+    failed = []
+    for column in sorted(BOUNDS.keys() & results.keys()):
+        runs = {f"seed {seed}": run for seed, run in zip(arguments.seeds, results[column])}
+        runs["the mean"] = {name: np.mean([run[name] for run in runs.values()]) for name in PAPER}
+        for which, run in runs.items():
+            missed = misses(run, BOUNDS[column])
+            print(f"{column}, {which}: " + (f"missed {', '.join(missed)}" if missed else "every bound met"))
+            failed += [f"{column}, {which}"] if missed and (column == "targets" or which == "the mean") else []
+    sys.exit(f"Missed: {'; '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":
