@@ -108,6 +108,7 @@ def test_a_type_error_from_inside_a_call_is_left_as_it_is():
 def test_some_of_the_melodies_or_two_lots_together_can_be_saved():
     both = Melodies([ONE], seed=1) + Melodies([ONE, ONE], seed=2)
     assert len(both.save()) == 3 and len(both[1:].save()) == 2 and both.seed is None
+    assert both[:1] + ["tune.mid"] == [ONE, "tune.mid"]  # noqa: RUF005
 
 
 def test_whole_numbers_of_any_type_are_notes_and_a_list_lacks_a_melodys_members():

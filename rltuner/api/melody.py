@@ -203,8 +203,9 @@ class Melodies(list[Melody]):
             return Melodies(super().__getitem__(index), is_set=self.is_set)
         return super().__getitem__(index)
 
-    def __add__(self, others: list[Melody]) -> "Melodies":  # type: ignore[override]
-        return Melodies(super().__add__(others))
+    def __add__(self, others: list[Any]) -> Any:
+        both = super().__add__(others)
+        return Melodies(both) if isinstance(others, Melodies) else both  # a plain list may hold paths
 
     def save(
         self, directory: PathLike = "midi_out", formats: str | Iterable[str] = "mid", prefix: str = "melody"
