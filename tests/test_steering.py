@@ -56,7 +56,7 @@ def test_tensorflow_gives_what_numpy_gave_in_any_context():
     contexts = Contexts.of([Context(FRAME), Context(waltz), Context(FRAME)])
     drawn = sample(model, contexts, np.random.default_rng(0), with_prior=True, keep_seen=True)
     categories = whole_inputs(model.network.layout.features, contexts, drawn.events)
-    stored = {name: each.swapaxes(0, 1) for name, each in (drawn.seen | {"categories": categories}).items()}
+    stored = {name: each.swapaxes(0, 1) for name, each in (drawn.seen() | {"categories": categories}).items()}
     logits, value = steer(model.network.layout, model.network.flat(), stored | {"events": drawn.events.T})
     assert np.abs(drawn.policy_table - drawn.prior_table).max() > 1
     np.testing.assert_allclose(tf.nn.log_softmax(logits), drawn.policy_table.swapaxes(1, 2), atol=0.01)

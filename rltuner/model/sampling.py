@@ -37,7 +37,12 @@ class Samples:
     policy_table: ByStepEventMelody  # log-probabilities
     prior_table: ByStepEventMelody  # the policy's own where the prior was not asked for
     value: ByMelodyStep
-    seen: NamedArrays = field(default_factory=dict)  # `Decoder.seen`, as [batch, steps, ...], if it was asked for
+    watched: NamedArrays = field(default_factory=dict)  # `Decoder.seen` by `_cells`, if it was asked for
+
+    def seen(self, picked: Callable[[ByMelodyStep], Array] = np.asarray) -> NamedArrays:
+        """`Decoder.seen` as [batch, steps, ...], at the steps that `picked` takes from such an array."""
+        cells = picked(_cells(self.contexts.lengths, self.events.shape[1]))
+        return {name: values[cells] for name, values in self.watched.items()}
 
     def _of_events(self, table: ByStepEventMelody) -> ByMelodyStep:
         return np.take_along_axis(table, self.events.T[:, None], axis=1)[:, 0].T
@@ -64,6 +69,12 @@ class Samples:
             entropy -= np.einsum("teb,teb->b", policy := np.exp(own), own)
             kl += np.einsum("teb,teb->b", policy, own - prior)
         return entropy, kl
+
+
+def _cells(lengths: ByMelody, steps: int) -> ByMelodyStep:
+    """Numbers the played steps from 1, and those past a melody's end 0. Whole pieces are mostly padding."""
+    is_played = np.arange(steps) < lengths[:, None]
+    return np.cumsum(is_played).reshape(is_played.shape) * is_played
 
 
 def at_temperature(temperature: float) -> Behaviour:
@@ -144,7 +155,8 @@ class Unconstrained:
         self.policy = np.full((len(uniform), EVENT_COUNT, len(lengths)), NEVER, dtype=np.float32)
         self.policy[:, HOLD] = 0
         self.prior = self.policy.copy() if with_prior else self.policy
-        self.seen: NamedArrays = {}  # [steps, melodies, ...]
+        self.seen: NamedArrays = {}  # [cells, ...]
+        self._cells = _cells(lengths, len(uniform))
         self._step, self._ends = 0, set(lengths.tolist())
         self._rows: Array | slice = slice(None)  # those still under way
 
@@ -162,8 +174,8 @@ class Unconstrained:
         step, rows, self._step = self._step, self._rows, self._step + 1
         for name, values in self._watched.seen.items() if self._watched else ():
             if name not in self.seen:
-                self.seen[name] = np.zeros((*self.events.shape, len(values)), values.dtype)
-            self.seen[name][step, rows] = values.T
+                self.seen[name] = np.zeros((1 + self._lengths.sum(), len(values)), values.dtype)
+            self.seen[name][self._cells[rows, step]] = values.T
         if self.prior is not self.policy:
             self.prior[step][:, rows] = outputs.log_prior
         self.policy[step][:, rows], self.value[step, rows] = outputs.log_policy, outputs.value
@@ -189,8 +201,7 @@ def sample(
     uniform = draws.random((len(contexts), contexts.steps), np.float32).T
     drawn = Unconstrained(uniform, contexts.lengths, behaviour, with_prior, decoder if keep_seen else None)
     generate(decoder, [drawn])
-    kept = {name: values.swapaxes(0, 1) for name, values in drawn.seen.items()}
-    return Samples(contexts, drawn.melodies(), drawn.policy, drawn.prior, drawn.value.T, kept)
+    return Samples(contexts, drawn.melodies(), drawn.policy, drawn.prior, drawn.value.T, drawn.seen)
 
 
 def chunk_size(steps: int) -> int:

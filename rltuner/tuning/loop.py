@@ -9,6 +9,7 @@ from types import MappingProxyType
 from rltuner.analysis.measuring import Measured, collapse_warnings
 from rltuner.errors import InputError, OwnCodeError, RLTunerError, TrainingError, warn
 from rltuner.formats.midi.writer import midi_bytes
+from rltuner.garbage import return_freed_memory
 from rltuner.parallel import single_threaded_blas
 from rltuner.runs.directory import SAMPLES_AN_EVALUATION, RunDirectory, checkpoint_name
 from rltuner.runs.series import best_step, is_finished
@@ -60,6 +61,8 @@ class Loop:
         is_best = is_due(settings.eval_every) and best_step(trainer.history.series) == trainer.step
         if is_best or is_due(settings.checkpoint_every):
             self._save()
+        if trainer.planner.writes_pieces:  # each round's arrays have other sizes, so their room is seldom reused
+            return_freed_memory()
         return figures
 
     def _is_finished(self) -> bool:

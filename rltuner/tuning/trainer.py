@@ -176,10 +176,10 @@ class Trainer:
             if values.shape[:2] != reward.shape:
                 raise ValueError(f"experience gave {name!r} the shape {values.shape}, not {reward.shape}")
         categories = whole_inputs(network.layout.features, samples.contexts, samples.events)
-        inputs = samples.seen | {"categories": categories, "events": samples.events.astype(np.int8)}
+        inputs = {"categories": categories, "events": samples.events.astype(np.int8)}
         if self.policy.adds_prior:
             inputs["prior_table"] = samples.prior_table.transpose(2, 0, 1)
-        stored |= {name: decisions.of(values) for name, values in inputs.items()}
+        stored |= samples.seen(decisions.of) | {name: decisions.of(values) for name, values in inputs.items()}
         return stored | ({PADDING: decisions.is_padding} if self.planner.writes_pieces else {})
 
     def _take(self, learned: Learned) -> None:
