@@ -247,9 +247,9 @@ def test_a_default_rule_gives_way_to_a_wish_that_it_would_cancel():
         return [melody.notes[-1].pitch % 12 != melody.key.tonic for melody in melodies]
 
     rules = rltuner.Rules.preset("natural").with_judge(ends_away_from_home, weight=5)
-    tuner = taught("run", preset=rules, prior="melody", bars=2, steps=20_000, decay_steps=20_000, round_melodies=64)
+    tuner = taught("run", preset=rules, prior="melody", bars=2, steps=30_000, decay_steps=30_000, round_melodies=64)
     assert tuner.history["eval_gave_way_no_cadence"][-1] == 1 and tuner.history["eval_gave_way_drone"][-1] == 0
-    assert np.mean(ends_away_from_home(tuner.compose(20, seed=0))) > 0.7
+    assert np.mean(ends_away_from_home(tuner.compose(200, seed=0))) > 0.7
 
 
 def test_pairs_teach_what_ratings_do_from_python_and_from_a_file(by_pace, command):
