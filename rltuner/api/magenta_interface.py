@@ -60,8 +60,8 @@ class MagentaInterface(ABC):
         most_probable: bool = False,
     ) -> Melody:
         """Compose one melody of `length` steps, rounded up to whole bars, and write it to midi_out/."""
-        bar_steps = self._run.model().frame.meter.bar_steps
-        bars = None if length is None else -(-converted("length", length, int, 32) // bar_steps)
+        length = None if length is None else converted("length", length, int, 32)
+        bars = None if length is None else -(-length // self._run.model().frame.meter.bar_steps)
         melodies = self.compose(bars=bars, temperature=0 if most_probable else 1)
         melodies.save(prefix=title)
         if visualize_probs and melodies[0].notes:
