@@ -1,7 +1,7 @@
 """Composing and arranging, beside release 1.1 from this clone's history. It needs an idle machine.
 
 The two take turns, and each keeps its best time. "In a process" leaves out starting Python and loading models.
-It exits with 1 if a command takes more than 200 MB.
+It exits with 1 if a command takes more than 2 seconds from launch, or 200 MB.
 """
 
 import compileall
@@ -17,7 +17,8 @@ from support.running import ROOT, cannot_run, print_table, timed
 
 import rltuner
 
-RELEASE, TURNS, MOST_MEGABYTES = "a782898", 3, 200
+RELEASE, TURNS = "a782898", 3
+MOST_SECONDS, MOST_MEGABYTES = 2, 200
 STYLES = ("reel", "jig", "hornpipe", "waltz", "hymn", "song", "standard", "baroque")  # the release's
 WORK = {
     "Sixteen whole pieces with chords": [f"compose --style {style} --chords auto --count 16" for style in STYLES],
@@ -56,17 +57,20 @@ def main():
         rltuner.Melody(list(zip(walk, itertools.count(0, 4), itertools.repeat(4))), "C major").save(
             f"{folder}/walk.mid"
         )
-        rows, most_megabytes = [], 0
+        rows, missed = [], []
         for name, lines in WORK.items():
             times = [
                 [[costs(source, line, folder) for source in (release, ROOT)] for _ in range(TURNS)] for line in lines
             ]
-            then, now = np.min(times, axis=1).mean(axis=0)
+            best = np.min(times, axis=1)
+            then, now = best.mean(axis=0)
             cells = (f"{old:.2f} to {new:.2f} s ({old / new:.2f}×)" for old, new in zip(then[:2], now[:2]))
             rows.append([name, *cells, f"{then[2]:.0f} to {now[2]:.0f}"])
-            most_megabytes = max(most_megabytes, np.max(times, axis=(0, 1))[1, 2])
+            for line, (seconds, _, megabytes) in zip(lines, best[:, 1]):
+                if seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES:
+                    missed.append(f"{line} ({seconds:.2f} s, {megabytes:.0f} MB)")
     print_table(["Release 1.1 to now", "From launch", "In a process", "Peak MB"], rows)
-    sys.exit(f"Missed: {most_megabytes:.0f} MB" if most_megabytes > MOST_MEGABYTES else 0)
+    sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 
 if __name__ == "__main__":
